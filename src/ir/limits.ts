@@ -1,0 +1,21 @@
+/** Every limit on what tilec accepts. Each is well above what real kernels need, and past it comes a clear refusal. */
+export const LIMITS = {
+  /** Characters in one source file. */
+  sourceLength: 2 ** 21,
+  /** Brackets, blocks or chained conditional expressions inside one another. */
+  nesting: 100,
+  /** Calls inside one another, recursive ones included. */
+  callDepth: 64,
+  /** Expressions, statements and calls under evaluation at once. */
+  evaluationDepth: 500,
+  /** Expressions evaluated and items handled to lower one kernel, or to evaluate one constant. */
+  evaluationSteps: 1_000_000,
+  /** Trips of one `tl.static_range` loop. */
+  unrolledTrips: 16_384,
+  /** Bits in a compile-time integer. */
+  integerBits: 4096,
+  /** Items in a compile-time sequence, or characters in a string. */
+  sequenceLength: 100_000,
+  /** Elements in one tile, as in Triton. */
+  tileElements: 2 ** 20,
+} as const;
