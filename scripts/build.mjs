@@ -2,9 +2,17 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import { inlineEmbedded } from "./embedded.mjs";
 import { node, root } from "./lib/process.mjs";
 
-const COMMON = { absWorkingDir: root, bundle: true, format: "esm", target: "es2023", logLevel: "warning" };
+const COMMON = {
+  absWorkingDir: root,
+  bundle: true,
+  format: "esm",
+  target: "es2023",
+  logLevel: "warning",
+  plugins: [inlineEmbedded],
+};
 
 /** Commander is CommonJS, and asks for Node's own modules with `require`. */
 const REQUIRE =

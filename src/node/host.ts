@@ -1,0 +1,45 @@
+import { createRequire } from "node:module";
+import { availableParallelism } from "node:os";
+import { DeviceError, messageOf } from "../runtime/errors.js";
+import type { Host } from "../runtime/host.js";
+import { startNodeWorker } from "../runtime/node-worker.js";
+
+/** Without these, Dawn hides subgroup matrices, and f16 on NVIDIA's Vulkan driver. */
+const DAWN_TOGGLES = ["allow_unsafe_apis", "vulkan_enable_f16_on_nvidia"];
+
+/** Some of Node's own modules take milliseconds to load, which most commands need not spend. */
+const loadBuiltin = createRequire(import.meta.url);
+
+/** Dawn shuts down when this object is collected, even under devices that are still open. */
+let dawn: Promise<GPU> | undefined;
+
+export const host: Host = {
+  cores: availableParallelism(),
+  sharesMemory: true,
+  startWorker: (script, listener) => startNodeWorker(loadBuiltin("node:worker_threads"), script, listener),
+  enableRelaxedSimd() {
+    const v8: typeof import("node:v8") = loadBuiltin("node:v8");
+    v8.setFlagsFromString("--experimental-wasm-relaxed-simd");
+  },
+  loadWebGpu() {
+    dawn ??= loadDawn();
+    return dawn;
+  },
+  adapterAdvice: "install a GPU driver, or a software one for Vulkan such as Mesa's lavapipe, or use the wasm target",
+};
+
+async function loadDawn(): Promise<GPU> {
+  // Through a variable, so that neither a bundler nor the type checker insists on an optional package.
+  const name = "webgpu";
+  try {
+    const { create }: { create(flags: string[]): GPU } = await import(/* @vite-ignore */ name);
+    return create([`enable-dawn-features=${DAWN_TOGGLES.join(",")}`]);
+  } catch (error) {
+    const missing = (error as { code?: string }).code === "ERR_MODULE_NOT_FOUND";
+    throw new DeviceError(
+      missing
+        ? "WebGPU in Node needs the optional package 'webgpu'; install it with `npm install webgpu`"
+        : `the package 'webgpu' did not load: ${messageOf(error)}`,
+    );
+  }
+}

@@ -1,0 +1,106 @@
+// The types that users see. They are also the text of an emitted module's `.d.ts`, so they import nothing else.
+import type { DType } from "../abi/types.js";
+
+export type TargetName = "wasm" | "webgpu" | "interp";
+
+/** What `read()` gives for each element type. */
+export interface ArrayOf {
+  fp64: Float64Array;
+  fp32: Float32Array;
+  fp16: Float32Array;
+  bf16: Float32Array;
+  fp8e4nv: Float32Array;
+  fp8e5: Float32Array;
+  i1: Uint8Array;
+  i8: Int8Array;
+  i16: Int16Array;
+  i32: Int32Array;
+  i64: BigInt64Array;
+  u8: Uint8Array;
+  u16: Uint16Array;
+  u32: Uint32Array;
+  u64: BigUint64Array;
+}
+
+export type Numbers = ArrayLike<number> | ArrayLike<bigint> | ArrayLike<boolean>;
+export type Bytes = ArrayBufferView | ArrayBuffer;
+
+/** A flat array on a device. Reads and writes take their turn among the device's launches. */
+export interface Tensor<D extends DType = DType> {
+  readonly dtype: D;
+  readonly length: number;
+  read(): Promise<ArrayOf[D]>;
+  readBytes(): Promise<Uint8Array>;
+  /** Replaces every element. `data` may be reused as soon as the call returns. */
+  write(data: Numbers): Promise<void>;
+  writeBytes(bytes: Bytes): Promise<void>;
+  /** The elements from `start` up to `end`, in the same memory. */
+  subarray(start: number, end?: number): Tensor<D>;
+  /** Frees the memory once the launches before it are done. Disposing a subarray frees nothing. */
+  dispose(): void;
+}
+
+/** A constexpr that JavaScript cannot spell, such as `{ python: "tl.float16" }` or `{ python: "2.0" }`. */
+export interface PythonExpression {
+  readonly python: string;
+}
+
+export type Constexpr = number | bigint | boolean | string | null | PythonExpression | readonly Constexpr[];
+export type Argument = Tensor | Constexpr;
+export type Arguments = Readonly<Record<string, Argument | undefined>>;
+
+/** A launch's arguments and constexprs by name. Typed as numbers, since those are what a grid is made from. */
+export type Meta = Readonly<Record<string, number>>;
+export type Grid = readonly number[] | ((meta: Meta) => readonly number[]);
+
+/** A kernel from `load`, or from a module that `--emit js` wrote. */
+export interface Launchable<Args = Arguments> {
+  readonly name: string;
+  /** Carries the type of the arguments, and is never set. */
+  readonly argumentTypes?: Args;
+}
+
+export interface CacheStats {
+  readonly hits: number;
+  readonly misses: number;
+}
+
+export interface CacheEntry {
+  readonly kernel: string;
+  /** The types, constexprs and specialisation that this code serves, as text for people. */
+  readonly variant: string;
+  readonly hits: number;
+}
+
+export interface DeviceOptions {
+  /** Threads for WebAssembly, the calling one included. The default is the number of cores. */
+  readonly threads?: number;
+  /** Request and use nothing optional: no relaxed SIMD, no WebGPU feature, no raised limit. */
+  readonly portable?: boolean;
+  /** The application's own device, which `close()` leaves open. */
+  readonly device?: GPUDevice;
+  /** How many compiled kernels to keep. */
+  readonly cacheSize?: number;
+}
+
+export interface Device {
+  readonly target: TargetName;
+  /** The adapter, or the threads and instruction set, as text for people. */
+  readonly description: string;
+  /** Copies numbers to the device. Without a `dtype`, a typed array keeps its type and a plain one is `fp32`. */
+  tensor(data: Float32Array | readonly number[]): Tensor<"fp32">;
+  tensor(data: Int32Array): Tensor<"i32">;
+  tensor<D extends DType = DType>(data: Numbers, dtype?: D): Tensor<D>;
+  zeros<D extends DType = "fp32">(length: number, dtype?: D): Tensor<D>;
+  fromBytes<D extends DType>(bytes: Bytes, dtype: D): Tensor<D>;
+  /** Adopts a storage buffer of the application's `GPUDevice`, without a copy. The application still owns it. */
+  wrap<D extends DType>(buffer: GPUBuffer, dtype: D): Tensor<D>;
+  /** Launches run in the order of the calls. The promise may resolve as soon as the work is queued. */
+  launch<Args extends Arguments>(kernel: Launchable<Args>, grid: Grid, args: NoInfer<Args>): Promise<void>;
+  /** Waits for every launch so far. */
+  synchronize(): Promise<void>;
+  cacheStats(): CacheStats;
+  /** The compiled kernels that the device holds, the most recently used first. */
+  cacheEntries(): CacheEntry[];
+  close(): Promise<void>;
+}

@@ -1,0 +1,73 @@
+import type { CacheEntry, CacheStats } from "./api.js";
+import { andThen, type Eventually, type Executable } from "./engine.js";
+
+const DEFAULT_CACHE_SIZE = 256;
+
+export interface Cached {
+  readonly kernel: string;
+  readonly variant: string;
+  /** Undefined once evicted, so that those who remember the entry hold on to no code. */
+  executable: Executable | undefined;
+  hits: number;
+  lastUse: number;
+}
+
+/** The compiled kernels of one device. Beyond its capacity, the least recently used one goes. */
+export class KernelCache {
+  private readonly entries = new Map<string, Cached>();
+  private hits = 0;
+  private misses = 0;
+
+  constructor(private readonly capacity: number = DEFAULT_CACHE_SIZE) {}
+
+  /** The entry for a variant of the source with this fingerprint, which `build` makes if there is none. */
+  obtain(
+    fingerprint: string,
+    kernel: string,
+    variant: string,
+    build: () => Eventually<Executable>,
+  ): Eventually<Cached> {
+    const key = `${fingerprint} ${kernel} ${variant}`;
+    const known = this.entries.get(key);
+    if (known) {
+      this.reuse(known);
+      return known;
+    }
+    const add = (executable: Executable): Cached => {
+      this.misses++;
+      const entry = { kernel, variant, executable, hits: 0, lastUse: this.hits + this.misses };
+      if (this.entries.size >= this.capacity) this.evictOldest();
+      this.entries.set(key, entry);
+      return entry;
+    };
+    return andThen(build(), add);
+  }
+
+  /** Counts a hit on an entry that the caller remembered, unless it has been evicted since. */
+  reuse(entry: Cached): Executable | undefined {
+    if (entry.executable === undefined) return undefined;
+    entry.hits++;
+    entry.lastUse = ++this.hits + this.misses;
+    return entry.executable;
+  }
+
+  stats(): CacheStats {
+    return { hits: this.hits, misses: this.misses };
+  }
+
+  list(): CacheEntry[] {
+    const newestFirst = [...this.entries.values()].sort((a, b) => b.lastUse - a.lastUse);
+    return newestFirst.map(({ kernel, variant, hits }) => ({ kernel, variant, hits }));
+  }
+
+  clear(): void {
+    for (const entry of this.entries.values()) entry.executable = undefined;
+    this.entries.clear();
+  }
+
+  private evictOldest(): void {
+    const [key, entry] = [...this.entries].reduce((a, b) => (a[1].lastUse <= b[1].lastUse ? a : b));
+    entry.executable = undefined;
+    this.entries.delete(key);
+  }
+}

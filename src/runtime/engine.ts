@@ -1,0 +1,44 @@
+import type { Parameter } from "../abi/compiled.js";
+import type { Arguments, TargetName } from "./api.js";
+import type { GridSize } from "./grid.js";
+
+/** The result of work that is often done at once. A launch that needs no waiting then costs no promise. */
+export type Eventually<T> = T | Promise<T>;
+
+export function andThen<T, U>(value: Eventually<T>, next: (value: T) => Eventually<U>): Eventually<U> {
+  return value instanceof Promise ? value.then(next) : next(value);
+}
+
+/** The alignment in bytes that compiled code may be specialised on. */
+export const VECTOR_BYTES = 16;
+
+/** One block of a device's memory, which a tensor shares with its subarrays. */
+export interface Allocation {
+  /** Whole vectors can be accessed from its start to its end. */
+  readonly aligned: boolean;
+  /** Gives a copy. */
+  read(offset: number, length: number): Eventually<Uint8Array>;
+  /** Has consumed `bytes` when it returns. */
+  write(offset: number, bytes: Uint8Array): Eventually<void>;
+  free(): void;
+}
+
+/** A kernel that is ready to run on one engine. */
+export interface Executable {
+  readonly parameters: readonly Parameter[];
+  /** `args` has a live tensor of the engine, of the right type, for each array. Scalars are still to be checked. */
+  run(grid: GridSize, args: Arguments): Eventually<void>;
+}
+
+/** What differs between targets. The device calls it in order, and only once the last promise it gave has settled. */
+export interface Engine<Code = never> {
+  readonly kind: TargetName;
+  readonly description: string;
+  /** Zeroed memory. This alone may be called at any time, and so may a first, whole `write` to the result. */
+  allocate(byteLength: number): Allocation;
+  /** Only WebGPU has buffers to adopt. */
+  adopt?(buffer: GPUBuffer): Allocation;
+  load(code: Code): Eventually<Executable>;
+  synchronize(): Eventually<void>;
+  close(): Eventually<void>;
+}

@@ -1,0 +1,27 @@
+/** A thread, as the pool sees it. It keeps the process alive only between `hold` and `release`. */
+export interface HostWorker {
+  post(message: unknown): void;
+  hold(): void;
+  release(): void;
+  terminate(): void;
+}
+
+export interface WorkerListener {
+  onMessage(message: unknown): void;
+  onDeath(cause: string): void;
+}
+
+/** What differs between Node and a browser. */
+export interface Host {
+  readonly cores: number;
+  /** Memory can be shared with workers. */
+  readonly sharesMemory: boolean;
+  /** Runs a script in which `self` is the port to the parent. */
+  startWorker(script: string, listener: WorkerListener): HostWorker;
+  /** Switches relaxed SIMD on, in an engine that has it behind a flag. */
+  enableRelaxedSimd?(): void;
+  /** Throws a DeviceError that says what is missing, if there is no WebGPU. */
+  loadWebGpu(): Promise<GPU>;
+  /** What to try when WebGPU is there and has no adapter. */
+  readonly adapterAdvice: string;
+}

@@ -1,0 +1,16 @@
+/** `a / b`, rounded up: the number of blocks of size `b` that cover `a` elements. */
+export function cdiv(a: number, b: number): number {
+  return Math.ceil(a / b);
+}
+
+export function roundUp(value: number, multiple: number): number {
+  return cdiv(value, multiple) * multiple;
+}
+
+export function roundDown(value: number, multiple: number): number {
+  return value - (value % multiple);
+}
+
+export function isCount(value: unknown): value is number {
+  return Number.isSafeInteger(value) && (value as number) >= 0;
+}

@@ -1,0 +1,36 @@
+import type { DeviceOptions } from "./api.js";
+import { DeviceError, describeValue } from "./errors.js";
+import type { Host } from "./host.js";
+import { isCount } from "./numbers.js";
+import { WasmEngine } from "./wasm/engine.js";
+import { isSoftware, requestAdapter, requestDevice } from "./webgpu/adapter.js";
+import { WebGpuEngine } from "./webgpu/engine.js";
+
+/** The engines that run compiled code. */
+export type NativeEngine = WasmEngine | WebGpuEngine;
+
+export async function openEngine(host: Host, target: string, options: DeviceOptions): Promise<NativeEngine> {
+  for (const name of ["threads", "cacheSize"] as const) {
+    const value = options[name];
+    if (value === undefined || (isCount(value) && value > 0)) continue;
+    throw new DeviceError(`'${name}' must be a whole number from 1 up, not ${describeValue(value)}`);
+  }
+  if (target === "wasm") return new WasmEngine(host, options);
+  if (target !== "webgpu" && target !== "auto") {
+    throw new DeviceError(`there is no target ${describeValue(target)} here; try "auto", "wasm" or "webgpu"`);
+  }
+  if (options.device) return new WebGpuEngine(options.device, options);
+  if (target === "webgpu") return new WebGpuEngine(await requestDevice(await requestAdapter(host), options), options);
+  const hardware = await requestHardware(host, options);
+  return hardware ? new WebGpuEngine(hardware, options) : new WasmEngine(host, options);
+}
+
+/** A software adapter is far slower than WebAssembly, so it counts as none. */
+async function requestHardware(host: Host, options: DeviceOptions): Promise<GPUDevice | undefined> {
+  try {
+    const adapter = await requestAdapter(host);
+    return isSoftware(adapter.info) ? undefined : await requestDevice(adapter, options);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,56 @@
+import type { WgslKernel } from "../../abi/compiled.js";
+import type { WebGpuTarget } from "../../abi/target.js";
+import type { DeviceOptions } from "../api.js";
+import type { Allocation, Engine, Executable } from "../engine.js";
+import { describeAdapter, targetOf } from "./adapter.js";
+import { type Gpu, GpuAllocation } from "./buffers.js";
+import { createPipeline, GpuExecutable } from "./executable.js";
+import { Faults } from "./faults.js";
+import { Packer } from "./packing.js";
+import { CommandStream } from "./stream.js";
+
+export class WebGpuEngine implements Engine<WgslKernel> {
+  readonly kind = "webgpu";
+  readonly target: WebGpuTarget;
+  readonly description: string;
+  private readonly gpu: Gpu;
+  private readonly packer: Packer;
+  /** A buffer that is wrapped twice must be seen to overlap with itself. */
+  private readonly adopted = new WeakMap<GPUBuffer, GpuAllocation>();
+  private readonly ownsDevice: boolean;
+
+  constructor(device: GPUDevice, options: DeviceOptions) {
+    const faults = new Faults(device);
+    this.gpu = { device, faults, stream: new CommandStream(device, faults) };
+    this.packer = new Packer(this.gpu);
+    this.target = targetOf(device, options);
+    this.description = describeAdapter(device.adapterInfo);
+    this.ownsDevice = device !== options.device;
+  }
+
+  allocate(byteLength: number): Allocation {
+    return GpuAllocation.create(this.gpu, byteLength);
+  }
+
+  adopt(buffer: GPUBuffer): Allocation {
+    const allocation = this.adopted.get(buffer) ?? GpuAllocation.adopt(this.gpu, buffer);
+    this.adopted.set(buffer, allocation);
+    return allocation;
+  }
+
+  async load(kernel: WgslKernel): Promise<Executable> {
+    return new GpuExecutable(this.gpu, this.packer, kernel, await createPipeline(this.gpu, kernel));
+  }
+
+  synchronize(): Promise<void> {
+    return this.gpu.stream.drain(() => this.gpu.device.queue.onSubmittedWorkDone());
+  }
+
+  async close(): Promise<void> {
+    const { device, stream } = this.gpu;
+    stream.close();
+    this.packer.close();
+    await device.queue.onSubmittedWorkDone().catch(() => undefined);
+    if (this.ownsDevice) device.destroy();
+  }
+}
