@@ -1,6 +1,6 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 
@@ -11,6 +11,12 @@ export function projectPath(...parts: string[]): string {
 
 export function readProjectFile(...parts: string[]): string {
   return readFileSync(projectPath(...parts), "utf8");
+}
+
+/** The files at any depth under a folder of the project, as sorted paths from the root with forward slashes. */
+export function filesUnder(folder: string, ending: string): string[] {
+  const names = readdirSync(projectPath(folder), { recursive: true, encoding: "utf8" });
+  return names.flatMap((name) => (name.endsWith(ending) ? [`${folder}/${name.replaceAll(sep, "/")}`] : [])).sort();
 }
 
 /** A new folder with these files in it, removed when the current test ends. */

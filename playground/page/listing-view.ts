@@ -1,0 +1,46 @@
+import { standardKeymap } from "@codemirror/commands";
+import { EditorState } from "@codemirror/state";
+import { EditorView, keymap, lineNumbers } from "@codemirror/view";
+import type { Listing } from "../protocol.js";
+import { light, lighting, reveal } from "./lighting.js";
+import { colours, compilerOutput } from "./syntax.js";
+
+/** Shows one stage, and knows which source lines each of its lines came from. */
+export class ListingView {
+  private readonly view: EditorView;
+  private origins: Listing["origins"] = [];
+
+  constructor(parent: HTMLElement, label: string, onPoint: (sourceLine: number | undefined) => void) {
+    const extensions = [
+      lineNumbers(),
+      EditorState.readOnly.of(true),
+      keymap.of(standardKeymap),
+      compilerOutput,
+      colours,
+      lighting((line) => onPoint(this.origins[line - 1]?.[0])),
+      EditorView.contentAttributes.of({ "aria-label": label, inputmode: "none" }),
+    ];
+    this.view = new EditorView({ parent, extensions });
+  }
+
+  show({ text, origins }: Listing): void {
+    this.origins = origins;
+    const { scrollTop } = this.view.scrollDOM;
+    this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert: text } });
+    this.view.scrollDOM.scrollTop = scrollTop;
+  }
+
+  light(sourceLine: number | undefined): void {
+    light(this.view, this.linesFrom(sourceLine));
+  }
+
+  reveal(sourceLine: number | undefined): void {
+    const [first] = this.linesFrom(sourceLine);
+    if (first) reveal(this.view, first);
+  }
+
+  private linesFrom(sourceLine: number | undefined): number[] {
+    if (sourceLine === undefined) return [];
+    return this.origins.flatMap((lines, index) => (lines.includes(sourceLine) ? [index + 1] : []));
+  }
+}

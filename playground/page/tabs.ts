@@ -1,0 +1,42 @@
+import { html, show } from "./dom.js";
+
+const KEY_STEPS: Readonly<Record<string, number>> = { ArrowLeft: -1, ArrowRight: 1 };
+
+/** A row of tabs: one tab stop, with the arrow keys moving inside it. */
+export class Tabs<Name extends string> {
+  private readonly buttons = new Map<Name, HTMLButtonElement>();
+
+  constructor(
+    list: HTMLElement,
+    names: readonly Name[],
+    public selected: Name,
+    private readonly onSelect: (name: Name) => void,
+  ) {
+    names.forEach((name, index) => {
+      const tab = html("button", { type: "button", role: "tab" }, name);
+      tab.addEventListener("click", () => this.select(name));
+      tab.addEventListener("keydown", ({ key }) => {
+        if (!(key in KEY_STEPS)) return;
+        const next = names[(index + KEY_STEPS[key] + names.length) % names.length];
+        this.select(next);
+        this.buttons.get(next)?.focus();
+      });
+      this.buttons.set(name, tab);
+    });
+    show(list, ...this.buttons.values());
+    this.mark();
+  }
+
+  select(name: Name): void {
+    this.selected = name;
+    this.mark();
+    this.onSelect(name);
+  }
+
+  private mark(): void {
+    for (const [name, tab] of this.buttons) {
+      tab.ariaSelected = String(name === this.selected);
+      tab.tabIndex = name === this.selected ? 0 : -1;
+    }
+  }
+}

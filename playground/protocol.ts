@@ -1,0 +1,82 @@
+// What the page and its workers say to each other. All of it is plain data.
+import type { Severity } from "../src/ir/diagnostics.js";
+import type { CheckReport } from "../src/tools/check/report.js";
+import type { Explanation } from "../src/tools/explain/report.js";
+
+/** Everything that the user can edit, and so everything that a link holds. */
+export interface Session {
+  readonly source: string;
+  /** Empty to let the file decide. */
+  readonly kernel: string;
+  readonly grid: string;
+  /** By parameter: a constexpr as `-D` takes it, or an argument as `--arg` does. */
+  readonly values: Readonly<Record<string, string>>;
+}
+
+export type TargetName = "webgpu" | "wasm";
+
+export const IR_STAGES = ["ttir", "views", "layout", "vector", "low"] as const;
+export type IrStage = (typeof IR_STAGES)[number];
+
+export interface Problem {
+  readonly severity: Severity;
+  readonly message: string;
+  readonly help?: string;
+  /** Where in the session's source. */
+  readonly place?: { readonly from: number; readonly to: number; readonly line: number };
+}
+
+export interface Listing {
+  readonly text: string;
+  /** For each line of the text, the source lines that it came from: its own, and those of the calls that led there. */
+  readonly origins: readonly (readonly number[])[];
+}
+
+/** The stages of one target, as far as it got. `code` is WGSL or WAT. */
+export interface Pipeline {
+  readonly listings: Partial<Record<IrStage | "code", Listing>>;
+  readonly problem?: Problem;
+}
+
+export interface Field {
+  readonly name: string;
+  readonly constexpr: boolean;
+  /** What an empty field means. */
+  readonly placeholder: string;
+}
+
+export interface Outline {
+  readonly kernels: readonly string[];
+  readonly kernel: string;
+  readonly fields: readonly Field[];
+}
+
+export interface Compilation {
+  readonly pipelines: Readonly<Record<TargetName, Pipeline>>;
+  readonly milliseconds: number;
+}
+
+export interface Checked extends Omit<CheckReport, "findings"> {
+  readonly findings: readonly Problem[];
+}
+
+export interface Measured {
+  readonly device: string;
+  readonly milliseconds: number;
+  /** Rates, and what the autotuner chose. */
+  readonly remarks: readonly string[];
+  /** The arrays that one launch wrote. */
+  readonly arrays: readonly { readonly name: string; readonly preview: string; readonly head: readonly number[] }[];
+}
+
+export interface Jobs {
+  outline(session: Session): Outline;
+  compile(session: Session): Compilation;
+  /** Only with `trace` does this run the kernel, in the interpreter. */
+  explain(session: Session, options: { readonly trace: boolean }): Explanation;
+  check(session: Session): Checked;
+  measure(session: Session, target: TargetName): Measured;
+}
+
+export type Outcome<T> =
+  { readonly value: T; readonly problem?: never } | { readonly problem: Problem; readonly value?: never };

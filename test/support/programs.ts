@@ -1,0 +1,40 @@
+import { spawn, spawnSync } from "node:child_process";
+import { onTestFinished } from "vitest";
+import { projectPath } from "./files.js";
+
+export const TILEC = projectPath("bin", "tilec.js");
+
+export interface Finished {
+  readonly status: number | null;
+  /** Standard error, then standard output. */
+  readonly output: string;
+}
+
+const PLAIN = { ...process.env, NO_COLOR: "1" };
+
+export function runProgram(program: string, args: readonly string[], cwd: string): Finished {
+  // npm and npx are batch files on Windows, which only a shell can start.
+  const shell = process.platform === "win32" && /^np[mx]$/.test(program);
+  const words = shell ? args.map((word) => `"${word}"`) : args;
+  const options = { cwd, shell, env: PLAIN, encoding: "utf8", timeout: 280_000, maxBuffer: 1 << 26 } as const;
+  const { status, stdout, stderr, error } = spawnSync(program, words, options);
+  if (error) throw error;
+  return { status, output: stderr + stdout };
+}
+
+/** The output of a program that must succeed. */
+export function outputOf(program: string, args: readonly string[], cwd: string): string {
+  const { status, output } = runProgram(program, args, cwd);
+  if (status !== 0) throw new Error(`${[program, ...args].join(" ")} exited with ${status}:\n${output}`);
+  return output;
+}
+
+/** Starts `tilec playground` on a free port, until the current test ends, and gives the address that it prints. */
+export function startPlayground(tilec = TILEC): Promise<string> {
+  const server = spawn(process.execPath, [tilec, "playground", "--port", "0"], { env: PLAIN });
+  onTestFinished(() => void server.kill());
+  return new Promise((resolve, reject) => {
+    server.stdout.once("data", (text) => resolve(String(text).match(/http:\S+/)[0]));
+    server.stderr.once("data", (text) => reject(new Error(String(text))));
+  });
+}
