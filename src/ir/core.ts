@@ -1,0 +1,198 @@
+import type { Attrs } from "./attributes.js";
+import type { OpDef, Trait } from "./definition.js";
+import type { Location } from "./location.js";
+import type { Type } from "./types.js";
+
+/** An SSA value: a result of an op, or an argument of a block. */
+export class Value {
+  readonly users = new Set<Op>();
+
+  constructor(
+    public type: Type,
+    readonly owner: Op | Block,
+    /** A hint for the printer, which makes it unique. */
+    public name?: string,
+  ) {}
+
+  /** The op that computes this value; a block argument has none. */
+  get op(): Op | undefined {
+    return this.owner instanceof Op ? this.owner : undefined;
+  }
+
+  /** The block in which this value is defined. */
+  get block(): Block | undefined {
+    return this.owner instanceof Op ? this.owner.block : this.owner;
+  }
+
+  /** The place of this value among its op's results or its block's arguments. */
+  get index(): number {
+    return (this.owner instanceof Op ? this.owner.results : this.owner.args).indexOf(this);
+  }
+
+  definedBy<A extends Attrs>(def: OpDef<A>): Op<A> | undefined {
+    return this.owner instanceof Op && this.owner.is(def) ? this.owner : undefined;
+  }
+
+  replaceUses(replacement: Value, where: (user: Op) => boolean = () => true): void {
+    if (replacement === this) return;
+    for (const user of [...this.users]) {
+      if (where(user)) user.setOperands(user.operands.map((operand) => (operand === this ? replacement : operand)));
+    }
+  }
+}
+
+/** Everything that makes up an op, apart from its definition and location. */
+export interface OpParts<A extends Attrs = Attrs> {
+  readonly operands: readonly Value[];
+  readonly attrs: A;
+  readonly types: readonly Type[];
+  readonly regions: readonly Block[];
+}
+
+export class Op<A extends Attrs = Attrs> {
+  readonly results: readonly Value[];
+  readonly regions: readonly Block[];
+  attrs: A;
+  block: Block | undefined;
+  previous: Op | undefined;
+  next: Op | undefined;
+  #operands: readonly Value[] = [];
+
+  constructor(
+    readonly def: OpDef<A>,
+    parts: OpParts<A>,
+    public location: Location | undefined,
+  ) {
+    this.attrs = parts.attrs;
+    this.results = parts.types.map((type) => new Value(type, this));
+    this.regions = parts.regions;
+    for (const region of this.regions) region.parent = this;
+    this.setOperands(parts.operands);
+  }
+
+  get operands(): readonly Value[] {
+    return this.#operands;
+  }
+
+  get result(): Value {
+    return this.results[0];
+  }
+
+  /** The op whose region holds this one. */
+  get parent(): Op | undefined {
+    return this.block?.parent;
+  }
+
+  /** Narrows the attributes. The brand keeps `this` usable where the test fails. */
+  is<B extends Attrs>(def: OpDef<B>): this is Op<B> & Narrowed {
+    return (this.def as OpDef) === def;
+  }
+
+  has(trait: Trait): boolean {
+    return this.def.traits.includes(trait);
+  }
+
+  setOperands(operands: readonly Value[]): void {
+    for (const operand of this.#operands) operand.users.delete(this);
+    this.#operands = operands;
+    for (const operand of operands) operand.users.add(this);
+  }
+
+  setOperand(index: number, value: Value): void {
+    this.setOperands(this.#operands.with(index, value));
+  }
+
+  /** Whether `other` lies in one of this op's regions, at any depth. */
+  encloses(other: Op | Value): boolean {
+    for (let op = other.block?.parent; op; op = op.parent) if (op === this) return true;
+    return false;
+  }
+
+  moveBefore(anchor: Op): void {
+    anchor.block?.insert(this, anchor);
+  }
+
+  /** Redirects the uses of the results, which hand on their names, and erases the op. */
+  replaceWith(values: readonly Value[]): void {
+    this.results.forEach((result, index) => {
+      values[index].name ??= result.name;
+      result.replaceUses(values[index]);
+    });
+    this.erase();
+  }
+
+  /** Removes the op with all that it holds. An erased op has no `block`. */
+  erase(): void {
+    for (const region of this.regions) for (const op of region.ops) op.erase();
+    this.setOperands([]);
+    this.block?.remove(this);
+  }
+}
+
+interface Narrowed {
+  readonly narrowed: never;
+}
+
+/** A list of ops that ends in a terminator. Control flow is structured, so a region is a single block. */
+export class Block {
+  readonly args: Value[];
+  parent: Op | undefined;
+  first: Op | undefined;
+  last: Op | undefined;
+
+  constructor(argTypes: readonly Type[] = []) {
+    this.args = argTypes.map((type) => new Value(type, this));
+  }
+
+  /** A copy of the list, so the block may be edited during a loop over it. */
+  get ops(): Op[] {
+    const ops: Op[] = [];
+    for (let op = this.first; op; op = op.next) ops.push(op);
+    return ops;
+  }
+
+  get terminator(): Op {
+    if (!this.last?.has("terminator")) throw new Error("the block has no terminator");
+    return this.last;
+  }
+
+  /** Every op at any depth, each before the ops of its regions. */
+  walk(found: Op[] = []): Op[] {
+    for (let op = this.first; op; op = op.next) {
+      found.push(op);
+      for (const region of op.regions) region.walk(found);
+    }
+    return found;
+  }
+
+  opsOf<A extends Attrs>(def: OpDef<A>): Op<A>[] {
+    return this.walk().filter((op) => op.is(def));
+  }
+
+  addArgument(type: Type, name?: string): Value {
+    const argument = new Value(type, this, name);
+    this.args.push(argument);
+    return argument;
+  }
+
+  /** Puts `op` before `anchor`, or at the end, taking it from wherever it was. */
+  insert(op: Op, anchor?: Op): void {
+    if (op === anchor) return;
+    op.block?.remove(op);
+    op.block = this;
+    this.link(anchor ? anchor.previous : this.last, op);
+    this.link(op, anchor);
+  }
+
+  remove(op: Op): void {
+    this.link(op.previous, op.next);
+    op.block = op.previous = op.next = undefined;
+  }
+
+  private link(before: Op | undefined, after: Op | undefined): void {
+    if (before) before.next = after;
+    else this.first = after;
+    if (after) after.previous = before;
+    else this.last = before;
+  }
+}

@@ -1,0 +1,90 @@
+import type { Attr, Attrs } from "./attributes.js";
+import type { AttrConstraint, TypeConstraint } from "./constraints.js";
+import type { Op, Value } from "./core.js";
+import type { Lane } from "./lanes.js";
+import type { Syntax } from "./text/syntax.js";
+import type { ScalarType, Type } from "./types.js";
+
+/**
+ * - `pure`: the results depend on the operands alone and nothing can go wrong, so the op may be moved or shared.
+ * - `reads`: depends on memory or on other threads. It stays in place, but goes if its results are unused.
+ * - `writes`: has an effect, and always stays.
+ * - `elementwise`: each lane of the result depends on the same lane of the operands.
+ * - `rearranges`: moves or repeats the lanes of its one operand, whatever they hold.
+ *
+ * An op with none of the first three has the effects of the ops in its regions.
+ */
+export type Trait = "pure" | "reads" | "writes" | "elementwise" | "rearranges" | "commutative" | "terminator";
+
+/** The element types and attributes of one use of an elementwise op. */
+export interface LaneContext<A extends Attrs = Attrs> {
+  readonly operands: readonly ScalarType[];
+  readonly result: ScalarType;
+  readonly attrs: A;
+}
+
+export type LaneFunction = (...lanes: Lane[]) => Lane;
+
+/** An op with one result, which may not have been built yet. */
+export interface FoldContext<A extends Attrs = Attrs> {
+  readonly operands: readonly Value[];
+  readonly attrs: A;
+  readonly type: Type;
+}
+
+/** All that is known about a kind of op. The builder, verifier, printer, parser, folder and interpreter read this. */
+export interface OpDef<A extends Attrs = Attrs> {
+  readonly name: string;
+  readonly summary: string;
+  readonly traits: readonly Trait[];
+  readonly operands: Readonly<Record<string, TypeConstraint>>;
+  readonly attrs: Readonly<Record<string, AttrConstraint>>;
+  /** For an op whose result types are chosen when it is built. With neither this nor `infer`, it has no results. */
+  readonly result?: TypeConstraint;
+  readonly regions?: number;
+  /** A format (see text/format.ts) or code. The default is `name operands {attrs} : result types (regions)`. */
+  readonly syntax?: string | Syntax;
+  /** The result types, for operands that meet their constraints. It may `demand` more of them. */
+  infer?(operands: readonly Type[], attrs: A): Type | readonly Type[];
+  /** Whatever else must hold, as calls of `demand`. */
+  verify?(op: Op<A>): void;
+  /** The meaning of an elementwise op, for one lane. */
+  evaluate?(context: LaneContext<A>): LaneFunction;
+  /** An existing value, or the lane of a constant, that equals the result. */
+  fold?(context: FoldContext<A>): Value | Lane | undefined;
+}
+
+type Schema = Readonly<Record<string, AttrConstraint>>;
+type Accepted<C> = C extends AttrConstraint<infer T extends Attr | undefined> ? T : never;
+type OptionalNames<S extends Schema> = { [K in keyof S]: undefined extends Accepted<S[K]> ? K : never }[keyof S];
+
+/** The attributes that a schema describes. */
+export type AttrsOf<S extends Schema> = {
+  readonly [K in Exclude<keyof S, OptionalNames<S>>]: Accepted<S[K]>;
+} & { readonly [K in OptionalNames<S>]?: Accepted<S[K]> };
+
+/** The ops of a definition: `OpOf<typeof tt.Reduce>`. */
+export type OpOf<D> = D extends OpDef<infer A> ? Op<A> : never;
+
+export type NoAttrs = Record<never, never>;
+
+type OpSpec<S extends Schema> = Omit<OpDef<AttrsOf<S>>, "attrs" | "operands" | "traits"> &
+  Partial<Pick<OpDef, "operands" | "traits">> & { readonly attrs?: S };
+
+export function defineOp<S extends Schema = NoAttrs>(spec: OpSpec<S>): OpDef<AttrsOf<S>> {
+  return { traits: [], operands: {}, attrs: {}, ...spec };
+}
+
+export function isOpDef(candidate: unknown): candidate is OpDef {
+  return typeof candidate === "object" && candidate !== null && "summary" in candidate && "traits" in candidate;
+}
+
+/** The result types that an op's rule gives for these operands. */
+export function inferTypes<A extends Attrs>(def: OpDef<A>, operands: readonly Value[], attrs: A): readonly Type[] {
+  const inferred = def.infer?.(typesOf(operands), attrs) ?? [];
+  return "kind" in inferred ? [inferred] : inferred;
+}
+
+export function typesOf(values: readonly Value[]): Type[] {
+  return values.map((value) => value.type);
+}

@@ -1,0 +1,46 @@
+import { demandType, floatLike, type TypeConstraint } from "../constraints.js";
+import type { Op } from "../core.js";
+import { defineOp, type LaneFunction, type NoAttrs, type OpDef } from "../definition.js";
+import { roundingTo } from "../lanes.js";
+import { elementOf, type FloatType, type Type, withElement } from "../types.js";
+
+export const SAME_TYPE_SYNTAX = "$* attrs : type(result)";
+
+/** The type rule of an op whose operands and result all have one type. */
+export function commonType(operands: readonly Type[]): Type {
+  for (const operand of operands) demandType(operand, operands[0], "each operand");
+  return operands[0];
+}
+
+/** Demands that the result has the shape of the first operand. */
+export function demandSameShape({ operands: [source], result }: Op): void {
+  demandType(result.type, withElement(source.type, elementOf(result.type)), "the result");
+}
+
+const OPERAND_NAMES = [["x"], ["lhs", "rhs"], ["x", "y", "z"]];
+
+export function operandsLike(constraint: TypeConstraint, count: number): OpDef["operands"] {
+  return Object.fromEntries(OPERAND_NAMES[count - 1].map((name) => [name, constraint]));
+}
+
+/** An op on floats of one type, with an operand for each parameter of `exact`, whose result is rounded to that type. */
+export function floatOp(
+  name: string,
+  summary: string,
+  exact: (...lanes: number[]) => number,
+  extra: Partial<Pick<OpDef<NoAttrs>, "traits" | "fold">> = {},
+): OpDef<NoAttrs> {
+  return defineOp({
+    name,
+    summary,
+    operands: operandsLike(floatLike, exact.length),
+    traits: ["pure", "elementwise", ...(extra.traits ?? [])],
+    syntax: SAME_TYPE_SYNTAX,
+    infer: commonType,
+    fold: extra.fold,
+    evaluate({ result }) {
+      const round = roundingTo(result as FloatType);
+      return ((x: number, y: number, z: number) => round(exact(x, y, z))) as LaneFunction;
+    },
+  });
+}

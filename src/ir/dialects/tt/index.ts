@@ -1,0 +1,5 @@
+export * from "./compute.js";
+export * from "./elementwise.js";
+export * from "./memory.js";
+export * from "./program.js";
+export * from "./shape.js";

@@ -1,0 +1,94 @@
+import type { Parameter } from "../abi/compiled.js";
+import type { Target } from "../abi/target.js";
+import type { ParameterType } from "../abi/types.js";
+import type { Attrs } from "./attributes.js";
+import { Block, Op } from "./core.js";
+import type { OpOf } from "./definition.js";
+import { tt } from "./dialects/index.js";
+import type { Location } from "./location.js";
+import type { Type } from "./types.js";
+
+export const STAGES = ["ttir", "views", "layout", "vector", "low"] as const;
+export type Stage = (typeof STAGES)[number];
+
+/** All that later stages need to know beside the code, so that any dump can be compiled further. */
+export interface ModuleAttrs extends Attrs {
+  /** Absent for `ttir`. */
+  readonly stage?: Stage;
+  readonly target?: Target;
+  readonly numWarps?: number;
+  /** Any two arrays may overlap. Otherwise only those do whose parameters say so. */
+  readonly anyOverlap?: boolean;
+}
+
+/** What is known about a parameter, printed beside it. */
+export interface ParameterAttrs extends Attrs {
+  /** Divides the value of an integer, or the byte address of an array. */
+  readonly "tt.divisibility"?: number;
+  /** The index of the first parameter in the same allocation, if that is an earlier one. */
+  readonly "tilec.sharesWith"?: number;
+  /** The kernel may store to this array. Set by the `views` stage, since later ones hide it. */
+  readonly "tilec.written"?: boolean;
+  /** The type that callers pass, set by the `views` stage for the scalars whose type a later one may change. */
+  readonly "tilec.type"?: ParameterType;
+}
+
+/** One kernel. Before inlining it may have private functions beside it. */
+export class Module {
+  constructor(
+    readonly functions: Block = new Block(),
+    public attrs: ModuleAttrs = {},
+  ) {}
+
+  /** A module whose kernel has an empty body, with no terminator yet. */
+  static withKernel(name: string, parameters: readonly { name: string; type: Type }[], location?: Location): Module {
+    const body = new Block();
+    for (const parameter of parameters) body.addArgument(parameter.type, parameter.name);
+    const attrs = { name, visibility: "public", parameters: parameters.map(() => ({})) } as const;
+    const module = new Module();
+    module.functions.insert(new Op(tt.Func, { operands: [], attrs, types: [], regions: [body] }, location));
+    return module;
+  }
+
+  get stage(): Stage {
+    return this.attrs.stage ?? "ttir";
+  }
+
+  get kernel(): OpOf<typeof tt.Func> {
+    for (const op of this.functions.ops) if (op.is(tt.Func) && op.attrs.visibility === "public") return op;
+    throw new Error("the module has no kernel");
+  }
+
+  /** The kernel's code. Its arguments are the kernel's parameters. */
+  get body(): Block {
+    return this.kernel.regions[0];
+  }
+
+  parameterAttrs(index: number): ParameterAttrs {
+    return this.kernel.attrs.parameters[index];
+  }
+
+  annotateParameter(index: number, attrs: ParameterAttrs): void {
+    const { kernel } = this;
+    const parameters = kernel.attrs.parameters.with(index, { ...this.parameterAttrs(index), ...attrs });
+    kernel.attrs = { ...kernel.attrs, parameters };
+  }
+}
+
+/** The kernel's parameters as the calling convention sees them. Integers have no sign here, so none is `u32`. */
+export function parametersOf(module: Module): Parameter[] {
+  return module.body.args.map(({ name, type }, index) => {
+    const attrs = module.parameterAttrs(index);
+    return {
+      name: name ?? `arg${index}`,
+      type: attrs["tilec.type"] ?? parameterTypeOf(type),
+      written: attrs["tilec.written"] === true,
+    };
+  });
+}
+
+export function parameterTypeOf(type: Type): ParameterType {
+  if (type.kind === "int" || type.kind === "float") return type.dtype;
+  if (type.kind !== "pointer") throw new Error(`a parameter cannot be ${type.text}`);
+  return `*${type.pointee.kind === "pointer" ? "i64" : type.pointee.dtype}`;
+}

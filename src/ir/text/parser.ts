@@ -1,0 +1,80 @@
+import { type Attr, type Attrs, isDictionary } from "../attributes.js";
+import { boolAttr, intAttr, maybe, oneOf, attrThat, type AttrConstraint } from "../constraints.js";
+import { Block } from "../core.js";
+import { CompileError } from "../diagnostics.js";
+import { tt } from "../dialects/index.js";
+import type { Location, SourceFile } from "../location.js";
+import { Module, STAGES } from "../module.js";
+import { isPowerOfTwo, isScalar } from "../types.js";
+import { findViolation } from "../verifier.js";
+import { OpParser } from "./op-parser.js";
+import { MODULE_ATTR_PREFIX } from "./printer.js";
+
+const powerOfTwo = attrThat<number>("a power of two", (attr) => typeof attr === "number" && isPowerOfTwo(attr));
+
+const MODULE_ATTRS: Readonly<Record<string, AttrConstraint>> = {
+  stage: maybe(oneOf(...STAGES)),
+  target: maybe(attrThat<Attrs>("a target", isTarget)),
+  numWarps: maybe(powerOfTwo),
+  anyOverlap: maybe(boolAttr),
+};
+
+const PARAMETER_ATTRS: Readonly<Record<string, AttrConstraint>> = {
+  "tt.divisibility": maybe(intAttr),
+  "tilec.sharesWith": maybe(intAttr),
+};
+
+function isTarget(attr: Attr | undefined): boolean {
+  if (!isDictionary(attr)) return false;
+  const limits = [attr.maxBindings, attr.maxWorkgroupBytes, attr.maxThreads];
+  return attr.kind === "wasm" || (attr.kind === "webgpu" && limits.every((limit) => intAttr.accepts(limit) && limit > 0));
+}
+
+/** Reads and verifies a dump of any stage, or a `.ttir` file from Triton. The `module { }` may be left out. */
+export function parseModule(source: SourceFile): Module {
+  const parser = new OpParser(source);
+  const start: Location = { source, start: 0, end: 0 };
+  const functions = new Block();
+  const parseFunctions = (): void => {
+    while (!parser.peek("}") && !parser.peek("#") && !parser.atEnd()) parser.op(functions);
+  };
+
+  parser.aliasDefinitions();
+  const wrapped = parser.accept("module");
+  const attrs = wrapped && parser.accept("attributes") ? ownAttrs(parser.dictionary()) : {};
+  checkAttrs(attrs, MODULE_ATTRS, start);
+  if (wrapped) parser.between("{", "}", parseFunctions);
+  else parseFunctions();
+  parser.skipLocation();
+  parser.aliasDefinitions();
+  if (!parser.atEnd()) throw parser.expected("the end of the file");
+
+  const module = new Module(functions, attrs);
+  const violation = findViolation(module);
+  if (violation) throw new CompileError(violation.message, violation.op.location);
+  checkKernel(module, start);
+  return module;
+}
+
+function ownAttrs(attrs: Attrs): Attrs {
+  const own = Object.entries(attrs).filter(([name]) => name.startsWith(MODULE_ATTR_PREFIX));
+  return Object.fromEntries(own.map(([name, attr]) => [name.slice(MODULE_ATTR_PREFIX.length), attr]));
+}
+
+function checkAttrs(attrs: Attrs, schema: Readonly<Record<string, AttrConstraint>>, location?: Location): void {
+  for (const [name, constraint] of Object.entries(schema)) {
+    if (!constraint.accepts(attrs[name])) throw new CompileError(`'${name}' must be ${constraint.description}`, location);
+  }
+}
+
+function checkKernel(module: Module, start: Location): void {
+  const kernels = module.functions.opsOf(tt.Func).filter(({ attrs }) => attrs.visibility === "public");
+  if (kernels.length !== 1) {
+    throw new CompileError(`there must be one public function, not ${kernels.length}`, kernels[1]?.location ?? start);
+  }
+  const { location } = module.kernel;
+  module.body.args.forEach(({ name, type }, index) => {
+    if (!isScalar(type)) throw new CompileError(`parameter '${name ?? index}' cannot be ${type.text}`, location);
+    checkAttrs(module.parameterAttrs(index), PARAMETER_ATTRS, location);
+  });
+}
