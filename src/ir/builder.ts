@@ -5,7 +5,17 @@ import { arith, scf, tt, vector } from "./dialects/index.js";
 import { type Folded, fold } from "./fold.js";
 import { type Lane, toLane } from "./lanes.js";
 import type { Location } from "./location.js";
-import { elementOf, i1, i32, type ScalarType, type Shape, shapeOf, type Type, tensorType, withElement } from "./types.js";
+import {
+  elementOf,
+  i1,
+  i32,
+  type ScalarType,
+  type Shape,
+  shapeOf,
+  type Type,
+  tensorType,
+  withElement,
+} from "./types.js";
 
 /** A value, or a number that becomes a constant of the other operand's type. */
 export type Operand = Value | Lane;
@@ -88,7 +98,12 @@ export class Builder {
       for (const op of region.ops) this.within(copy, () => this.clone(op, mapping));
       return copy;
     });
-    const op = this.create(original.def, { operands, attrs: original.attrs, types: typesOf(original.results), regions });
+    const op = this.create(original.def, {
+      operands,
+      attrs: original.attrs,
+      types: typesOf(original.results),
+      regions,
+    });
     op.location = original.location;
     original.results.forEach((result, index) => {
       op.results[index].name = result.name;
@@ -162,7 +177,9 @@ export class Builder {
 
   /** Converts each lane to `element`; nothing is built if it already has that type. */
   cast(def: OpDef, source: Value, element: ScalarType): Value {
-    return elementOf(source.type) === element ? source : this.value(def, [source], {}, withElement(source.type, element));
+    return elementOf(source.type) === element
+      ? source
+      : this.value(def, [source], {}, withElement(source.type, element));
   }
 
   /** Fills a tensor or vector of the shape of `like` with a scalar, which stays as it is if `like` is a scalar. */

@@ -50,7 +50,7 @@ export interface OpParts<A extends Attrs = Attrs> {
 }
 
 export class Op<A extends Attrs = Attrs> {
-  readonly results: readonly Value[];
+  readonly results: Value[];
   readonly regions: readonly Block[];
   attrs: A;
   block: Block | undefined;

@@ -18,4 +18,10 @@ export const LIMITS = {
   sequenceLength: 100_000,
   /** Elements in one tile, as in Triton. */
   tileElements: 2 ** 20,
+  /** Brackets or regions inside one another, in IR text. */
+  irNesting: 400,
+  /** Blocks joined by `cf` branches in one function. */
+  irBlocks: 200,
+  /** Ops that inlining the calls of IR text may add. */
+  inlinedOps: 200_000,
 } as const;

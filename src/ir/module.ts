@@ -2,6 +2,7 @@ import type { Parameter } from "../abi/compiled.js";
 import type { Target } from "../abi/target.js";
 import type { ParameterType } from "../abi/types.js";
 import type { Attrs } from "./attributes.js";
+import { Builder } from "./builder.js";
 import { Block, Op } from "./core.js";
 import type { OpOf } from "./definition.js";
 import { tt } from "./dialects/index.js";
@@ -19,6 +20,8 @@ export interface ModuleAttrs extends Attrs {
   readonly numWarps?: number;
   /** Any two arrays may overlap. Otherwise only those do whose parameters say so. */
   readonly anyOverlap?: boolean;
+  /** The kernel was made for known arguments, so an integer parameter that is still in use is not 1. */
+  readonly specialized?: boolean;
 }
 
 /** What is known about a parameter, printed beside it. */
@@ -48,6 +51,12 @@ export class Module {
     const module = new Module();
     module.functions.insert(new Op(tt.Func, { operands: [], attrs, types: [], regions: [body] }, location));
     return module;
+  }
+
+  clone(): Module {
+    const builder = new Builder(new Block());
+    for (const func of this.functions.ops) builder.clone(func);
+    return new Module(builder.block, this.attrs);
   }
 
   get stage(): Stage {

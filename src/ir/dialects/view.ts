@@ -103,7 +103,8 @@ export const AtomicRMW = defineOp({
 export const AtomicCAS = defineOp({
   ...ACCESS,
   name: "view.atomic_cas",
-  summary: "Stores `value` where the view has the bits of `expected`, atomically; the result is as for view.atomic_rmw.",
+  summary:
+    "Stores `value` where the view has the bits of `expected`, atomically; the result is as for view.atomic_rmw.",
   traits: ["reads", "writes"],
   operands: { view: anyView, expected: numberLike, value: numberLike, mask: optional(boolLike) },
   infer: ([view, expected, value, mask]) => accessOf(dataOf(view), mask, expected, value),

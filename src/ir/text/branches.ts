@@ -9,6 +9,7 @@ import { Block, type Value } from "../core.js";
 import { typesOf } from "../definition.js";
 import { CompileError } from "../diagnostics.js";
 import { tt } from "../dialects/index.js";
+import { LIMITS } from "../limits.js";
 import type { Location } from "../location.js";
 import type { Type } from "../types.js";
 
@@ -33,10 +34,9 @@ interface Node extends LabelledBlock {
   dominator?: Node;
 }
 
-const MAX_BLOCKS = 1000;
-
 export function structureBranches(blocks: readonly LabelledBlock[]): Block {
-  if (blocks.length > MAX_BLOCKS) throw new CompileError(`there are over ${MAX_BLOCKS} blocks`, blocks[0].location);
+  if (blocks.length > LIMITS.irBlocks)
+    throw new CompileError(`there are over ${LIMITS.irBlocks} blocks`, blocks[0].location);
   const nodes: Node[] = blocks.map((block) => ({ ...block, predecessors: [], joins: [] }));
   const byLabel = new Map(nodes.map((node) => [node.label, node]));
   const order = orderBlocks(nodes[0], byLabel);

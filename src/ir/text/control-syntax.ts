@@ -29,7 +29,9 @@ export function forSyntax(implicitEnd: OpDef): Syntax {
       const [start, end, step] = operands.map((operand) => printer.value(operand));
       printer.write(` ${printer.value(counter)} = ${start} to ${end} step ${step}`);
       if (carried.length > 0) {
-        printer.write(` iter_args${formatBindings(carried, operands.slice(3), printer)} -> (${printer.typesOf(results)})`);
+        printer.write(
+          ` iter_args${formatBindings(carried, operands.slice(3), printer)} -> (${printer.typesOf(results)})`,
+        );
       }
       printer.write(` : ${printer.type(counter.type)} `);
       printer.region(body, { implicitEnd });

@@ -128,7 +128,8 @@ export class OpParser extends TypeParser {
     if (!this.atWord() && !this.peek('"')) throw this.expected("an op");
     const name = this.name();
     const def = OPS.get(name);
-    if (!def) throw this.error(`'${name}' is not an op that tilec has`, this.since(start), suggestName(name, OPS.keys()));
+    if (!def)
+      throw this.error(`'${name}' is not an op that tilec has`, this.since(start), suggestName(name, OPS.keys()));
     return def;
   }
 

@@ -1,5 +1,5 @@
 import { type Attr, type Attrs, isDictionary } from "../attributes.js";
-import { boolAttr, intAttr, maybe, oneOf, attrThat, type AttrConstraint } from "../constraints.js";
+import { type AttrConstraint, attrThat, boolAttr, intAttr, maybe, oneOf } from "../constraints.js";
 import { Block } from "../core.js";
 import { CompileError } from "../diagnostics.js";
 import { tt } from "../dialects/index.js";
@@ -27,7 +27,9 @@ const PARAMETER_ATTRS: Readonly<Record<string, AttrConstraint>> = {
 function isTarget(attr: Attr | undefined): boolean {
   if (!isDictionary(attr)) return false;
   const limits = [attr.maxBindings, attr.maxWorkgroupBytes, attr.maxThreads];
-  return attr.kind === "wasm" || (attr.kind === "webgpu" && limits.every((limit) => intAttr.accepts(limit) && limit > 0));
+  return (
+    attr.kind === "wasm" || (attr.kind === "webgpu" && limits.every((limit) => intAttr.accepts(limit) && limit > 0))
+  );
 }
 
 /** Reads and verifies a dump of any stage, or a `.ttir` file from Triton. The `module { }` may be left out. */
@@ -63,7 +65,8 @@ function ownAttrs(attrs: Attrs): Attrs {
 
 function checkAttrs(attrs: Attrs, schema: Readonly<Record<string, AttrConstraint>>, location?: Location): void {
   for (const [name, constraint] of Object.entries(schema)) {
-    if (!constraint.accepts(attrs[name])) throw new CompileError(`'${name}' must be ${constraint.description}`, location);
+    if (!constraint.accepts(attrs[name]))
+      throw new CompileError(`'${name}' must be ${constraint.description}`, location);
   }
 }
 

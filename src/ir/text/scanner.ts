@@ -1,4 +1,5 @@
 import { CompileError } from "../diagnostics.js";
+import { LIMITS } from "../limits.js";
 import type { Location, SourceFile } from "../location.js";
 
 const SPACE = /(?:\s|\/\/.*)*/y;
@@ -6,7 +7,6 @@ const WORD = /[A-Za-z_][\w$.]*/y;
 const STRING = /"(?:[^"\\\n]|\\.)*"/y;
 const LITERAL = /0x[\da-fA-F]+|-?\d+(?:\.\d*)?(?:[eE][+-]?\d+)?|true\b|false\b/y;
 const ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t" };
-const MAX_NESTING = 400;
 
 /** Reads the tokens of IR text. It always stands at the start of the next one. */
 export class Scanner {
@@ -88,7 +88,7 @@ export class Scanner {
 
   between<T>(open: string, close: string, inner: () => T): T {
     this.expect(open);
-    if (++this.#nesting > MAX_NESTING) throw this.error(`brackets are nested more than ${MAX_NESTING} deep`);
+    if (++this.#nesting > LIMITS.irNesting) throw this.error(`brackets are nested more than ${LIMITS.irNesting} deep`);
     const result = inner();
     this.#nesting--;
     this.expect(close);

@@ -1,5 +1,5 @@
 import { type Attr, type Attrs, isDictionary } from "../attributes.js";
-import { MAX_TILE_ELEMENTS } from "../limits.js";
+import { LIMITS } from "../limits.js";
 import {
   elementCount,
   isPowerOfTwo,
@@ -121,9 +121,12 @@ export class TypeParser extends Scanner {
 
   private shape(): Shape {
     const start = this.offset;
-    const shape = this.take(/(?:\d+x)*/y, "a shape").split("x").slice(0, -1).map(Number);
-    if (shape.every(isPowerOfTwo) && elementCount(shape) <= MAX_TILE_ELEMENTS) return shape;
-    const rule = `each size must be a power of two, and their product at most ${MAX_TILE_ELEMENTS}`;
+    const shape = this.take(/(?:\d+x)*/y, "a shape")
+      .split("x")
+      .slice(0, -1)
+      .map(Number);
+    if (shape.every(isPowerOfTwo) && elementCount(shape) <= LIMITS.tileElements) return shape;
+    const rule = `each size must be a power of two, and their product at most ${LIMITS.tileElements}`;
     throw this.error(`${shape.join("x")} is not the shape of a tile`, this.since(start), rule);
   }
 

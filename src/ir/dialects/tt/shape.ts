@@ -1,14 +1,4 @@
-import {
-  anyScalar,
-  anyTensor,
-  demand,
-  demandType,
-  intAttr,
-  intLike,
-  listOf,
-  maybe,
-  oneOf,
-} from "../../constraints.js";
+import { anyScalar, anyTensor, demand, demandType, intAttr, intLike, listOf, maybe, oneOf } from "../../constraints.js";
 import type { Op, Value } from "../../core.js";
 import { defineOp, type FoldContext, typesOf } from "../../definition.js";
 import type { Lane } from "../../lanes.js";
