@@ -1,0 +1,56 @@
+import { arith, isConstant, type Op, shapeOf, tt, type Value, view } from "../../ir/index.js";
+
+/** How the address changes along one axis of a view. */
+export type AxisPattern = "contiguous" | "broadcast" | "strided" | "gather";
+
+export function axisPatterns(accessed: Value): AxisPattern[] {
+  const { strides, indices } = view.partsOf(accessed);
+  return strides.map((stride, axis) => {
+    if (indices.some(({ type }) => shapeOf(type)[axis] > 1)) return "gather";
+    if (isConstant(stride, 0)) return "broadcast";
+    return isConstant(stride, 1) ? "contiguous" : "strided";
+  });
+}
+
+export interface AxisWindow {
+  readonly axis: number;
+  readonly low: Value;
+  readonly high: Value;
+  readonly mayWrap: boolean;
+}
+
+/** A mask as the conjunction of windows along its axes and, if `hasRest`, of something else. */
+export interface MaskParts {
+  readonly windows: readonly AxisWindow[];
+  readonly hasRest: boolean;
+}
+
+export function splitMask(mask: Value): MaskParts {
+  const windows: AxisWindow[] = [];
+  const seen = new Set<string>();
+  const numbers = new Map<Op, number>();
+  let hasRest = false;
+
+  // `axes` has the axis of the mask for each axis of the value.
+  const pending = [{ value: mask, axes: [...shapeOf(mask.type).keys()] }];
+  for (const { value, axes } of pending) {
+    const op = value.op as Op;
+    numbers.set(op, numbers.get(op) ?? numbers.size);
+    const key = `${numbers.get(op)} ${axes}`;
+    if (seen.has(key)) continue;
+    seen.add(key);
+
+    const sourceAxes = value.op && axesOfOperands(op, axes);
+    if (sourceAxes) pending.push(...op.operands.map((operand) => ({ value: operand, axes: sourceAxes })));
+    else if (value.op?.is(view.Window) && shapeOf(value.type)[0] === shapeOf(mask.type)[axes[0]]) {
+      windows.push({ axis: axes[0], low: op.operands[0], high: op.operands[1], mayWrap: op.attrs.mayWrap === true });
+    } else hasRest = true;
+  }
+  return { windows, hasRest };
+}
+
+function axesOfOperands(op: Op, axes: readonly number[]): number[] | undefined {
+  if (op.is(arith.AndI) || op.is(tt.Broadcast)) return [...axes];
+  if (op.is(tt.ExpandDims)) return axes.toSpliced(op.attrs.axis, 1);
+  return op.is(tt.Trans) ? axes.map((_, source) => axes[op.attrs.order.indexOf(source)]) : undefined;
+}

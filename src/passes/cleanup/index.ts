@@ -1,0 +1,26 @@
+import { type Block, definePass } from "../../ir/index.js";
+import { simplify } from "./canonicalize.js";
+import { shareCommonOps } from "./cse.js";
+import { removeDeadCode } from "./dce.js";
+import { hoistInvariants } from "./licm.js";
+
+export { canonicalize } from "./canonicalize.js";
+export { cse } from "./cse.js";
+export { dce } from "./dce.js";
+export { inline } from "./inline.js";
+export { licm } from "./licm.js";
+
+const STEPS = [simplify, hoistInvariants, shareCommonOps, removeDeadCode];
+
+/** Each step gives the others more to do. Going on until none finds any makes the result compile to itself. */
+export function cleanUp(body: Block): void {
+  for (let turn = 0, settled = 0; settled < STEPS.length; turn++) {
+    settled = STEPS[turn % STEPS.length](body) ? 0 : settled + 1;
+  }
+}
+
+export const cleanup = definePass(
+  "cleanup",
+  "Repeats canonicalize, licm, cse and dce until nothing changes.",
+  (module) => cleanUp(module.body),
+);

@@ -1,0 +1,63 @@
+import type { Target } from "../abi/target.js";
+import { CompileError, findViolation, type Module, type Pass, printModule, STAGES, type Stage } from "../ir/index.js";
+import { canonicalize, cleanup, cse, dce, inline, licm } from "./cleanup/index.js";
+import { cpuStages } from "./cpu/index.js";
+import { dropDebugOps } from "./drop-debug-ops.js";
+import { gpuStages } from "./gpu/index.js";
+import type { TargetStages } from "./stages.js";
+import { viewsPasses } from "./views/index.js";
+
+export { specialize } from "./specialize.js";
+
+export interface LowerOptions {
+  /** Needed from `layout` on, unless the module has its target already. */
+  readonly target?: Target;
+  /** With `false`, `ttir` stays as the front end made it. Later stages always clean up. */
+  readonly optimize?: boolean;
+  /** Runs the verifier after every pass. */
+  readonly verify?: boolean;
+  /** Sees the module as it reaches each stage. */
+  onStage?(module: Module): void;
+}
+
+const TARGET_STAGES: Readonly<Record<Target["kind"], TargetStages>> = { wasm: cpuStages, webgpu: gpuStages };
+
+/** Brings a module from the stage that it is at to `goal`, in place. */
+export function lower(module: Module, goal: Stage, options: LowerOptions = {}): Module {
+  const [reached, last] = [STAGES.indexOf(module.stage), STAGES.indexOf(goal)];
+  if (reached > last) {
+    throw new CompileError(
+      `this is a dump of the ${module.stage} stage, which comes after ${goal}`,
+      module.kernel.location,
+    );
+  }
+  // A `ttir` module may be fresh from the front end, so that stage is run again.
+  for (const stage of STAGES.slice(reached === 0 ? 0 : reached + 1, last + 1)) {
+    if (stage === "layout") module.attrs = { ...module.attrs, target: module.attrs.target ?? options.target };
+    for (const pass of passesOf(stage, module, options)) runPass(module, pass, options);
+    if (stage !== "ttir") module.attrs = { ...module.attrs, stage };
+    options.onStage?.(module);
+  }
+  return module;
+}
+
+function passesOf(stage: Stage, { attrs: { target } }: Module, { optimize = true }: LowerOptions): readonly Pass[] {
+  if (stage === "ttir") return optimize ? [inline, cleanup] : [inline];
+  if (stage === "views") return viewsPasses;
+  if (!target) throw new CompileError(`the ${stage} stage needs a target`);
+  const passes = TARGET_STAGES[target.kind][stage];
+  return stage === "layout" ? [dropDebugOps, ...passes] : passes;
+}
+
+export function runPass(module: Module, pass: Pass, { verify }: Pick<LowerOptions, "verify"> = {}): void {
+  pass.run(module);
+  const violation = verify && findViolation(module);
+  if (violation) throw new Error(`${pass.name} left invalid IR: ${violation.message}\n${printModule(module)}`);
+}
+
+/** Every pass, by name, in the order of its first use. */
+export const PASSES: ReadonlyMap<string, Pass> = new Map(
+  [inline, canonicalize, licm, cse, dce, ...viewsPasses, dropDebugOps]
+    .concat(Object.values(TARGET_STAGES).flatMap((stages) => Object.values(stages).flat()))
+    .map((pass) => [pass.name, pass]),
+);

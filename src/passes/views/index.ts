@@ -1,0 +1,17 @@
+import type { Pass } from "../../ir/index.js";
+import { cleanup } from "../cleanup/index.js";
+import { carryScalars } from "./carry-scalars.js";
+import { lowerPointers } from "./lower-pointers.js";
+import { narrowOffsets } from "./narrow-offsets.js";
+import { raiseViews } from "./raise-views.js";
+import { raiseWindows } from "./raise-windows.js";
+
+export const viewsPasses: readonly Pass[] = [
+  lowerPointers,
+  narrowOffsets,
+  cleanup,
+  carryScalars,
+  raiseViews,
+  raiseWindows,
+  cleanup,
+];

@@ -1,0 +1,99 @@
+/**
+ * Turns a comparison of consecutive integers with a scalar into the window of lanes in which it holds. Targets then
+ * know where a mask is simply true.
+ *   before:  %mask = arith.cmpi slt, splat(%start) + range(0, 64), splat(%n)
+ *   after:   %mask = view.window %c0, minui(maxsi(%n, %start) - %start, 64)
+ */
+import {
+  arith,
+  Builder,
+  definePass,
+  elementOf,
+  i1,
+  i32,
+  named,
+  type OpOf,
+  shapeOf,
+  tensorType,
+  type Value,
+  view,
+} from "../../ir/index.js";
+import { Divisibility } from "../analysis/index.js";
+import { type Affine, affineForms, cannotWrap, isFlat, rampAxis } from "./affine.js";
+
+export const raiseWindows = definePass("raise-windows", "Turns masks into bounds along an axis.", (module) => {
+  const comparisons = module.body.opsOf(arith.CmpI).filter(ordersIndices);
+  const divisibility = new Divisibility(module);
+  const compared = comparisons.flatMap(({ operands }) => operands);
+  const forms = affineForms(module.body, compared, divisibility);
+  for (const op of comparisons) {
+    const builder = Builder.before(op);
+    const [lhs, rhs] = op.operands.map((operand) => forms.get(operand) as Affine);
+    const { predicate } = op.attrs;
+    const test = rampTest(lhs, predicate, rhs, builder) ?? rampTest(rhs, arith.mirrored(predicate), lhs, builder);
+    if (!test) continue;
+    const shape = shapeOf(op.result.type);
+    const length = shape[test.axis];
+    const mayWrap = !cannotWrap(test.start, length, divisibility);
+    const bounds = (mayWrap ? cyclicBounds : plainBounds)(test, length, builder);
+    const [low, high] = bounds.map((bound) => builder.cast(arith.TruncI, bound, i32));
+    const window = builder.value(view.Window, [low, high], mayWrap ? { mayWrap } : {}, tensorType([length], i1));
+    op.replaceWith([builder.broadcast(builder.along(test.axis, shape.length, named(op.result.name, window)), shape)]);
+  }
+});
+
+function ordersIndices({ operands: [{ type }], attrs: { predicate } }: OpOf<typeof arith.CmpI>): boolean {
+  return type.kind === "tensor" && elementOf(type).bits >= 32 && predicate !== "eq" && predicate !== "ne";
+}
+
+/** `start + lane` compared with `limit`, along one axis. */
+interface RampTest {
+  readonly axis: number;
+  readonly start: Value;
+  readonly predicate: arith.IntPredicate;
+  readonly limit: Value;
+}
+
+function rampTest(ramp: Affine, predicate: arith.IntPredicate, flat: Affine, builder: Builder): RampTest | undefined {
+  const [rising, falling] = [rampAxis(ramp, 1), rampAxis(ramp, -1)];
+  if (!isFlat(flat)) return undefined;
+  if (rising !== undefined) return { axis: rising, start: ramp.offset, predicate, limit: flat.offset };
+  if (falling === undefined) return undefined;
+  // Complementing both sides reverses the order, and makes the ramp rise.
+  const [start, limit] = [builder.not(ramp.offset), builder.not(flat.offset)];
+  return { axis: falling, start, predicate: arith.mirrored(predicate), limit };
+}
+
+const isSigned = ({ predicate }: RampTest): boolean => predicate.startsWith("s");
+/** The comparison holds for low values, and not for high ones. */
+const holdsBelow = ({ predicate }: RampTest): boolean => predicate[1] === "l";
+/** The limit itself is among the low values. */
+const limitIsLow = ({ predicate }: RampTest): boolean => ["le", "gt"].includes(predicate.slice(1));
+
+/** The ramp is in order, so the lanes with low values come first. */
+function plainBounds(test: RampTest, length: number, builder: Builder): Value[] {
+  const { start, limit } = test;
+  const [max, atLeast] = isSigned(test) ? ([arith.MaxSI, "sge"] as const) : ([arith.MaxUI, "uge"] as const);
+  // As an unsigned number this cannot overflow.
+  const distance = builder.sub(builder.binary(max, limit, start), start);
+  const countThroughLimit = (): Value => builder.add(builder.binary(arith.MinUI, distance, length - 1), 1);
+  const lowLanes = limitIsLow(test)
+    ? builder.select(builder.compare(atLeast, limit, start), countThroughLimit(), 0)
+    : builder.binary(arith.MinUI, distance, length);
+  const edge = builder.constant(holdsBelow(test) ? 0 : length, start.type);
+  return holdsBelow(test) ? [edge, lowLanes] : [lowLanes, edge];
+}
+
+/** The answer changes in two lanes at most: where the ramp passes the limit, and where it wraps to the lowest value. */
+function cyclicBounds(test: RampTest, length: number, builder: Builder): Value[] {
+  const { start, predicate, limit } = test;
+  const lowest = isSigned(test) ? 1n << BigInt(elementOf(start.type).bits - 1) : 0;
+  const wrapsAt = builder.sub(lowest, start);
+  const passesAt = builder.sub(builder.add(limit, Number(limitIsLow(test))), start);
+  const [turnsOn, turnsOff] = holdsBelow(test) ? [wrapsAt, passesAt] : [passesAt, wrapsAt];
+  const changes = builder.compare("ne", turnsOn, turnsOff);
+  const isInTile = (lane: Value): Value => builder.and(changes, builder.compare("ult", lane, length));
+  const lastIsOn = builder.compare(predicate, builder.add(start, length - 1), limit);
+  const end = builder.select(lastIsOn, builder.constant(length, start.type), 0);
+  return [builder.select(isInTile(turnsOn), turnsOn, 0), builder.select(isInTile(turnsOff), turnsOff, end)];
+}
