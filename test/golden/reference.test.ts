@@ -1,0 +1,63 @@
+// The parts of the manual that are generated from the code. `npm run golden` rewrites them.
+import { expect, test } from "vitest";
+import * as dialects from "../../src/ir/dialects/index.js";
+import { isOpDef, type OpDef } from "../../src/ir/index.js";
+import { LIMITS } from "../../src/ir/limits.js";
+import { PASSES } from "../../src/passes/pipeline.js";
+import { projectPath, readProjectFile } from "../support/files.js";
+
+const DIALECTS = {
+  tt: "Triton's own ops, with Triton's names and syntax.",
+  arith: "Arithmetic on scalars, tiles and vectors alike. Integers have no sign; the ops do.",
+  math: "Functions that the `low` stage expands wherever a target lacks them.",
+  scf: "Structured control flow, which both targets need.",
+  view: "Memory access from the `views` stage on, in place of tiles of pointers.",
+  vector: "Short vectors, in place of tiles from the `vector` stage on.",
+  cpu: "What only WebAssembly has.",
+  gpu: "What only WebGPU has.",
+};
+
+const COUNT_MARKS = { optional: "?", variadic: "..." };
+
+function table(headings: string[], rows: string[][]): string {
+  const line = (cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |\n`;
+  return [headings, headings.map(() => "---"), ...rows].map(line).join("");
+}
+
+/** Compares the part of a page between `<!-- generated: NAME -->` and `<!-- end -->`. */
+async function expectSection(page: string, name: string, content: string) {
+  const section = new RegExp(`(?<=<!-- generated: ${name} -->\n)[^]*?(?=<!-- end -->)`);
+  const text = readProjectFile(page);
+  expect(text).toMatch(section);
+  await expect(text.replace(section, () => content)).toMatchFileSnapshot(projectPath(page));
+}
+
+function opRow({ name, operands, attrs, traits, summary }: OpDef): string[] {
+  const inputs = Object.entries(operands).map(([operand, { count }]) => operand + (COUNT_MARKS[count] ?? ""));
+  const settings = Object.entries(attrs).map(([attr, { accepts }]) => attr + (accepts(undefined) ? "?" : ""));
+  const signature = [inputs.join(", "), settings.length > 0 && `{${settings.join(", ")}}`].filter(Boolean).join(" ");
+  return [`\`${name}\``, signature && `\`${signature}\``, summary, traits.join(", ")];
+}
+
+test("docs/ir.md lists every op", async () => {
+  expect(Object.keys(dialects).sort()).toEqual(["OPS", ...Object.keys(DIALECTS).sort()]);
+  const sections = Object.entries(DIALECTS).map(([dialect, purpose]) => {
+    const rows = Object.values(dialects[dialect]).filter(isOpDef).map(opRow);
+    return `## ${dialect}\n\n${purpose}\n\n${table(["Op", "Operands", "Meaning", "Traits"], rows.sort())}`;
+  });
+  await expectSection("docs/ir.md", "ops", sections.join("\n"));
+});
+
+test("docs/passes.md lists every pass", async () => {
+  const rows = Array.from(PASSES.values(), ({ name, summary }) => [`\`${name}\``, summary]);
+  await expectSection("docs/passes.md", "passes", table(["Pass", "What it does"], rows));
+});
+
+test("docs/limits.md states every limit", async () => {
+  const source = readProjectFile("src/ir/limits.ts");
+  const rows = Object.entries(LIMITS).map(([name, limit]) => {
+    const [, comment] = source.match(new RegExp(`/\\*\\* (.*?)\\.? \\*/\n  ${name}:`));
+    return [comment, limit.toLocaleString("en")];
+  });
+  await expectSection("docs/limits.md", "limits", table(["What", "At most"], rows));
+});
