@@ -27,22 +27,19 @@ export interface MaskParts {
 
 export function splitMask(mask: Value): MaskParts {
   const windows: AxisWindow[] = [];
-  const seen = new Set<string>();
-  const numbers = new Map<Op, number>();
+  const shape = shapeOf(mask.type);
+  const seen = new Map<Value, string>();
   let hasRest = false;
 
   // `axes` has the axis of the mask for each axis of the value.
-  const pending = [{ value: mask, axes: [...shapeOf(mask.type).keys()] }];
+  const pending = [{ value: mask, axes: [...shape.keys()] }];
   for (const { value, axes } of pending) {
-    const op = value.op as Op;
-    numbers.set(op, numbers.get(op) ?? numbers.size);
-    const key = `${numbers.get(op)} ${axes}`;
-    if (seen.has(key)) continue;
-    seen.add(key);
-
-    const sourceAxes = value.op && axesOfOperands(op, axes);
-    if (sourceAxes) pending.push(...op.operands.map((operand) => ({ value: operand, axes: sourceAxes })));
-    else if (value.op?.is(view.Window) && shapeOf(value.type)[0] === shapeOf(mask.type)[axes[0]]) {
+    if (seen.get(value) === `${axes}`) continue;
+    seen.set(value, `${axes}`);
+    const { op } = value;
+    const operandAxes = op && axesOfOperands(op, axes);
+    if (operandAxes) pending.push(...op.operands.map((operand) => ({ value: operand, axes: operandAxes })));
+    else if (op?.is(view.Window) && shapeOf(value.type)[0] === shape[axes[0]]) {
       windows.push({ axis: axes[0], low: op.operands[0], high: op.operands[1], mayWrap: op.attrs.mayWrap === true });
     } else hasRest = true;
   }

@@ -2,8 +2,11 @@ import {
   arith,
   type Block,
   Builder,
+  elementCount,
   elementOf,
+  i32,
   isConstant,
+  Junction,
   numberOf,
   type Op,
   type OpDef,
@@ -50,9 +53,9 @@ interface Context {
 }
 
 /** The form of a result from those of the operands, or nothing if the result is an index tile. */
-type Rule = (forms: readonly Affine[], context: Context) => Affine | undefined;
+export type AffineRule = (forms: readonly Affine[], context: Context) => Affine | undefined;
 
-export type AffineRules = ReadonlyMap<OpDef, Rule>;
+type AffineRules = ReadonlyMap<OpDef, AffineRule>;
 
 /**
  * The forms of the `wanted` tiles. Every tile has one, if only as its own index tile. The scalars of a form are built
@@ -64,7 +67,7 @@ export function affineForms(
   divisibility: Divisibility,
   rules: AffineRules = EXACT_RULES,
 ): Map<Value, Affine> {
-  const ruleFor = (value: Value): Rule | undefined =>
+  const ruleFor = (value: Value): AffineRule | undefined =>
     value.op && !isUniform(value) ? rules.get(value.op.def) : undefined;
   const sourcesOf = (value: Value): readonly Value[] => (ruleFor(value) ? (value.op as Op).operands : []);
   const forms = new Map<Value, Affine>();
@@ -100,7 +103,7 @@ const REASONS: readonly (readonly [readonly OpDef[], string])[] = [
 function describeIndex({ op }: Value): string {
   const source = op?.is(arith.TruncI) || op?.is(arith.ExtSI) ? op.operands[0].op : undefined;
   const cause = source?.is(view.Load) ? source : op;
-  if (!cause || (cause.regions.length > 0 && cause.def.name.startsWith("scf."))) {
+  if (!cause || Junction.allOf(cause).length > 0) {
     return "the index changes lane by lane in a loop or branch";
   }
   return `the index ${REASONS.find(([defs]) => defs.includes(cause.def))?.[1] ?? `comes from ${cause.def.name}`}`;
@@ -131,12 +134,12 @@ function scaled(form: Affine, factor: Value, builder: Builder): Affine {
   };
 }
 
-const product: Rule = ([lhs, rhs], { builder }) => {
+const product: AffineRule = ([lhs, rhs], { builder }) => {
   const [form, factor] = isFlat(rhs) ? [lhs, rhs] : [rhs, lhs];
   return isFlat(factor) && factor.guards.length === 0 ? scaled(form, factor.offset, builder) : undefined;
 };
 
-const shiftLeft: Rule = ([form], { op, builder }) => {
+const shiftLeft: AffineRule = ([form], { op, builder }) => {
   const count = numberOf(op.operands[1]);
   if (count === undefined || count < 0 || count > 30) return undefined;
   return scaled(form, builder.constant(2 ** count, form.offset.type), builder);
@@ -148,7 +151,7 @@ function rearranged(form: Affine, strides: readonly Value[], { op, builder }: Co
 }
 
 /** A ramp that is cut into rows keeps its strides; an index tile that is reshaped is simply a new one. */
-const reshape: Rule = ([form], { op, builder }) => {
+const reshape: AffineRule = ([form], { op, builder }) => {
   const [from, to] = [op.operands[0], op.result].map(({ type }) => shapeOf(type));
   const long = (shape: readonly number[]): number[] => shape.filter((size) => size > 1);
   const strides = form.strides.filter((_, axis) => from[axis] > 1);
@@ -156,7 +159,7 @@ const reshape: Rule = ([form], { op, builder }) => {
   const strideOf = (size: number, axis: number): Value => {
     if (size === 1) return builder.constant(0, form.offset.type);
     if (strides.length > 1) return strides[long(to.slice(0, axis)).length];
-    const lanesAfter = to.slice(axis + 1).reduce((a, b) => a * b, 1);
+    const lanesAfter = elementCount(to.slice(axis + 1));
     return builder.mul(strides[0], lanesAfter);
   };
   return { ...form, strides: to.map(strideOf) };
@@ -168,15 +171,15 @@ export function cannotWrap(start: Value, length: number, divisibility: Divisibil
   return divisibility.of(start) >= length || (known !== undefined && known >= 0 && known < 2 ** 30);
 }
 
-const extension: Rule = ([form], { op, builder, divisibility }) => {
+const extension: AffineRule = ([form], { op, builder, divisibility }) => {
   const axis = rampAxis(form, 1);
-  if (axis === undefined || form.offset.type.text !== "i32") return undefined;
+  if (axis === undefined || form.offset.type !== i32) return undefined;
   if (!cannotWrap(form.offset, shapeOf(op.result.type)[axis], divisibility)) return undefined;
   const extend = (scalar: Value): Value => builder.cast(op.def, scalar, elementOf(op.result.type));
   return { ...form, offset: extend(form.offset), strides: form.strides.map(extend) };
 };
 
-const choice: Rule = ([condition, ifTrue, ifFalse], { builder }) => {
+const choice: AffineRule = ([condition, ifTrue, ifFalse], { builder }) => {
   const isPlain = ({ indices, guards }: Affine): boolean => indices.length + guards.length === 0;
   if (!isFlat(condition) || ![condition, ifTrue, ifFalse].every(isPlain)) return undefined;
   const pick = (a: Value, b: Value): Value =>
@@ -185,7 +188,7 @@ const choice: Rule = ([condition, ifTrue, ifFalse], { builder }) => {
   return { ...ifTrue, offset: pick(ifTrue.offset, ifFalse.offset), strides };
 };
 
-export const EXACT_RULES: AffineRules = new Map<OpDef, Rule>([
+export const EXACT_RULES: AffineRules = new Map<OpDef, AffineRule>([
   [arith.AddI, ([lhs, rhs], { builder }) => sum(lhs, rhs, builder)],
   [
     arith.SubI,

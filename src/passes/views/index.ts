@@ -5,6 +5,8 @@ import { lowerPointers } from "./lower-pointers.js";
 import { narrowOffsets } from "./narrow-offsets.js";
 import { raiseViews } from "./raise-views.js";
 import { raiseWindows } from "./raise-windows.js";
+import { versionEdges } from "./version-edges.js";
+import { versionStrides } from "./version-strides.js";
 
 export const viewsPasses: readonly Pass[] = [
   lowerPointers,
@@ -13,5 +15,8 @@ export const viewsPasses: readonly Pass[] = [
   carryScalars,
   raiseViews,
   raiseWindows,
+  versionStrides,
+  cleanup,
+  versionEdges,
   cleanup,
 ];

@@ -12,6 +12,7 @@ import {
   i1,
   i32,
   named,
+  numberOf,
   type OpOf,
   shapeOf,
   tensorType,
@@ -34,8 +35,9 @@ export const raiseWindows = definePass("raise-windows", "Turns masks into bounds
     if (!test) continue;
     const shape = shapeOf(op.result.type);
     const length = shape[test.axis];
-    const mayWrap = !cannotWrap(test.start, length, divisibility);
-    const bounds = (mayWrap ? cyclicBounds : plainBounds)(test, length, builder);
+    const narrow = beforeExtension(test, builder);
+    const mayWrap = !narrow && !cannotWrap(test.start, length, divisibility);
+    const bounds = (mayWrap ? cyclicBounds : plainBounds)(narrow ?? test, length, builder);
     const [low, high] = bounds.map((bound) => builder.cast(arith.TruncI, bound, i32));
     const window = builder.value(view.Window, [low, high], mayWrap ? { mayWrap } : {}, tensorType([length], i1));
     op.replaceWith([builder.broadcast(builder.along(test.axis, shape.length, named(op.result.name, window)), shape)]);
@@ -62,6 +64,15 @@ function rampTest(ramp: Affine, predicate: arith.IntPredicate, flat: Affine, bui
   // Complementing both sides reverses the order, and makes the ramp rise.
   const [start, limit] = [builder.not(ramp.offset), builder.not(flat.offset)];
   return { axis: falling, start, predicate: arith.mirrored(predicate), limit };
+}
+
+/** A wide ramp that starts at an i32 cannot wrap, and if the limit is one too, its bounds need no wide arithmetic. */
+function beforeExtension(test: RampTest, builder: Builder): RampTest | undefined {
+  const fits = (wide: Value): boolean =>
+    wide.definedBy(arith.ExtSI)?.operands[0].type === i32 || Math.abs(numberOf(wide) ?? Infinity) < 2 ** 31;
+  if (test.start.type === i32 || !isSigned(test) || !fits(test.start) || !fits(test.limit)) return undefined;
+  const [start, limit] = [test.start, test.limit].map((wide) => builder.cast(arith.TruncI, wide, i32));
+  return { ...test, start, limit };
 }
 
 const isSigned = ({ predicate }: RampTest): boolean => predicate.startsWith("s");
