@@ -1,5 +1,5 @@
 import type { DType } from "../abi/types.js";
-import { type Attr, type Attrs, formatAttr, TYPE_BRAND } from "./attributes.js";
+import { type Attr, type Attrs, formatAttr, isType, TYPE_BRAND } from "./attributes.js";
 
 /** Types are interned, so `===` compares them. */
 export type Type = ScalarType | TensorType | VectorType | ViewType | OpaqueType;
@@ -125,6 +125,12 @@ export function viewType(shape: Shape, element: ScalarType): ViewType {
 export function opaqueType(name: string, parameters: readonly Attr[] = []): OpaqueType {
   const list = parameters.map((parameter) => formatAttr(parameter)).join(", ");
   return intern<OpaqueType>(`!${name}${list && `<${list}>`}`, { kind: "opaque", name, parameters });
+}
+
+/** The tile that a `!tt.tensordesc` moves. */
+export function describedTile(type: Type): TensorType | undefined {
+  const [tile] = type.kind === "opaque" && type.name === "tt.tensordesc" ? type.parameters : [];
+  return tile !== undefined && isType(tile) && tile.kind === "tensor" ? tile : undefined;
 }
 
 export function isScalar(type: Type): type is ScalarType {

@@ -1,6 +1,6 @@
 import type { Target } from "../abi/target.js";
 import { CompileError, findViolation, type Module, type Pass, printModule, STAGES, type Stage } from "../ir/index.js";
-import { canonicalize, cleanup, cse, dce, inline, licm } from "./cleanup/index.js";
+import { canonicalize, cleanup, cse, dce, expandDescriptors, inline, licm } from "./cleanup/index.js";
 import { cpuStages } from "./cpu/index.js";
 import { dropDebugOps } from "./drop-debug-ops.js";
 import { gpuStages } from "./gpu/index.js";
@@ -42,7 +42,7 @@ export function lower(module: Module, goal: Stage, options: LowerOptions = {}): 
 }
 
 function passesOf(stage: Stage, { attrs: { target } }: Module, { optimize = true }: LowerOptions): readonly Pass[] {
-  if (stage === "ttir") return optimize ? [inline, cleanup] : [inline];
+  if (stage === "ttir") return [inline, expandDescriptors, ...(optimize ? [cleanup] : [])];
   if (stage === "views") return viewsPasses;
   if (!target) throw new CompileError(`the ${stage} stage needs a target`);
   const passes = TARGET_STAGES[target.kind][stage];
@@ -57,7 +57,7 @@ export function runPass(module: Module, pass: Pass, { verify }: Pick<LowerOption
 
 /** Every pass, by name, in the order of its first use. */
 export const PASSES: ReadonlyMap<string, Pass> = new Map(
-  [inline, canonicalize, licm, cse, dce, ...viewsPasses, dropDebugOps]
+  [inline, expandDescriptors, canonicalize, licm, cse, dce, ...viewsPasses, dropDebugOps]
     .concat(Object.values(TARGET_STAGES).flatMap((stages) => Object.values(stages).flat()))
     .map((pass) => [pass.name, pass]),
 );

@@ -26,7 +26,6 @@ export class TypeParser extends Scanner {
     if (this.accept("tensor")) return this.between("<", ">", () => this.tensor());
     if (this.accept("vector")) return this.between("<", ">", () => this.vector());
     const name = this.take(/\w+/y, "a type");
-    // Triton writes the elements of a descriptor with their sign.
     const type = NUMBER_TYPES.find(({ text }) => text === name.replace(/^[su]i/, "i"));
     if (!type) throw this.error(`'${name}' is not a type that tilec has`, this.since(start));
     return type;
@@ -96,14 +95,19 @@ export class TypeParser extends Scanner {
     return value;
   }
 
-  private dialectType(name: string): Type {
+  /** What follows `!name`. */
+  dialectType(name: string): Type {
     if (name === "view") return this.between("<", ">", () => viewType(this.shape(), this.scalar()));
-    if (name !== "tt.ptr") return opaqueType(name, this.peek("<") ? this.list("<", ">", () => this.attr()) : []);
-    return this.between("<", ">", () => {
-      const pointee = this.scalar();
-      if (this.accept(",")) this.literal();
-      return pointerType(pointee);
-    });
+    if (name === "tt.ptr") return this.between("<", ">", () => this.pointer());
+    // Triton writes the elements of a descriptor with their sign.
+    const sign = this.look(/<tensor<[\dx]*ui/y) ? ["unsigned"] : [];
+    return opaqueType(name, this.peek("<") ? [...this.list("<", ">", () => this.attr()), ...sign] : []);
+  }
+
+  private pointer(): Type {
+    const pointee = this.scalar();
+    if (this.accept(",")) this.literal();
+    return pointerType(pointee);
   }
 
   private tensor(): Type {

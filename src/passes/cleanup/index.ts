@@ -7,6 +7,7 @@ import { hoistInvariants } from "./licm.js";
 export { canonicalize } from "./canonicalize.js";
 export { cse } from "./cse.js";
 export { dce } from "./dce.js";
+export { expandDescriptors } from "./expand-descriptors.js";
 export { inline } from "./inline.js";
 export { licm } from "./licm.js";
 

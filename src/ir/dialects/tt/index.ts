@@ -1,4 +1,5 @@
 export * from "./compute.js";
+export * from "./descriptor.js";
 export * from "./elementwise.js";
 export * from "./memory.js";
 export * from "./program.js";
