@@ -6,6 +6,8 @@ export interface Parameter {
   readonly type: ParameterType;
   /** The kernel may store to this array. */
   readonly written: boolean;
+  /** An integer may be signed or unsigned, as in a kernel that was given as IR. */
+  readonly signless?: boolean;
 }
 
 /** What one compilation may assume about the argument of a parameter. */

@@ -1,4 +1,5 @@
-import type { ArgumentFacts, Parameter, WgslKernel } from "./compiled.js";
+import type { ArgumentFacts, Parameter, WasmKernel, WgslKernel } from "./compiled.js";
+import type { WasmTarget, WebGpuTarget } from "./target.js";
 
 /** Users keep emitted modules, so a change to the types below needs a new number, and a reader for the old one. */
 export const PRECOMPILED_FORMAT = 1;
@@ -6,7 +7,7 @@ export const PRECOMPILED_FORMAT = 1;
 export type FixedValue =
   number | bigint | boolean | string | null | readonly FixedValue[] | { readonly python: string };
 
-/** What a module from `--emit js` exports for a kernel: plain data, which every device can launch. */
+/** What a module from `--emit js` exports for a kernel: plain data, which any device can launch. */
 export interface PrecompiledKernel {
   readonly format: number;
   readonly name: string;
@@ -14,24 +15,19 @@ export interface PrecompiledKernel {
   readonly parameters: readonly Parameter[];
   readonly constexprs: Readonly<Record<string, FixedValue>>;
   readonly defaults: Readonly<Record<string, FixedValue>>;
-  /** A launch takes the first variant that suits its device and arguments. */
-  readonly wasm: readonly WasmVariant[];
-  readonly webgpu: readonly WgslVariant[];
-  /** Why there is no variant for WebGPU. */
+  /** A launch takes the first that suits its device and its arguments. */
+  readonly variants: readonly PrecompiledVariant[];
+  /** Why there is no variant for WebGPU, if there is none. */
   readonly webgpuRefusal?: string;
+  /** The binaries and the WGSL of all variants in a row, compressed with zlib, in base64. */
+  readonly archive: string;
 }
 
-export interface WasmVariant {
+export type PrecompiledVariant = {
   readonly facts: readonly ArgumentFacts[];
-  readonly relaxedSimd: boolean;
-  readonly scratchBytes: number;
-  /** The binary in base64 is one of the heads and then the tail, since only the import of the memory differs. */
-  readonly heads: { readonly shared: string; readonly unshared: string };
-  readonly tail: string;
-}
-
-export interface WgslVariant extends Pick<WgslKernel, "code" | "bindings" | "workgroupSize" | "workgroupBytes"> {
-  readonly facts: readonly ArgumentFacts[];
-  /** The optional features that the code enables, by the names of `WebGpuTarget`. */
-  readonly needs: readonly ("shaderF16" | "subgroups" | "subgroupMatrix")[];
-}
+  /** Where its code is in the archive. */
+  readonly span: readonly [start: number, end: number];
+} & (
+  | (Pick<WasmKernel, "target" | "scratchBytes"> & { readonly needs: WasmTarget })
+  | (Omit<WgslKernel, "name" | "parameters" | "code"> & { readonly needs: WebGpuTarget })
+);

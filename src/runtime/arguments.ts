@@ -1,6 +1,6 @@
 // Checks that arguments suit the code that they are given to.
 import type { ArgumentFacts, Parameter } from "../abi/compiled.js";
-import { type DType, dtypeOf, isArrayType, type ParameterType } from "../abi/types.js";
+import { isArrayType, type ParameterType } from "../abi/types.js";
 import type { Arguments } from "./api.js";
 import { VECTOR_BYTES } from "./engine.js";
 import { describeValue } from "./errors.js";
@@ -15,7 +15,7 @@ export function typeMismatch(name: string, type: ParameterType, value: unknown):
   if (!(value instanceof DeviceTensor)) {
     return isArrayType(type) ? notATensor(name, value) : undefined;
   }
-  if (isArrayType(type) && signless(dtypeOf(type)) === signless(value.dtype)) return undefined;
+  if (sameBits(type, `*${(value as DeviceTensor).dtype}`)) return undefined;
   return `argument '${name}' is a tensor of ${value.dtype}, but the parameter is ${type}`;
 }
 
@@ -48,8 +48,9 @@ export function brokenAssumption(
   return undefined;
 }
 
-function signless(dtype: DType): string {
-  return dtype[0] === "u" ? `i${dtype.slice(1)}` : dtype;
+/** The types differ at most in the sign of their integers. */
+export function sameBits(a: ParameterType, b: ParameterType): boolean {
+  return a === b || a.replace("u", "i") === b.replace("u", "i");
 }
 
 function isMultiple(value: unknown, divisor: number): boolean {

@@ -1,14 +1,12 @@
 import type { ArgumentFacts } from "../abi/compiled.js";
-import { PRECOMPILED_FORMAT, type PrecompiledKernel, type WasmVariant, type WgslVariant } from "../abi/precompiled.js";
-import type { WebGpuTarget } from "../abi/target.js";
+import { PRECOMPILED_FORMAT, type PrecompiledKernel } from "../abi/precompiled.js";
 import type { Arguments, Grid } from "./api.js";
 import { brokenAssumption, LAUNCH_OPTIONS, typeMismatch } from "./arguments.js";
 import type { Cached, KernelCache } from "./cache.js";
 import { andThen, type Engine, type Eventually, type Executable } from "./engine.js";
 import { DeviceError, describeValue, launchError } from "./errors.js";
 import { resolveGrid } from "./grid.js";
-import { WasmEngine } from "./wasm/engine.js";
-import { WebGpuEngine } from "./webgpu/engine.js";
+import { loaderFor } from "./variants.js";
 
 interface Variant {
   readonly facts: readonly ArgumentFacts[];
@@ -28,7 +26,13 @@ export class PrecompiledLauncher {
     private readonly cache: KernelCache,
   ) {
     this.kernel = checkFormat(kernel);
-    this.variants = variantsFor(this.kernel, engine);
+    this.variants = this.kernel.variants.flatMap((variant) => {
+      const load = loaderFor(engine, this.kernel, variant);
+      return load ? [{ facts: variant.facts, load }] : [];
+    });
+    const refusal = engine.kind === "webgpu" ? this.kernel.webgpuRefusal : undefined;
+    if (this.variants.length === 0)
+      throw launchError(this.kernel.name, refusal ?? `it has no code for this ${engine.kind} device`);
     this.names = new Set([...this.kernel.parameters.map(({ name }) => name), ...LAUNCH_OPTIONS]);
   }
 
@@ -66,7 +70,7 @@ export class PrecompiledLauncher {
   }
 
   private choose(args: Arguments): Variant {
-    let problem = this.kernel.webgpuRefusal ?? "it has no code that this device can run";
+    let problem = "";
     for (const variant of this.variants) {
       const broken = brokenAssumption(this.kernel.parameters, variant.facts, args);
       if (broken === undefined) return variant;
@@ -83,37 +87,6 @@ function checkFormat(value: unknown): PrecompiledKernel {
   }
   if (kernel.format <= PRECOMPILED_FORMAT) return kernel;
   throw launchError(kernel.name, "a later release of tilec emitted it; use the openDevice of its own module");
-}
-
-function variantsFor(kernel: PrecompiledKernel, engine: Engine): Variant[] {
-  const { name, parameters } = kernel;
-  if (engine instanceof WasmEngine) {
-    const { relaxedSimd, sharedMemory } = engine.target;
-    const binaryOf = ({ heads, tail }: WasmVariant): Uint8Array =>
-      Uint8Array.from(atob(sharedMemory ? heads.shared : heads.unshared) + atob(tail), (byte) => byte.charCodeAt(0));
-    return kernel.wasm
-      .filter((variant) => relaxedSimd || !variant.relaxedSimd)
-      .map((variant) => ({
-        facts: variant.facts,
-        load: () => engine.load({ ...variant, target: "wasm", name, parameters, binary: binaryOf(variant) }),
-      }));
-  }
-  if (!(engine instanceof WebGpuEngine)) throw launchError(name, "an emitted kernel runs only on wasm and webgpu");
-  return kernel.webgpu
-    .filter((variant) => fits(variant, engine.target))
-    .map((variant) => ({
-      facts: variant.facts,
-      load: () => engine.load({ ...variant, target: "webgpu", name, parameters }),
-    }));
-}
-
-function fits(variant: WgslVariant, target: WebGpuTarget): boolean {
-  return (
-    variant.needs.every((feature) => target[feature]) &&
-    variant.bindings.length <= target.maxBindings &&
-    variant.workgroupBytes <= target.maxWorkgroupBytes &&
-    variant.workgroupSize <= target.maxThreads
-  );
 }
 
 function spell(value: unknown): string {

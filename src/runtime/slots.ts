@@ -1,7 +1,7 @@
 // The argument block of both calling conventions: the grid, then a slot of eight bytes for each parameter.
 import type { Parameter } from "../abi/compiled.js";
 import { encodeFloat } from "../abi/floats.js";
-import { BYTES_PER_ELEMENT, type DType, dtypeOf, isArrayType } from "../abi/types.js";
+import { BYTES_PER_ELEMENT, dtypeOf, isArrayType } from "../abi/types.js";
 import type { Arguments } from "./api.js";
 import { isNarrowFloat } from "./elements.js";
 import { describeValue, launchError } from "./errors.js";
@@ -25,7 +25,7 @@ export type SlotWriter = (block: DataView, start: number, args: Arguments, addre
 
 export function slotWriterFor(kernel: Signature, slotBytes: number): SlotWriter {
   const { parameters } = kernel;
-  const writers = parameters.map(({ type }) => (isArrayType(type) ? undefined : scalarWriterFor(dtypeOf(type))));
+  const writers = parameters.map((parameter) => (isArrayType(parameter.type) ? undefined : scalarWriterFor(parameter)));
   return (block, start, args, addressOf) => {
     for (let index = 0; index < parameters.length; index++) {
       const { name, type } = parameters[index];
@@ -56,13 +56,14 @@ function writeWord(block: DataView, at: number, word: number): true {
   return true;
 }
 
-function scalarWriterFor(dtype: DType): ScalarWriter {
+function scalarWriterFor({ type, signless }: Parameter): ScalarWriter {
+  const dtype = dtypeOf(type);
   if (isNarrowFloat(dtype)) return (block, at, value) => writeWord(block, at, encodeFloat(Number(value), dtype));
   if (dtype === "fp32") return writeFloat;
   if (dtype === "fp64") return writeDouble;
   const width = dtype === "i1" ? 1 : 8 * BYTES_PER_ELEMENT[dtype];
   const lowest = dtype.startsWith("u") || width === 1 ? 0 : -(2 ** (width - 1));
-  const limit = lowest + 2 ** width;
+  const limit = (signless ? 0 : lowest) + 2 ** width;
   const mask = width < 32 ? 2 ** width - 1 : -1;
   return (block, at, scalar) => {
     const value = typeof scalar === "boolean" ? Number(scalar) : scalar;

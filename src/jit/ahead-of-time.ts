@@ -1,0 +1,111 @@
+// The variant of a kernel to compile when there are no arguments to look at.
+import type { ArgumentFacts } from "../abi/compiled.js";
+import { isArrayType, type ParameterType } from "../abi/types.js";
+import type { Binding, Constant, Constexprs, Arguments as PythonArguments } from "../frontend/index.js";
+import { CompileError } from "../ir/diagnostics.js";
+import { candidateConfigs, describeConfig } from "./configs.js";
+import { IrKernel } from "./ir-kernel.js";
+import { checkNumWarps, type JitKernel } from "./kernel.js";
+import { aliasRoot } from "./signature.js";
+import { runTimeNames, type Variant } from "./variant.js";
+
+export interface AheadOfTime {
+  readonly variant: Variant;
+  /** Of the scalars that a launch may leave out. */
+  readonly defaults: Constexprs;
+  /** What was chosen for the user, who should be told. */
+  readonly notes: readonly string[];
+}
+
+export function aheadOfTime(kernel: JitKernel): AheadOfTime {
+  const { definition, settings } = kernel;
+  const declared = declaredTypes(kernel);
+  const given: PythonArguments = { ...arraysAmong(declared), ...kernel.constexprs };
+  const configs = candidateConfigs(kernel, given);
+  const config = configs.at(0);
+  const computed = { ...config?.constexprs, ...definition.complete({ ...config?.constexprs, ...given }) };
+  const { constexprs, defaults } = sortConstants(kernel, computed, declared);
+  const known = { ...floatsAmong(defaults), ...declared };
+  const types = shareTypes(kernel, definition.inferSignature({ types: known, constexprs }));
+  const numWarps = settings.numWarps ?? computed.num_warps ?? config?.numWarps;
+  const variant: Variant = {
+    types,
+    constexprs,
+    facts: promisedFacts(kernel, { types, constexprs }),
+    knowledge: "signature",
+    numWarps: numWarps === undefined ? undefined : checkNumWarps(numWarps),
+    optimize: settings.optimize ?? true,
+    verify: settings.verify,
+  };
+  const names = runTimeNames(definition, variant);
+  const notes = [
+    config && configs.length > 1 ? `taking the first autotune config: ${describeConfig(config)}` : "",
+    names.some((name) => !Object.hasOwn(declared, name))
+      ? `inferred the signature ${names.map((name) => `${name}=${types[name]}`).join(",")}`
+      : "",
+  ];
+  return { variant, defaults, notes: notes.filter(Boolean) };
+}
+
+function declaredTypes(kernel: JitKernel): Binding["types"] {
+  const entries = runTimeNames(kernel.definition, kernel).map((name) => [name, kernel.declaredType(name)] as const);
+  return Object.fromEntries(entries.filter((entry): entry is [string, ParameterType] => entry[1] !== undefined));
+}
+
+function arraysAmong(types: Binding["types"]): PythonArguments {
+  return Object.fromEntries(
+    Object.entries(types).flatMap(([name, type]) => (isArrayType(type) ? [[name, { array: type }]] : [])),
+  );
+}
+
+function floatsAmong(defaults: Constexprs): Binding["types"] {
+  return Object.fromEntries(
+    Object.keys(defaults).flatMap((name) => (typeof defaults[name] === "number" ? [[name, "fp32"]] : [])),
+  );
+}
+
+/** A scalar default stays a parameter. Any other, such as None, is compiled in unless the parameter has a type. */
+function sortConstants(
+  kernel: JitKernel,
+  computed: Constexprs,
+  declared: Binding["types"],
+): { constexprs: Constexprs; defaults: Constexprs } {
+  const constexprs: Record<string, Constant> = { ...kernel.constexprs };
+  const defaults: Record<string, Constant> = {};
+  for (const { name, constexpr } of kernel.parameters) {
+    if (!Object.hasOwn(computed, name) || Object.hasOwn(constexprs, name)) continue;
+    const value = computed[name];
+    if (!constexpr && ["number", "bigint", "boolean"].includes(typeof value)) defaults[name] = value;
+    else if (!Object.hasOwn(declared, name)) constexprs[name] = value;
+  }
+  return { constexprs, defaults };
+}
+
+/** `out=@x` with no type for either gives both the one that was inferred for `x`. */
+function shareTypes(kernel: JitKernel, types: Binding["types"]): Binding["types"] {
+  const entries = Object.entries(types).map(([name, type]) => {
+    const root = aliasRoot(name, kernel.signature);
+    if (root === name) return [name, type];
+    if (Object.hasOwn(types, root) && isArrayType(types[root])) return [name, kernel.declaredType(name) ?? types[root]];
+    throw new CompileError(`'${name}' cannot share '${root}', which is not an array`, kernel.definition.location);
+  });
+  return Object.fromEntries(entries);
+}
+
+function promisedFacts({ definition, signature }: JitKernel, binding: Binding): ArgumentFacts[] {
+  const names = runTimeNames(definition, binding);
+  const inIr = (name: string): ArgumentFacts => (definition instanceof IrKernel ? definition.factsOf(name) : {});
+  const groups = names.map((name) => {
+    const root = aliasRoot(name, signature);
+    const { sharesWith } = inIr(root);
+    return sharesWith === undefined ? root : definition.parameters[sharesWith]?.name;
+  });
+  return names.map((name, index) => {
+    const entry = signature.get(aliasRoot(name, signature));
+    const first = groups.indexOf(groups[index]);
+    return {
+      divisibility: (entry?.kind === "type" ? entry.divisibility : undefined) ?? inIr(name).divisibility,
+      sharesWith: first < index ? first : undefined,
+    };
+  });
+}

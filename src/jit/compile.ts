@@ -1,0 +1,165 @@
+// The compile driver: a kernel to the text or bytes of any stage.
+import type { Target } from "../abi/target.js";
+import { emitWasm, emitWat } from "../backends/wasm/index.js";
+import { listWgsl } from "../backends/wgsl/index.js";
+import { CompileError, type Listing, listModule, type Module, STAGES, type Stage } from "../ir/index.js";
+import type { Constexpr } from "../runtime/api.js";
+import { describeValue } from "../runtime/errors.js";
+import { type AheadOfTime, aheadOfTime } from "./ahead-of-time.js";
+import { mapValues, toConstant } from "./constants.js";
+import { IrKernel } from "./ir-kernel.js";
+import { JitKernel } from "./kernel.js";
+import { advance, buildModule } from "./lowering.js";
+import { moduleCode, moduleDeclarations } from "./module-text.js";
+import { precompile } from "./precompile.js";
+import { oneOf, type TargetOptions, targetFor } from "./targets.js";
+import type { Variant } from "./variant.js";
+
+export const EMIT_STAGES = [...STAGES, "wgsl", "wat", "wasm", "js"] as const;
+export type EmitStage = (typeof EMIT_STAGES)[number];
+
+const LISTERS: Partial<Record<EmitStage, (module: Module) => Listing>> = { wat: emitWat, wgsl: listWgsl };
+const TARGET_KINDS = ["wasm", "webgpu"] as const;
+const TARGET_OF_STAGE: Partial<Record<EmitStage, Target["kind"]>> = { wgsl: "webgpu", wat: "wasm", wasm: "wasm" };
+
+export interface CompileOptions extends TargetOptions {
+  /** The default is `ttir`. */
+  readonly emit?: EmitStage;
+  /** For `layout`, `vector` and `low`, where the default is `wasm`, and for `js`, where it is both. */
+  readonly target?: "wasm" | "webgpu";
+  readonly constexprs?: Readonly<Record<string, Constexpr>>;
+  /** As the command line's `--signature`. */
+  readonly signature?: string;
+  readonly numWarps?: number;
+  /** False leaves `ttir` as the front end wrote it. */
+  readonly optimize?: boolean;
+  /** Hears of each choice that was made for the caller, such as an inferred signature. */
+  onNote?(note: string): void;
+}
+
+/** One stage of one target. Text that the compiler printed has the source location of each line. */
+export interface Dump {
+  readonly fileName: string;
+  readonly stage: EmitStage;
+  /** Absent where both targets share the stage. */
+  readonly target?: Target["kind"];
+  readonly contents: string | Uint8Array;
+  readonly locations?: Listing["locations"];
+}
+
+export interface EmittedModule {
+  readonly code: string;
+  /** The text of its `.d.ts`. */
+  readonly declarations: string;
+}
+
+interface Request {
+  readonly kernel: JitKernel;
+  readonly plan: AheadOfTime;
+  /** The one that was named, or that a dump already has. Otherwise both. */
+  readonly targets: readonly Target["kind"][];
+}
+
+export function compile(kernel: JitKernel, options: CompileOptions & { readonly emit: "wasm" }): Uint8Array;
+export function compile(
+  kernel: JitKernel,
+  options?: CompileOptions & { readonly emit?: Exclude<EmitStage, "wasm"> },
+): string;
+export function compile(kernel: JitKernel, options?: CompileOptions): string | Uint8Array;
+export function compile(kernel: JitKernel, options: CompileOptions = {}): string | Uint8Array {
+  const stage = oneOf("stage", options.emit ?? "ttir", EMIT_STAGES);
+  if (stage === "js") return emitModule(kernel, options).code;
+  const needed = TARGET_OF_STAGE[stage];
+  if (needed && options.target && options.target !== needed) {
+    throw new CompileError(`${stage} is code for ${needed}, and the target is ${options.target}`);
+  }
+  const module = lowerKernel(kernel, needed ? "low" : (stage as Stage), {
+    ...options,
+    target: needed ?? options.target,
+  });
+  return render(module, stage).contents;
+}
+
+/** The module at an IR stage: that for the signature, or with `variant` that for one launch. */
+export function lowerKernel(
+  kernel: JitKernel,
+  stage: Stage,
+  options: CompileOptions & { readonly variant?: Variant } = {},
+): Module {
+  const {
+    kernel: configured,
+    plan,
+    targets,
+  } = options.variant
+    ? { kernel, plan: { variant: options.variant }, targets: targetsOf(kernel, options) }
+    : prepare(kernel, options);
+  return advance(buildModule(configured, plan.variant), stage, plan.variant, targetFor(targets[0], options));
+}
+
+export function emitModule(kernel: JitKernel, options: CompileOptions = {}): EmittedModule {
+  const request = prepare(kernel, options);
+  const kernels = [precompile(request.kernel, request.plan, { ...options, targets: request.targets })];
+  return { code: moduleCode(kernels), declarations: moduleDeclarations(kernels) };
+}
+
+/**
+ * Every stage up to the targets' own code, in order, each as soon as it is made. Where there are two targets and
+ * WebGPU refuses the kernel, a note says so and its stages end there.
+ */
+export function* dumpStages(kernel: JitKernel, options: CompileOptions = {}): Generator<Dump> {
+  const { kernel: configured, plan, targets } = prepare(kernel, options);
+  const shared = buildModule(configured, plan.variant);
+  const stages = STAGES.slice(STAGES.indexOf(shared.stage));
+  const isShared = (stage: Stage): boolean => stage === "ttir" || stage === "views";
+  for (const stage of stages.filter(isShared)) yield dumpOf(advance(shared, stage, plan.variant), stage);
+  for (const kind of targets) {
+    const [module, target] = [shared.clone(), targetFor(kind, options)];
+    try {
+      for (const stage of stages.filter((each) => !isShared(each))) {
+        yield dumpOf(advance(module, stage, plan.variant, target), stage, kind);
+      }
+      for (const stage of EMIT_STAGES.filter((each) => TARGET_OF_STAGE[each] === kind))
+        yield dumpOf(module, stage, kind);
+    } catch (error) {
+      if (!(error instanceof CompileError) || kind === targets[0]) throw error;
+      options.onNote?.(`there is no code for ${kind}: ${error.diagnostic.message}`);
+    }
+  }
+}
+
+export function prepare(base: JitKernel, options: CompileOptions): Request {
+  if (!(base instanceof JitKernel)) {
+    throw new CompileError(
+      `cannot compile ${describeValue(base)}`,
+      undefined,
+      "get a kernel from load(source).kernel(name)",
+    );
+  }
+  const { signature, numWarps, optimize } = options;
+  const constexprs = mapValues(options.constexprs ?? {}, (value, name) => {
+    const constant = toConstant(value);
+    if (constant === undefined) throw new CompileError(`the constexpr '${name}' cannot be ${describeValue(value)}`);
+    return constant;
+  });
+  const kernel = base.with({ signature, numWarps, optimize, constexprs });
+  const plan = aheadOfTime(kernel);
+  for (const note of plan.notes) options.onNote?.(note);
+  return { kernel, plan, targets: targetsOf(kernel, options) };
+}
+
+function targetsOf({ definition }: JitKernel, options: CompileOptions): readonly Target["kind"][] {
+  const only = options.target ?? (definition instanceof IrKernel ? definition.module.attrs.target?.kind : undefined);
+  return only === undefined ? TARGET_KINDS : [oneOf("target", only, TARGET_KINDS)];
+}
+
+function dumpOf(module: Module, stage: EmitStage, target?: Target["kind"]): Dump {
+  const name = module.kernel.attrs.name.replace(/[^\p{L}\p{N}_$-]/gu, "_");
+  const fileName = [name, TARGET_OF_STAGE[stage] ? undefined : target, stage].filter(Boolean).join(".");
+  return { fileName, stage, target, ...render(module, stage) };
+}
+
+function render(module: Module, stage: EmitStage): Pick<Dump, "contents" | "locations"> {
+  if (stage === "wasm") return { contents: emitWasm(module).binary };
+  const { text, locations } = (LISTERS[stage] ?? listModule)(module);
+  return { contents: text, locations };
+}

@@ -1,0 +1,61 @@
+import { host } from "#host";
+import type { Parameter } from "../abi/compiled.js";
+import type { Constexprs } from "../frontend/index.js";
+import type { Arguments, DeviceOptions, Grid, Launchable, TargetName } from "../runtime/api.js";
+import { type Launcher, RuntimeDevice } from "../runtime/device.js";
+import { type GridSize, resolveGrid } from "../runtime/grid.js";
+import { openEngine } from "../runtime/open.js";
+import type { Trial } from "./autotune.js";
+import type { JitEngine } from "./engines.js";
+import { InterpreterEngine } from "./interpreter.js";
+import { JitKernel } from "./kernel.js";
+import { JitLauncher, type TuningOptions } from "./launcher.js";
+import { TuningTable } from "./tuning-table.js";
+
+/** A launch that has been tuned and compiled, and has not run. */
+export interface PreparedLaunch {
+  readonly grid: GridSize;
+  readonly constexprs: Constexprs;
+  readonly numWarps: number | undefined;
+  readonly parameters: readonly Parameter[];
+  /** Each config with its time. Empty if there was nothing to tune, or the result was known. */
+  readonly trials: readonly Trial[];
+  run(): Promise<void>;
+}
+
+/** A device with the compiler behind it. */
+export class JitDevice extends RuntimeDevice<JitEngine> {
+  readonly tuning = new TuningTable();
+
+  saveTuning(): string {
+    return this.tuning.save();
+  }
+
+  loadTuning(text: string): void {
+    this.tuning.load(text);
+  }
+
+  prepare(kernel: JitKernel, grid: Grid, args: Arguments, options?: TuningOptions): Promise<PreparedLaunch> {
+    return this.enqueue(kernel, grid, args, async (launcher, gridNow, argsNow) => {
+      const { route, executable, trials } = await (launcher as JitLauncher).resolve(gridNow, argsNow, options);
+      const size = resolveGrid(kernel.name, gridNow, { ...argsNow, ...route.added });
+      const { constexprs, numWarps } = route.variant;
+      const run = (): Promise<void> => this.launch(kernel, size, argsNow);
+      return { grid: size, constexprs, numWarps, parameters: executable.parameters, trials, run };
+    });
+  }
+
+  protected override createLauncher(kernel: Launchable<unknown>): Launcher {
+    return kernel instanceof JitKernel ? new JitLauncher(kernel, this) : super.createLauncher(kernel);
+  }
+}
+
+export async function openDevice(
+  target: TargetName | "auto" = "auto",
+  options: DeviceOptions = {},
+): Promise<JitDevice> {
+  return new JitDevice(
+    target === "interp" ? new InterpreterEngine() : await openEngine(host, target, options),
+    options,
+  );
+}

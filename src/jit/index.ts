@@ -1,0 +1,18 @@
+// What the tools, the command line and the playground use. The public library in ../index.ts is a part of it.
+export type { Trial, TuningProgress } from "./autotune.js";
+export {
+  type CompileOptions,
+  compile,
+  type Dump,
+  dumpStages,
+  EMIT_STAGES,
+  type EmitStage,
+  emitModule,
+  lowerKernel,
+} from "./compile.js";
+export { toPythonArguments } from "./constants.js";
+export { JitDevice, openDevice, type PreparedLaunch } from "./device.js";
+export { JitKernel, type KernelSettings } from "./kernel.js";
+export { type JitProgram, load } from "./load.js";
+export { type LaunchPlan, planLaunch } from "./plan.js";
+export { FEATURE_NAMES, type Feature } from "./targets.js";

@@ -1,0 +1,69 @@
+import type { ParameterType } from "../abi/types.js";
+import type { Constexprs, Kernel, KernelParameter } from "../frontend/index.js";
+import { CompileError } from "../ir/diagnostics.js";
+import { aliasRoot, parameterNamed, parseSignature, type Signature } from "./signature.js";
+
+/** What the command line's kernel flags fix, for compiling and launching alike. */
+export interface KernelSettings {
+  readonly signature?: string;
+  /** Any parameter may be among them. */
+  readonly constexprs?: Constexprs;
+  readonly numWarps?: number;
+  /** False leaves `ttir` as the front end wrote it. */
+  readonly optimize?: boolean;
+  /** False takes the autotuner's first config. */
+  readonly tune?: boolean;
+  /** Runs the verifier after every pass. */
+  readonly verify?: boolean;
+}
+
+/** A kernel from Python or from IR, with settings. */
+export class JitKernel {
+  readonly signature: Signature;
+  /** From the settings, and from the values in the signature. */
+  readonly constexprs: Constexprs;
+
+  constructor(
+    readonly definition: Kernel,
+    readonly settings: KernelSettings = {},
+  ) {
+    this.signature = parseSignature(settings.signature ?? "", definition);
+    const inSignature = [...this.signature].flatMap(([name, entry]) =>
+      entry.kind === "constant" ? [[name, entry.value]] : [],
+    );
+    this.constexprs = { ...Object.fromEntries(inSignature), ...settings.constexprs };
+    for (const name of Object.keys(this.constexprs)) parameterNamed(definition, name);
+    if (settings.numWarps !== undefined) checkNumWarps(settings.numWarps);
+  }
+
+  get name(): string {
+    return this.definition.name;
+  }
+
+  get parameters(): readonly KernelParameter[] {
+    return this.definition.parameters;
+  }
+
+  /** Constexprs add to the present ones, and the other settings replace theirs. */
+  with(settings: KernelSettings): JitKernel {
+    const given = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+    const constexprs = { ...this.settings.constexprs, ...settings.constexprs };
+    return new JitKernel(this.definition, { ...this.settings, ...given, constexprs });
+  }
+
+  /** The type that the signature or an annotation gives a parameter. */
+  declaredType(name: string): ParameterType | undefined {
+    const root = aliasRoot(name, this.signature);
+    const entry = this.signature.get(root);
+    const annotationOf = (wanted: string): ParameterType | undefined =>
+      parameterNamed(this.definition, wanted).annotation;
+    if (root !== name && annotationOf(name)) return annotationOf(name);
+    return entry?.kind === "type" ? entry.type : annotationOf(root);
+  }
+}
+
+export function checkNumWarps(value: unknown): number {
+  const count = typeof value === "bigint" ? Number(value) : value;
+  if (typeof count === "number" && count >= 1 && Number.isInteger(Math.log2(count))) return count;
+  throw new CompileError(`num_warps must be a power of two, not ${String(value)}`);
+}

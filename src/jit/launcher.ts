@@ -1,0 +1,122 @@
+import type { Config, Arguments as PythonArguments } from "../frontend/index.js";
+import type { Arguments, Grid } from "../runtime/api.js";
+import type { Cached, KernelCache } from "../runtime/cache.js";
+import type { Launcher } from "../runtime/device.js";
+import { andThen, type Eventually, type Executable } from "../runtime/engine.js";
+import { resolveGrid } from "../runtime/grid.js";
+import { DeviceTensor } from "../runtime/tensor.js";
+import { type Contender, type Trial, type TuningProgress, tune, writeAll } from "./autotune.js";
+import { type BoundLaunch, bindLaunch, givenArguments } from "./bind.js";
+import { candidateConfigs, describeConfig, tuningKey } from "./configs.js";
+import { type JitEngine, loadVariant } from "./engines.js";
+import type { JitKernel } from "./kernel.js";
+import { RecentLaunches } from "./recent.js";
+import type { TuningTable } from "./tuning-table.js";
+import { describeVariant } from "./variant.js";
+
+export interface JitContext {
+  readonly engine: JitEngine;
+  readonly cache: KernelCache;
+  readonly tuning: TuningTable;
+}
+
+export interface TuningOptions {
+  onProgress?(progress: TuningProgress): void;
+}
+
+/** How to run the kernel for one pattern of arguments. */
+export interface Route extends BoundLaunch {
+  readonly config: Config | undefined;
+  readonly cached: Cached;
+}
+
+export interface Resolution {
+  readonly route: Route;
+  readonly executable: Executable;
+  /** Empty unless this very launch was tuned. */
+  readonly trials: readonly Trial[];
+}
+
+/** Launches one kernel on one device: it picks a config, binds the arguments, and compiles what the cache lacks. */
+export class JitLauncher implements Launcher {
+  private readonly recent: RecentLaunches<Route>;
+
+  constructor(
+    private readonly kernel: JitKernel,
+    private readonly context: JitContext,
+  ) {
+    this.recent = new RecentLaunches(kernel.definition);
+  }
+
+  launch(grid: Grid, args: Arguments): Eventually<void> {
+    const pattern = this.recent.patternOf(args);
+    const known = this.recent.find(pattern);
+    const ready = known && this.context.cache.reuse(known.cached);
+    if (ready) return this.run(known, ready, grid, args);
+    return andThen(this.resolve(grid, args), ({ route, executable }) => {
+      this.recent.add(pattern, route);
+      return this.run(route, executable, grid, args);
+    });
+  }
+
+  /** Does all that a launch does before it runs the kernel. */
+  resolve(grid: Grid, args: Arguments, options: TuningOptions = {}): Eventually<Resolution> {
+    const { kernel } = this;
+    const { engine, tuning } = this.context;
+    const { autotune, fingerprint } = kernel.definition;
+    const given = givenArguments(kernel, args);
+    const configs = candidateConfigs(kernel, given);
+    // The interpreter's times would say nothing about any real target.
+    if (!autotune || configs.length < 2 || kernel.settings.tune === false || engine.kind === "interp") {
+      return this.build(args, given, configs[0]);
+    }
+    const tuningCase = {
+      kernel: kernel.name,
+      source: fingerprint,
+      device: engine.description,
+      key: tuningKey(kernel, given),
+    };
+    const label = tuning.get(tuningCase);
+    const remembered = configs.find((config) => describeConfig(config) === label);
+    if (remembered) return this.build(args, given, remembered);
+    const built = new Map<Config, Resolution>();
+    const build = async (config: Config): Promise<Contender> => {
+      const resolution = await this.build(args, given, config);
+      const { route, executable } = resolution;
+      const size = resolveGrid(kernel.name, grid, { ...args, ...route.added });
+      built.set(config, resolution);
+      return { executable, run: () => this.run(route, executable, size, { ...args }) };
+    };
+    return tune({ engine, autotune, configs, args, build, onProgress: options.onProgress }).then(({ best, trials }) => {
+      tuning.set(tuningCase, describeConfig(best));
+      return { ...(built.get(best) as Resolution), trials };
+    });
+  }
+
+  private build(args: Arguments, given: PythonArguments, config: Config | undefined): Eventually<Resolution> {
+    const { kernel } = this;
+    const { engine, cache } = this.context;
+    const bound = bindLaunch(kernel, args, given, config);
+    // Only a GPU has warps, so elsewhere their number must not cost a compilation.
+    const variant = engine.kind === "webgpu" ? bound.variant : { ...bound.variant, numWarps: undefined };
+    const label = describeVariant(kernel.definition, variant);
+    const entry = cache.obtain(kernel.definition.fingerprint, kernel.name, label, () =>
+      loadVariant(engine, kernel, variant),
+    );
+    return andThen(entry, (cached) => ({
+      route: { ...bound, config, cached },
+      executable: cached.executable as Executable,
+      trials: [],
+    }));
+  }
+
+  /** Adds to `args`, which is the device's own copy. */
+  private run({ added, config }: Route, executable: Executable, grid: Grid, args: Arguments): Eventually<void> {
+    Object.assign(args, added);
+    const size = resolveGrid(this.kernel.name, grid, args);
+    if (!config || config.zeroed.length === 0) return executable.run(size, args);
+    const tensors = config.zeroed.map((name) => args[name]).filter((value) => value instanceof DeviceTensor);
+    const zeros = tensors.map((tensor) => ({ tensor, bytes: new Uint8Array(tensor.byteLength) }));
+    return writeAll(zeros).then(() => executable.run(size, args));
+  }
+}

@@ -1,0 +1,28 @@
+import type { Constexprs } from "../frontend/index.js";
+import type { Arguments, Grid } from "../runtime/api.js";
+import { type GridSize, resolveGrid } from "../runtime/grid.js";
+import { bindLaunch, givenArguments } from "./bind.js";
+import { candidateConfigs } from "./configs.js";
+import { type Reference, type ReferenceValue, referenceFor, referenceValues } from "./interpreter.js";
+import type { JitKernel } from "./kernel.js";
+import type { Variant } from "./variant.js";
+
+/** All that a launch comes to, for a tool that runs the interpreter itself. */
+export interface LaunchPlan extends Reference {
+  readonly grid: GridSize;
+  readonly constexprs: Constexprs;
+  /** One for each parameter. An array is the very memory of its tensor. */
+  readonly values: readonly ReferenceValue[];
+  /** What a device would compile for these arguments; `lowerKernel` takes it. */
+  readonly variant: Variant;
+}
+
+/** The tensors must be those of an interpreter device. An autotuned kernel takes its first config. */
+export function planLaunch(kernel: JitKernel, grid: Grid, args: Arguments): LaunchPlan {
+  const given = givenArguments(kernel, args);
+  const { variant, added } = bindLaunch(kernel, args, given, candidateConfigs(kernel, given)[0]);
+  const all = { ...args, ...added };
+  const reference = referenceFor(kernel, variant);
+  const values = referenceValues(reference, all);
+  return { ...reference, grid: resolveGrid(kernel.name, grid, all), constexprs: variant.constexprs, values, variant };
+}

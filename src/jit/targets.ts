@@ -1,0 +1,54 @@
+// The target of a compilation ahead of time, when there is no device to ask.
+import { PORTABLE_WASM, PORTABLE_WEBGPU, type Target, type WasmTarget, type WebGpuTarget } from "../abi/target.js";
+import { CompileError, suggestName } from "../ir/diagnostics.js";
+
+/** What each feature adds to the portable target. Subgroups may have any size that WebGPU allows. */
+const FEATURES = {
+  "relaxed-simd": { wasm: { relaxedSimd: true } },
+  threads: { wasm: { sharedMemory: true } },
+  "shader-f16": { webgpu: { shaderF16: true } },
+  subgroups: { webgpu: { subgroups: { minSize: 4, maxSize: 128 } } },
+} as const satisfies Record<string, Additions>;
+
+interface Additions {
+  readonly wasm?: Partial<WasmTarget>;
+  readonly webgpu?: Partial<WebGpuTarget>;
+}
+
+/** WebGPU's names for the limits that generated code depends on. */
+const GPU_LIMITS = {
+  maxStorageBuffersPerShaderStage: "maxBindings",
+  maxComputeWorkgroupStorageSize: "maxWorkgroupBytes",
+  maxComputeInvocationsPerWorkgroup: "maxThreads",
+} as const;
+
+export type Feature = keyof typeof FEATURES;
+export const FEATURE_NAMES = Object.keys(FEATURES) as readonly Feature[];
+
+export interface TargetOptions {
+  /** Optional features that the code may use. Each matters to one target only. */
+  readonly features?: readonly Feature[];
+  /** WebGPU limits other than the defaults. */
+  readonly limits?: { readonly [Name in keyof typeof GPU_LIMITS]?: number };
+}
+
+export function targetFor(kind: "wasm", options: TargetOptions): WasmTarget;
+export function targetFor(kind: "webgpu", options: TargetOptions): WebGpuTarget;
+export function targetFor(kind: Target["kind"], options: TargetOptions): Target;
+export function targetFor(kind: Target["kind"], { features = [], limits = {} }: TargetOptions): Target {
+  const additions = features.map((name): Additions => FEATURES[oneOf("feature", name, FEATURE_NAMES)]);
+  if (kind === "wasm") return Object.assign({ ...PORTABLE_WASM }, ...additions.map(({ wasm }) => wasm));
+  const changed = Object.entries(limits).map(([name, value]) => {
+    const field = GPU_LIMITS[oneOf("limit", name, Object.keys(GPU_LIMITS) as (keyof typeof GPU_LIMITS)[])];
+    if (!Number.isSafeInteger(value) || value < 1) throw new CompileError(`the limit ${name} cannot be ${value}`);
+    return { [field]: value };
+  });
+  return Object.assign({ ...PORTABLE_WEBGPU }, ...additions.map(({ webgpu }) => webgpu), ...changed);
+}
+
+/** Checks a name that a caller without types may have misspelt. */
+export function oneOf<Name extends string>(what: string, name: string, known: readonly Name[]): Name {
+  if (known.includes(name as Name)) return name as Name;
+  const help = suggestName(String(name), known) ?? `choose from ${known.join(", ")}`;
+  throw new CompileError(`there is no ${what} '${name}'`, undefined, help);
+}

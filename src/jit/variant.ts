@@ -1,0 +1,43 @@
+import type { ArgumentFacts } from "../abi/compiled.js";
+import { type Binding, formatConstant, type Kernel } from "../frontend/index.js";
+
+/** All that one compilation of a kernel depends on, but the target. */
+export interface Variant extends Binding {
+  /** For each name in `types`, in the order of the parameters. */
+  readonly facts: readonly ArgumentFacts[];
+  /**
+   * How much `facts` tells: all about the arguments of a `launch`, every `overlap` among the arrays, or just what a
+   * `signature` promises.
+   */
+  readonly knowledge: "launch" | "overlap" | "signature";
+  readonly numWarps?: number;
+  readonly optimize: boolean;
+  readonly verify?: boolean;
+}
+
+/** The parameters that stay in the calling convention. */
+export function runTimeNames(kernel: Kernel, binding: Pick<Binding, "constexprs">): string[] {
+  const remaining = kernel.parameters.filter(
+    ({ name, constexpr }) => !constexpr && !Object.hasOwn(binding.constexprs, name),
+  );
+  return remaining.map(({ name }) => name);
+}
+
+/** `x=*fp32:16, out=*fp32:16 is x, n=i32:16, BLOCK=1024`. Two variants have the same text only if they are the same. */
+export function describeVariant(kernel: Kernel, variant: Variant): string {
+  const names = runTimeNames(kernel, variant);
+  const parts = names.map((name, index) => {
+    const { divisibility, value, sharesWith, sameAs } = variant.facts[index];
+    const words = [`${name}=${variant.types[name]}${divisibility === undefined ? "" : `:${divisibility}`}`];
+    if (value !== undefined) words.push(`is ${value}`);
+    if (sharesWith !== undefined && sharesWith !== sameAs) words.push(`beside ${names[sharesWith]}`);
+    if (sameAs !== undefined) words.push(`is ${names[sameAs]}`);
+    return words.join(" ");
+  });
+  for (const { name } of kernel.parameters) {
+    if (Object.hasOwn(variant.constexprs, name)) parts.push(`${name}=${formatConstant(variant.constexprs[name])}`);
+  }
+  if (variant.numWarps !== undefined) parts.push(`num_warps=${variant.numWarps}`);
+  if (!variant.optimize) parts.push("not optimised");
+  return parts.join(", ");
+}
