@@ -1,12 +1,13 @@
 // The parts of the manual that are generated from the code. `npm run golden` rewrites them.
 import { expect, test } from "vitest";
-import * as dialects from "../../src/ir/dialects/index.js";
-import { isOpDef, type OpDef } from "../../src/ir/index.js";
+import { arith, cpu, gpu, isOpDef, math, OPS, type OpDef, scf, tt, vector, view } from "../../src/ir/index.js";
 import { LIMITS } from "../../src/ir/limits.js";
 import { PASSES } from "../../src/passes/pipeline.js";
 import { projectPath, readProjectFile } from "../support/files.js";
 
-const DIALECTS = {
+const DIALECTS = { tt, arith, math, scf, view, vector, cpu, gpu };
+
+const PURPOSES = {
   tt: "Triton's own ops, with Triton's names and syntax.",
   arith: "Arithmetic on scalars, tiles and vectors alike. Integers have no sign; the ops do.",
   math: "Functions that the `low` stage expands wherever a target lacks them.",
@@ -40,10 +41,11 @@ function opRow({ name, operands, attrs, traits, summary }: OpDef): string[] {
 }
 
 test("docs/ir.md lists every op", async () => {
-  expect(Object.keys(dialects).sort()).toEqual(["OPS", ...Object.keys(DIALECTS).sort()]);
-  const sections = Object.entries(DIALECTS).map(([dialect, purpose]) => {
-    const rows = Object.values(dialects[dialect]).filter(isOpDef).map(opRow);
-    return `## ${dialect}\n\n${purpose}\n\n${table(["Op", "Operands", "Meaning", "Traits"], rows.sort())}`;
+  const opsOf = (dialect) => Object.values(dialect).filter(isOpDef);
+  expect(Object.values(DIALECTS).flatMap(opsOf)).toHaveLength(OPS.size);
+  const sections = Object.entries(DIALECTS).map(([name, dialect]) => {
+    const rows = opsOf(dialect).map(opRow).sort();
+    return `## ${name}\n\n${PURPOSES[name]}\n\n${table(["Op", "Operands", "Meaning", "Traits"], rows)}`;
   });
   await expectSection("docs/ir.md", "ops", sections.join("\n"));
 });
