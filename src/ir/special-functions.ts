@@ -81,7 +81,7 @@ const stirlingTail = (x: number): number => STIRLING.reduceRight((higher, c) => 
 
 export function tgamma(x: number): number {
   if (x === 0) return 1 / x;
-  if (x < 0) return Number.isInteger(x) ? NaN : Math.PI / (sinpi(x) * -x) / tgamma(-x);
+  if (x < 0) return Number.isInteger(x) ? NaN : Math.PI / sinpi(x) / (-x * tgamma(-x));
   if (x < STIRLING_FROM) return tgamma(x + 1) / x;
   if (x > 172) return Infinity;
   const halfPower = x ** (x / 2 - 0.25);

@@ -82,7 +82,7 @@ export function log1p(x: Expr): Expr {
 
 /** log(1 + near) for a moderate x. For a huge one, where `near` has overflowed, log 2x. */
 function inverseHyperbolic(x: Expr, near: Expr): Expr {
-  const isHuge = x.gt(2 ** 30);
+  const isHuge = x.gt(2 ** 60);
   return log1p(isHuge.select(x, near)).add(isHuge.select(x.like(Math.LN2), 0));
 }
 
