@@ -25,7 +25,7 @@ const STEPS = {
     build({
       ...COMMON,
       platform: "node",
-      entryPoints: present(["src/index.ts", "src/cli/main.ts"]),
+      entryPoints: present(["src/index.ts", "src/node/vite.ts", "src/cli/main.ts"]),
       outbase: "src",
       outdir: "dist",
       splitting: true,

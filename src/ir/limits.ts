@@ -1,3 +1,5 @@
+import { MAX_PROGRAMS, MAX_WASM_BYTES } from "../abi/limits.js";
+
 /** Every limit on what tilec accepts. Each is well above what real kernels need, and past it comes a clear refusal. */
 export const LIMITS = {
   /** Characters in one source file. */
@@ -24,4 +26,8 @@ export const LIMITS = {
   irBlocks: 200,
   /** Ops that inlining the calls of IR text may add. */
   inlinedOps: 200_000,
+  /** Programs in one launch, over all axes of the grid. */
+  programs: MAX_PROGRAMS,
+  /** Bytes in all tensors of one WebAssembly device. On WebGPU, each tensor may fill the adapter's largest binding. */
+  wasmMemoryBytes: MAX_WASM_BYTES,
 } as const;

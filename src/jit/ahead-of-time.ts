@@ -1,7 +1,7 @@
 // The variant of a kernel to compile when there are no arguments to look at.
 import type { ArgumentFacts } from "../abi/compiled.js";
 import { isArrayType, type ParameterType } from "../abi/types.js";
-import type { Binding, Constant, Constexprs, Arguments as PythonArguments } from "../frontend/index.js";
+import type { Binding, Config, Constant, Constexprs, Arguments as PythonArguments } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
 import { candidateConfigs, describeConfig } from "./configs.js";
 import { IrKernel } from "./ir-kernel.js";
@@ -20,10 +20,8 @@ export interface AheadOfTime {
 export function aheadOfTime(kernel: JitKernel): AheadOfTime {
   const { definition, settings } = kernel;
   const declared = declaredTypes(kernel);
-  const given: PythonArguments = { ...arraysAmong(declared), ...kernel.constexprs };
-  const configs = candidateConfigs(kernel, given);
+  const { configs, computed } = computeConstants(kernel);
   const config = configs.at(0);
-  const computed = { ...config?.constexprs, ...definition.complete({ ...config?.constexprs, ...given }) };
   const { constexprs, defaults } = sortConstants(kernel, computed, declared);
   const known = { ...floatsAmong(defaults), ...declared };
   const types = shareTypes(kernel, definition.inferSignature({ types: known, constexprs }));
@@ -45,6 +43,22 @@ export function aheadOfTime(kernel: JitKernel): AheadOfTime {
       : "",
   ];
   return { variant, defaults, notes: notes.filter(Boolean) };
+}
+
+/** The constexprs that have no value without a launch. */
+export function missingConstexprs(kernel: JitKernel): string[] {
+  const known = { ...computeConstants(kernel).computed, ...kernel.constexprs };
+  return kernel.parameters
+    .filter(({ name, constexpr }) => constexpr && !Object.hasOwn(known, name))
+    .map(({ name }) => name);
+}
+
+/** What the first config, the heuristics and the defaults say. */
+function computeConstants(kernel: JitKernel): { configs: readonly Config[]; computed: Constexprs } {
+  const given: PythonArguments = { ...arraysAmong(declaredTypes(kernel)), ...kernel.constexprs };
+  const configs = candidateConfigs(kernel, given);
+  const configured = configs.at(0)?.constexprs;
+  return { configs, computed: { ...configured, ...kernel.definition.complete({ ...configured, ...given }) } };
 }
 
 function declaredTypes(kernel: JitKernel): Binding["types"] {

@@ -3,6 +3,7 @@ import { standaloneRuntime, standaloneTypes } from "#embedded";
 import type { Parameter } from "../abi/compiled.js";
 import type { PrecompiledKernel } from "../abi/precompiled.js";
 import { BYTES_PER_ELEMENT, dtypeOf, isArrayType } from "../abi/types.js";
+import type { ImportedFile } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
 import { LAUNCH_OPTIONS } from "../runtime/arguments.js";
 
@@ -14,12 +15,30 @@ const HELPER_DECLARATIONS = {
   cdiv: "export function cdiv(a: number, b: number): number;",
 };
 
-export function moduleCode(kernels: readonly PrecompiledKernel[]): string {
-  const helpers = `export const { ${helpersBeside(kernels).join(", ")} } = ${standaloneRuntime()};`;
+/** The module carries the runtime, unless `runtime` names a module to take it from. */
+export function moduleCode(kernels: readonly PrecompiledKernel[], runtime?: string): string {
+  const names = `{ ${helpersBeside(kernels).join(", ")} }`;
+  const helpers = runtime
+    ? `export ${names} from ${literal(runtime)};`
+    : `export const ${names} = ${standaloneRuntime()};`;
+  const definitions = kernels.map((kernel, index) => exportKernel(kernel.name, index, literal(kernel)));
+  return [BANNER, ...definitions, helpers, ""].join("\n");
+}
+
+/** A module that hands its source to the library. `imports` has a file for each importer and path, with a space between. */
+export function jitModuleCode(
+  kernels: readonly { readonly name: string }[],
+  { fileName, source }: ImportedFile,
+  imports: ReadonlyMap<string, ImportedFile>,
+): string {
   return [
     BANNER,
-    ...kernels.map((kernel, index) => exportKernel(kernel.name, index, literal(kernel))),
-    helpers,
+    'import { load } from "tilec";',
+    `export { ${helpersBeside(kernels).join(", ")} } from "tilec";`,
+    `const imports = new Map(${literal([...imports])});`,
+    'const resolveImport = (path, importer) => imports.get(importer + " " + path);',
+    `const program = load(${literal(source)}, { fileName: ${literal(fileName)}, resolveImport });`,
+    ...kernels.map(({ name }, index) => exportKernel(name, index, `program.kernel(${literal(name)})`)),
     "",
   ].join("\n");
 }
@@ -34,7 +53,7 @@ export function moduleDeclarations(kernels: readonly PrecompiledKernel[]): strin
   return [BANNER, ...declarations, ...helpers, "", standaloneTypes()].join("\n");
 }
 
-export function exportKernel(name: string, index: number, expression: string): string {
+function exportKernel(name: string, index: number, expression: string): string {
   return `const kernel${index} = ${expression};\n${exportAs(name, index)}`;
 }
 
@@ -52,7 +71,7 @@ export function literal(value: unknown): string {
 }
 
 /** A kernel that is called `cdiv` keeps its name. */
-export function helpersBeside(kernels: readonly { readonly name: string }[]): (keyof typeof HELPER_DECLARATIONS)[] {
+function helpersBeside(kernels: readonly { readonly name: string }[]): (keyof typeof HELPER_DECLARATIONS)[] {
   const names = kernels.map(({ name }) => name);
   if (names.includes("openDevice")) {
     throw new CompileError(

@@ -1,11 +1,9 @@
+import { MAX_PROGRAMS } from "../abi/limits.js";
 import type { Arguments, Grid, Meta } from "./api.js";
 import { describeValue, launchError } from "./errors.js";
 import { isCount } from "./numbers.js";
 
 export type GridSize = readonly [x: number, y: number, z: number];
-
-/** Programs are numbered with an i32. */
-export const MAX_PROGRAMS = 2 ** 31 - 1;
 
 export function programCount(grid: GridSize): number {
   return grid[0] * grid[1] * grid[2];

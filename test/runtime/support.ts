@@ -15,7 +15,7 @@ export const NATIVE_TARGETS = machineHas.webgpu ? ["wasm", "webgpu"] : ["wasm"];
 
 class HandDevice extends RuntimeDevice {
   createLauncher(kernel) {
-    let loaded;
+    let loaded = null;
     return {
       launch: (grid, args) =>
         andThen(loaded ?? this.engine.load(kernel.codeFor(this.engine.target)), (executable) => {

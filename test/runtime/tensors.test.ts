@@ -8,7 +8,7 @@ describe.each(NATIVE_TARGETS)("tensors on %s", (target) => {
     ["fp32", [0.1, -0, Infinity], Float32Array.of(0.1, -0, Infinity)],
     ["fp64", [0.1, 5n], Float64Array.of(0.1, 5)],
     ["fp16", [0.1, 65520, -1], Float32Array.of(0.0999755859375, Infinity, -1)],
-    ["bf16", [1.00390625, 3.14159], Float32Array.of(1, 3.140625)],
+    ["bf16", [1.00390625, 3.15], Float32Array.of(1, 3.15625)],
     ["fp8e4nv", [0.3, 1000], Float32Array.of(0.3125, 448)],
     ["i1", [0, 2, -0.5, true], Uint8Array.of(0, 1, 1, 1)],
     ["i8", [-1.9, 200, 2n ** 60n + 3n], Int8Array.of(-1, -56, 3)],

@@ -1,9 +1,10 @@
 import { WASM_SCRATCH_ALIGNMENT } from "../../abi/compiled.js";
+import { MAX_WASM_BYTES } from "../../abi/limits.js";
 import { DeviceError, formatBytes } from "../errors.js";
 import { cdiv, roundUp } from "../numbers.js";
 
 const PAGE_BYTES = 65536;
-const MAX_PAGES = 65536;
+const MAX_PAGES = MAX_WASM_BYTES / PAGE_BYTES;
 /** Growing is slow, so small tensors take it in steps of this many pages. */
 const GROWTH_PAGES = 16;
 
@@ -72,7 +73,7 @@ export class Heap {
       const used = end - this.gaps.reduce((sum, gap) => sum + gap.size, PAGE_BYTES);
       throw new DeviceError(
         `out of memory: cannot allocate ${formatBytes(size)} with ${formatBytes(used)} in use; ` +
-          "all tensors of a WebAssembly device share at most 4 GiB",
+          `all tensors of a WebAssembly device share at most ${formatBytes(MAX_WASM_BYTES)}`,
       );
     }
     this.bytes = new Uint8Array(this.memory.buffer);
