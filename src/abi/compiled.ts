@@ -24,7 +24,8 @@ export interface ArgumentFacts {
 
 /**
  * A Wasm module imports `env.memory` and exports `run(block, scratch, first, end)`, which runs the programs numbered
- * from `first` up to `end`; x varies fastest, then y, then z. `scratch` is private to the calling thread.
+ * from `first` up to `end`; x varies fastest, then y, then z. `scratch` is private to the calling thread,
+ * and has as many bytes as the exported global `scratch_bytes` says.
  *
  * `block` is the address of the arguments: the grid as three u32, then one slot for each parameter. A slot holds an
  * array's byte address as a u32, or a scalar's bits, zero-extended.

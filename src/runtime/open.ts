@@ -19,10 +19,10 @@ export async function openEngine(host: Host, target: string, options: DeviceOpti
   if (target !== "webgpu" && target !== "auto") {
     throw new DeviceError(`there is no target ${describeValue(target)} here; try "auto", "wasm" or "webgpu"`);
   }
-  if (options.device) return new WebGpuEngine(options.device, options);
-  if (target === "webgpu") return new WebGpuEngine(await requestDevice(await requestAdapter(host), options), options);
+  if (options.device) return WebGpuEngine.open(options.device, options);
+  if (target === "webgpu") return WebGpuEngine.open(await requestDevice(await requestAdapter(host), options), options);
   const hardware = await requestHardware(host, options);
-  return hardware ? new WebGpuEngine(hardware, options) : new WasmEngine(host, options);
+  return hardware ? WebGpuEngine.open(hardware, options) : new WasmEngine(host, options);
 }
 
 /** A software adapter is far slower than WebAssembly, so it counts as none. */

@@ -83,7 +83,7 @@ test("names and strings from a kernel stay inert, and defaults hold", async () =
     def delete(größe, __proto__: tl.constexpr, TEXT: tl.constexpr, step=2.0):
         tl.store(größe, step)
   `);
-  const TEXT = '</script>*/ `${process.exit(1)}` "\n\u2028';
+  const TEXT = '</script>*/ ` + process.exit(1) + ` "\n\u2028';
   const code = compile(kernel, { emit: "js", constexprs: { TEXT, ["__proto__"]: [1n << 70n] } });
   expect(code).not.toContain("</script>");
   const module = await importText(code);

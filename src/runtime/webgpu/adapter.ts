@@ -6,6 +6,9 @@ import type { Host } from "../host.js";
 const SUBGROUP_MATRIX = "chromium-experimental-subgroup-matrix";
 const WANTED_FEATURES = ["shader-f16", "subgroups", SUBGROUP_MATRIX];
 
+/** Generated code numbers its threads by `subgroup_id`, which came to WGSL later than subgroups did. */
+const SUBGROUP_PROBE = "enable subgroups; @compute @workgroup_size(1) fn main(@builtin(subgroup_id) id: u32) {}";
+
 const RAISED_LIMITS = [
   "maxBufferSize",
   "maxStorageBufferBindingSize",
@@ -55,28 +58,34 @@ export function describeAdapter(info: AdapterInfo = {}): string {
   return `WebGPU on ${name || "an unnamed adapter"}`;
 }
 
-export function targetOf(device: GPUDevice, options: { readonly portable?: boolean }): WebGpuTarget {
+export async function targetOf(device: GPUDevice, options: { readonly portable?: boolean }): Promise<WebGpuTarget> {
   const { limits, features } = device;
   const maxThreads = Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX);
   if (options.portable) return { ...PORTABLE_WEBGPU, maxThreads: Math.min(maxThreads, PORTABLE_WEBGPU.maxThreads) };
-  const info: AdapterInfo = device.adapterInfo ?? {};
-  const shaderF16 = features.has("shader-f16");
-  const subgroups = { minSize: info.subgroupMinSize ?? 4, maxSize: info.subgroupMaxSize ?? 128 };
-  const subgroupMatrix = shaderF16 && features.has(SUBGROUP_MATRIX) && largestMatrix(info);
-  return {
+  const target: WebGpuTarget = {
     kind: "webgpu",
     maxBindings: limits.maxStorageBuffersPerShaderStage,
     maxWorkgroupBytes: limits.maxComputeWorkgroupStorageSize,
     maxThreads,
-    shaderF16,
-    ...(features.has("subgroups") && { subgroups }),
-    ...(subgroupMatrix && { subgroupMatrix }),
+    shaderF16: features.has("shader-f16"),
   };
+  if (!features.has("subgroups") || !(await accepts(device, SUBGROUP_PROBE))) return target;
+  const info: AdapterInfo = device.adapterInfo ?? {};
+  const subgroups = { minSize: info.subgroupMinSize ?? 4, maxSize: info.subgroupMaxSize ?? 128 };
+  const hasMatrices = target.shaderF16 && features.has(SUBGROUP_MATRIX) && subgroups.minSize === subgroups.maxSize;
+  return { ...target, subgroups, subgroupMatrix: hasMatrices ? squarestMatrix(info) : undefined };
 }
 
-function largestMatrix(info: AdapterInfo): WebGpuTarget["subgroupMatrix"] {
+/** An adopted device does not tell which language features it has, so it is tried. */
+async function accepts(device: GPUDevice, code: string): Promise<boolean> {
+  device.pushErrorScope("validation");
+  device.createShaderModule({ code });
+  return (await device.popErrorScope()) === null;
+}
+
+function squarestMatrix(info: AdapterInfo): WebGpuTarget["subgroupMatrix"] {
   return [...(info.subgroupMatrixConfigs ?? [])]
     .filter((config) => config.componentType === "f16" && config.resultComponentType === "f32")
     .map(({ M, N, K }) => ({ m: M, n: N, k: K }))
-    .sort((a, b) => b.m * b.n * b.k - a.m * a.n * a.k)[0];
+    .sort((a, b) => Math.min(b.m, b.n, b.k) - Math.min(a.m, a.n, a.k))[0];
 }

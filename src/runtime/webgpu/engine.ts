@@ -11,21 +11,25 @@ import { CommandStream } from "./stream.js";
 
 export class WebGpuEngine implements Engine<WgslKernel> {
   readonly kind = "webgpu";
-  readonly target: WebGpuTarget;
   readonly description: string;
   private readonly gpu: Gpu;
   private readonly packer: Packer;
   /** A buffer that is wrapped twice must be seen to overlap with itself. */
   private readonly adopted = new WeakMap<GPUBuffer, GpuAllocation>();
-  private readonly ownsDevice: boolean;
 
-  constructor(device: GPUDevice, options: DeviceOptions) {
+  private constructor(
+    device: GPUDevice,
+    readonly target: WebGpuTarget,
+    private readonly ownsDevice: boolean,
+  ) {
     const faults = new Faults(device);
     this.gpu = { device, faults, stream: new CommandStream(device, faults) };
     this.packer = new Packer(this.gpu);
-    this.target = targetOf(device, options);
     this.description = describeAdapter(device.adapterInfo);
-    this.ownsDevice = device !== options.device;
+  }
+
+  static async open(device: GPUDevice, options: DeviceOptions): Promise<WebGpuEngine> {
+    return new WebGpuEngine(device, await targetOf(device, options), device !== options.device);
   }
 
   allocate(byteLength: number): Allocation {
