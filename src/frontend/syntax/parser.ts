@@ -108,9 +108,8 @@ export class PythonParser extends ExpressionParser {
     const first = this.expect("from");
     let module = "";
     this.AT_LEAST_ONE(() => {
-      module += this.nameOf(
-        this.OR([T.Name, T.token("."), T.token("...")].map((part) => ({ ALT: () => this.CONSUME(part) }))),
-      );
+      const parts = [T.Name, T.token("."), T.token("...")];
+      module += this.OR(parts.map((part) => ({ ALT: () => this.CONSUME(part) }))).image;
     });
     this.expect("import");
     const inParentheses = (): ImportedName[] => {
