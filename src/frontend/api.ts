@@ -87,13 +87,16 @@ export interface Kernel {
   readonly autotune: Autotune | undefined;
   /** The names that `@triton.heuristics` computes; `num_warps` may be one. */
   readonly heuristics: readonly string[];
+  /** The module-level constants that it reads. Like constexprs, they may be given values. */
+  readonly globals: readonly string[];
   /** A hash of the kernel's text and of every helper and global that it reaches. */
   readonly fingerprint: string;
   /**
    * Values for the names that `args` lacks, from heuristics or else defaults (of run-time parameters too). What
-   * cannot be evaluated is left out, and `lower` then asks for it. Never throws.
+   * cannot be evaluated is left out, and `lower` then asks for it. Never throws. Ahead of time, the default of
+   * a run-time number is not taken, since a launch may pass another.
    */
-  complete(args: Arguments): Constexprs;
+  complete(args: Arguments, options?: { readonly aheadOfTime?: boolean }): Constexprs;
   /** A type for each run-time parameter: the given one, else its annotation, else inferred from its uses. */
   inferSignature(binding: Binding): Record<string, ParameterType>;
   /**

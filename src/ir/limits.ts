@@ -20,6 +20,8 @@ export const LIMITS = {
   sequenceLength: 100_000,
   /** Elements in one tile, as in Triton. */
   tileElements: 2 ** 20,
+  /** Axes of one tile. */
+  tileAxes: 24,
   /** Brackets or regions inside one another, in IR text. */
   irNesting: 400,
   /** Blocks joined by `cf` branches in one function. */

@@ -31,6 +31,7 @@ export class IrKernel implements Kernel {
   readonly isHelper = false;
   readonly autotune = undefined;
   readonly heuristics = [];
+  readonly globals = [];
 
   constructor(source: SourceFile) {
     this.module = parseModule(source);

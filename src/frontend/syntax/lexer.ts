@@ -121,7 +121,7 @@ class Layout {
   private joinWords({ image }: IToken): boolean {
     const previous = this.tokens.at(-1);
     const joined = (image === "in" || image === "not") && T.fixedToken(`${previous?.image} ${image}`);
-    if (previous && joined) retype(previous, joined);
+    if (previous && joined) retype(previous, joined).image += ` ${image}`;
     return Boolean(joined);
   }
 

@@ -32,7 +32,7 @@ export class OperatorRun {
     this.pending.push({ operator: image, precedence: image === "not" ? COMPARISON - 1 : SIGN, start: startOffset });
   }
 
-  infix({ tokenType: { name: operator } }: IToken): void {
+  infix({ image: operator }: IToken): void {
     const precedence = PRECEDENCE.get(operator) ?? POWER;
     // `**` groups to the right, and binds tighter than a sign on its left.
     if (precedence !== POWER) this.reduce(precedence);

@@ -27,7 +27,7 @@ const fixed = new Map<string, TokenType>();
 
 /** The token type of a keyword or punctuation mark. */
 export function token(text: string, ...categories: TokenType[]): TokenType {
-  const type = fixed.get(text) ?? createToken({ name: text, label: `'${text}'`, pattern: Lexer.NA, categories });
+  const type = fixed.get(text) ?? createToken({ name: `<${text}>`, label: `'${text}'`, pattern: Lexer.NA, categories });
   fixed.set(text, type);
   return type;
 }

@@ -1,0 +1,13 @@
+/**
+ * Python source to `ttir`.
+ *
+ *   syntax/     text to a tree
+ *   python/     evaluates the tree; modules are evaluated lazily, a name at a time
+ *   lower/      the values and statements of jit functions, which emit IR as they are evaluated
+ *   library/    `triton`, `tl`, `libdevice` and the bits of the host that constants need
+ *   inference/  the types of parameters, from their uses
+ *   kernel/     the interface in api.ts
+ */
+export type * from "./api.js";
+export { evaluateGrid, formatConstant, gridNames, parseConstant } from "./kernel/constants.js";
+export { loadProgram } from "./kernel/program.js";

@@ -1,0 +1,88 @@
+/** What the functions of `tl` need of their arguments, and what they give. */
+import { DataType } from "../lower/data-types.js";
+import { type CallArguments, entry, type PyValue } from "../python/values.js";
+import { Flow, type FlowGraph } from "./flow.js";
+
+/** The argument at a position, or with a name. */
+type Argument = (position: number, name?: string) => PyValue;
+type Rule = (graph: FlowGraph, argument: Argument, all: readonly PyValue[]) => PyValue;
+
+function ofType(graph: FlowGraph, type: PyValue, source: PyValue): Flow {
+  if (type instanceof Flow) return graph.add("choice", [type]);
+  if (!(type instanceof DataType)) return graph.add("conversion", [source]);
+  if (type.kind !== "pointer") return graph.add("conversion", [source], type.kind === "int" ? "integer" : type.kind);
+  // A pointer is cast from a pointer, or made from an integer that was loaded.
+  if (source instanceof Flow && source.kind === "load") graph.need("integer", source);
+  else graph.need("pointer", source);
+  return graph.add("conversion", []);
+}
+
+const integers: Rule = (graph, _, all) => {
+  graph.need("integer", ...all);
+  return graph.add("conversion", [], "integer");
+};
+
+const floats: Rule = (graph, _, all) => {
+  const result = graph.add("arithmetic", all, "float");
+  graph.need("float", result);
+  return result;
+};
+
+const access =
+  (valueName: string): Rule =>
+  (graph, argument) => {
+    const [valueAt, maskAt] = valueName === "other" ? [2, 1] : [1, 2];
+    const stored = graph.load(argument(0, "pointer"));
+    graph.need("bool", argument(maskAt, "mask"));
+    graph.add("arithmetic", [stored, argument(valueAt, valueName)]);
+    return stored;
+  };
+
+const blockAccess: Rule = (graph, argument) => {
+  graph.need("pointer", argument(0, "base"));
+  graph.need("integer", argument(1, "shape"), argument(2, "strides"), argument(1, "offsets"), argument(3, "offsets"));
+  return argument(0, "base");
+};
+
+const RULES_BY_NAMES: Readonly<Record<string, Rule>> = {
+  "program_id num_programs arange range static_range cdiv swizzle2d umulhi histogram randint randint4x philox":
+    integers,
+  "exp exp2 log log2 sin cos erf sqrt sqrt_rn rsqrt floor ceil div_rn fdiv fma clamp sigmoid softmax": floats,
+  "rand rand4x randn randn4x": (graph, ...rest) => graph.add("conversion", [integers(graph, ...rest)], "float"),
+  "argmax argmin": (graph, argument) => graph.add("conversion", [argument(0, "input")], "integer"),
+  "minimum maximum min max add sub mul dot": (graph, _, all) => graph.add("arithmetic", all),
+  "make_block_ptr make_tensor_descriptor advance": blockAccess,
+  "load load_tensor_descriptor": access("other"),
+  store: access("value"),
+  "atomic_add atomic_max atomic_min atomic_xchg": access("val"),
+  "atomic_and atomic_or atomic_xor atomic_cas": (graph, argument) =>
+    integers(graph, argument, [graph.load(argument(0, "pointer")), argument(1, "val")]),
+  "cast to": (graph, argument) => ofType(graph, argument(1, "dtype"), argument(0, "input")),
+  zeros: (graph, argument) => ofType(graph, argument(1, "dtype"), null),
+  full: (graph, argument) => {
+    const result = ofType(graph, argument(2, "dtype"), null);
+    graph.add("arithmetic", [result, argument(1, "value")]);
+    return result;
+  },
+  where: (graph, argument) => graph.add("choice", [argument(1, "x"), argument(2, "y")]),
+  "join cat interleave": (graph, _, all) => graph.add("choice", all.slice(0, 2)),
+  gather: (graph, argument) => {
+    graph.need("integer", argument(1, "index"));
+    return argument(0, "src");
+  },
+};
+
+const RULES = Object.fromEntries(
+  Object.entries(RULES_BY_NAMES).flatMap(([names, rule]) => names.split(" ").map((name) => [name, rule])),
+);
+
+/** A function with no rule of its own gives what its first argument is, as reductions and reshapes do. */
+export function flowOfCall(graph: FlowGraph, qualifiedName: string, { positional, keywords }: CallArguments): PyValue {
+  const argument: Argument = (position, name = "") => positional[position] ?? keywords.get(name) ?? null;
+  const all = [...positional, ...keywords.values()];
+  const name = qualifiedName.slice(qualifiedName.indexOf(".") + 1);
+  const rule = qualifiedName.startsWith("libdevice.") && !ON_INTEGERS.includes(name) ? floats : entry(RULES, name);
+  return rule ? rule(graph, argument, all) : (all[0] ?? null);
+}
+
+const ON_INTEGERS = ["abs", "clz", "popc", "ffs", "brev", "mulhi", "mul24", "ldexp", "scalbn"];

@@ -1,0 +1,163 @@
+/** Decides the types of parameters from a flow graph. Facts spread forward and needs backward, each in one sweep. */
+import { dtypeOf, isArrayType, type ParameterType } from "../../abi/types.js";
+import type { Flow, FlowGraph, Need } from "./flow.js";
+
+/** `loaded` is a float only by default, since its array has no type yet. `literal` is an integer constant. */
+type Class = "unknown" | "literal" | "integer" | "loaded" | "float";
+
+/** In arithmetic the later class wins. A parameter of unknown type may be a float, so it outranks the integers. */
+const RANKS: readonly Class[] = ["literal", "integer", "unknown", "loaded", "float"];
+
+/** One parameter's type may settle another's, which may settle a third. */
+const ROUNDS = 3;
+
+const passesOn = ({ kind }: Flow): boolean => ["sum", "arithmetic", "choice", "bitwise"].includes(kind);
+
+export class Solver {
+  private readonly pointers: ReadonlySet<Flow>;
+  private readonly bools: ReadonlySet<Flow>;
+  private integers: ReadonlySet<Flow> = new Set();
+  private floats: ReadonlySet<Flow> = new Set();
+
+  constructor(
+    private readonly graph: FlowGraph,
+    private readonly given: ReadonlyMap<Flow, ParameterType>,
+  ) {
+    this.pointers = this.findPointers();
+    this.bools = this.backward(this.needing("bool"), (flow) =>
+      flow.kind === "bitwise" || flow.kind === "choice" ? flow.operands : this.arrayOf(flow),
+    );
+    const offsets = [...this.pointers].flatMap((flow) =>
+      flow.kind === "sum" ? flow.operands.filter((term) => !this.pointers.has(term)) : [],
+    );
+    const bits = graph.values.filter((flow) => flow.kind === "bitwise" && !this.bools.has(flow));
+    const integers = [...this.needing("integer"), ...offsets, ...bits];
+    for (let round = 0; round < ROUNDS; round++) {
+      this.integers = this.backward([...integers, ...(round > 0 ? this.comparedWithIntegers() : [])], (flow) =>
+        this.integerSources(flow),
+      );
+      const classes = this.classify();
+      const mixed = graph.values.filter(
+        (flow) =>
+          (passesOn(flow) || flow.kind === "comparison") &&
+          flow.operands.some((x) => !this.pointers.has(x) && isFloat(classes.get(x))),
+      );
+      this.floats = this.backward(
+        [...this.needing("float"), ...mixed.flatMap(({ operands }) => operands)],
+        floatSources,
+      );
+    }
+  }
+
+  /** Undefined if nothing says what it is. */
+  typeOf(parameter: Flow): ParameterType | undefined {
+    const element = this.integers.has(parameter) ? "i32" : this.bools.has(parameter) ? "i1" : undefined;
+    if (this.pointers.has(parameter)) return `*${element ?? "fp32"}`;
+    return element ?? (this.floats.has(parameter) ? "fp32" : undefined);
+  }
+
+  private needing(need: Need): Flow[] {
+    return this.graph.needs.filter(([, needed]) => needed === need).map(([flow]) => flow);
+  }
+
+  /** The values that `start` reaches through `sources`. */
+  private backward(start: Iterable<Flow>, sources: (flow: Flow) => readonly Flow[]): Set<Flow> {
+    const reached = new Set(start);
+    for (const flow of reached) for (const source of sources(flow)) reached.add(source);
+    return reached;
+  }
+
+  /** The parameters for which `holds`, and the sums and choices that they are part of. */
+  private forward(holds: (parameter: Flow) => boolean): Set<Flow> {
+    const reached = new Set<Flow>();
+    for (const flow of this.graph.values) {
+      const inherits =
+        (flow.kind === "sum" || flow.kind === "choice") && flow.operands.some((operand) => reached.has(operand));
+      if (flow.kind === "parameter" ? holds(flow) : inherits) reached.add(flow);
+    }
+    return reached;
+  }
+
+  /** Of the terms of an address, the pointer is the one known to be one, or else the leftmost that could be. */
+  private findPointers(): Set<Flow> {
+    const computed = this.graph.values.filter(
+      ({ kind }) => kind === "arithmetic" || kind === "comparison" || kind === "bitwise",
+    );
+    const numbers = this.backward(
+      [...computed.flatMap(({ operands }) => operands), ...this.needing("integer")],
+      (flow) => (passesOn(flow) ? flow.operands : []),
+    );
+    const isArray = (parameter: Flow): boolean => this.given.get(parameter)?.startsWith("*") === true;
+    const possible = this.forward((parameter) =>
+      this.given.has(parameter) ? isArray(parameter) : !numbers.has(parameter),
+    );
+    const follow = (pick: (terms: Flow[]) => Flow[]): Set<Flow> =>
+      this.backward(this.needing("pointer"), ({ kind, operands }) => {
+        const terms = operands.filter((operand) => possible.has(operand));
+        return kind === "choice" ? terms : kind === "sum" ? pick(terms) : [];
+      });
+    const beyondDoubt = follow((terms) => (terms.length === 1 ? terms : []));
+    const certain = this.forward((parameter) => isArray(parameter) || beyondDoubt.has(parameter));
+    return follow((terms) => [...terms.filter((term) => certain.has(term)), ...terms].slice(0, 1));
+  }
+
+  /** A need that reaches a load goes on to the pointer, where it is a need of the elements. */
+  private arrayOf(flow: Flow): readonly Flow[] {
+    return flow.kind === "load" || this.pointers.has(flow)
+      ? flow.operands.filter((operand) => this.pointers.has(operand))
+      : [];
+  }
+
+  /** A cast hides the type of a computed value, but one that is applied at once just widens an index. */
+  private integerSources(flow: Flow): readonly Flow[] {
+    if (flow.kind === "load" || this.pointers.has(flow)) return this.arrayOf(flow);
+    if (flow.gives === "float") return [];
+    if (passesOn(flow)) return flow.operands.filter((operand) => !this.bools.has(operand));
+    return flow.gives === "integer" ? flow.operands.filter(({ kind }) => kind === "load" || kind === "parameter") : [];
+  }
+
+  /** Floats are compared with integer literals all the time, so those count only against scalars. */
+  private comparedWithIntegers(): Flow[] {
+    const classes = this.classify();
+    const follows = (flow: Flow, other: Flow): boolean => {
+      const [own, against] = [classes.get(flow), classes.get(other)];
+      const isScalar = own === "unknown" || (flow.kind === "parameter" && own === "float");
+      return against === "integer" ? isScalar || own === "loaded" : against === "literal" && isScalar;
+    };
+    return this.graph.values.flatMap(({ kind, operands: [a, b] }) =>
+      kind === "comparison" ? [...(follows(a, b) ? [a] : []), ...(follows(b, a) ? [b] : [])] : [],
+    );
+  }
+
+  /** The class of a pointer is that of its elements. */
+  private classify(): Map<Flow, Class> {
+    const classes = new Map<Flow, Class>();
+    for (const flow of this.graph.values) {
+      const sources =
+        flow.kind === "load" || this.pointers.has(flow) ? this.arrayOf(flow) : passesOn(flow) ? flow.operands : [];
+      const rank = sources.reduce(
+        (highest, source) => Math.max(highest, RANKS.indexOf(classes.get(source) ?? "unknown")),
+        -1,
+      );
+      classes.set(flow, this.ownClass(flow) ?? RANKS[rank] ?? "unknown");
+    }
+    return classes;
+  }
+
+  private ownClass(flow: Flow): Class | undefined {
+    if (flow.kind === "comparison") return "literal";
+    if (flow.gives) return flow.gives === "float" ? "float" : flow.kind === "literal" ? "literal" : "integer";
+    if (flow.kind !== "parameter") return undefined;
+    const type = this.given.get(flow) ?? this.typeOf(flow);
+    if (!type || /^[iu]/.test(dtypeOf(type))) return type && "integer";
+    return isArrayType(type) && !this.given.has(flow) ? "loaded" : "float";
+  }
+}
+
+function isFloat(kind: Class | undefined): boolean {
+  return kind === "float" || kind === "loaded";
+}
+
+function floatSources(flow: Flow): readonly Flow[] {
+  return passesOn(flow) || flow.gives === "float" ? flow.operands : [];
+}

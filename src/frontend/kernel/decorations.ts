@@ -1,0 +1,69 @@
+/** Reads what the decorators of a kernel say. Whatever cannot be evaluated counts as not said. */
+import { CompileError } from "../../ir/diagnostics.js";
+import { Decorator, force } from "../library/decorators.js";
+import type { Decoration, JitFunction } from "../lower/jit-function.js";
+import { metered } from "../python/budget.js";
+import { evaluate, evaluateArguments } from "../python/expressions.js";
+import type { Frame } from "../python/frame.js";
+import { type PyValue, toItems, Unknown } from "../python/values.js";
+import { type Expression, textOf } from "../syntax/ast.js";
+
+/** The result of one request of its own, or undefined if it fails in any way that the source is to blame for. */
+export function orUndefined<Result>(request: () => Result): Result | undefined {
+  try {
+    const result = metered(request);
+    return result instanceof Unknown ? undefined : result;
+  } catch (error) {
+    if (error instanceof CompileError) return undefined;
+    throw error;
+  }
+}
+
+export class Decorations {
+  /** Outermost first, which is the order in which they see a launch. */
+  private readonly all: Decoration[];
+
+  constructor(private readonly kernel: JitFunction) {
+    const written = kernel.plain.node.decorators.flatMap((node) => this.read(node) ?? []);
+    this.all = [...kernel.decorations.toReversed(), ...written];
+  }
+
+  frame(): Frame {
+    return this.kernel.plain.outerFrame({});
+  }
+
+  named(name: string): Decoration[] {
+    return this.all.filter((decoration) => decoration.name === name);
+  }
+
+  argument({ args }: Decoration, name: string, position = -1, frame = this.frame()): PyValue | undefined {
+    const given = args.positional[position] ?? args.keywords.get(name);
+    return given === undefined ? undefined : orUndefined(() => force(given, frame));
+  }
+
+  /** An argument that lists parameters, by name or by position. */
+  parameterNames(decoration: Decoration, name: string, position?: number): string[] {
+    const items = orUndefined(() => toItems(this.argument(decoration, name, position) ?? null)) ?? [];
+    const { parameters } = this.kernel.plain.node;
+    return items.flatMap((item) =>
+      typeof item === "bigint" ? (parameters[Number(item)]?.name ?? []) : typeof item === "string" ? item : [],
+    );
+  }
+
+  /** Libraries wrap `triton.autotune` in tuners of their own, which take the same arguments. */
+  private read(node: Expression): Decoration | undefined {
+    if (node.kind === "name" || node.kind === "attribute")
+      return /jit$/.test(textOf(node)) ? undefined : this.evaluate(node);
+    if (node.kind !== "call") return undefined;
+    const isTuner = /tune/i.test(textOf(node.callee)) && node.args.some(({ name }) => name === "configs");
+    const args = (): Decoration["args"] | undefined =>
+      orUndefined(() => evaluateArguments(node, this.frame(), "later"));
+    const wrapped = isTuner ? args() : undefined;
+    return wrapped ? { name: "autotune", args: wrapped } : this.evaluate(node);
+  }
+
+  private evaluate(node: Expression): Decoration | undefined {
+    const value = orUndefined(() => evaluate(node, this.frame()));
+    return value instanceof Decorator ? value.decoration : undefined;
+  }
+}

@@ -1,0 +1,54 @@
+/** What a jit function reaches outside itself. */
+import { JitFunction } from "../lower/jit-function.js";
+import { evaluate } from "../python/expressions.js";
+import { PyFunction } from "../python/functions.js";
+import { type PyValue, repr } from "../python/values.js";
+import { type Expression, namesBoundBy, nodesIn, statementsIn, textOf } from "../syntax/ast.js";
+import { orUndefined } from "./decorations.js";
+
+function rootOf(node: Expression): Expression {
+  let root = node;
+  while (root.kind === "attribute") root = root.object;
+  return root;
+}
+
+/** The globals and attributes of globals in a function, by their text; undefined where one cannot be evaluated. */
+export function referencesOf(plain: PyFunction): Map<string, PyValue | undefined> {
+  const { node } = plain;
+  const assigned = node.kind === "def" ? statementsIn(node.body).flatMap(namesBoundBy) : [];
+  const locals = new Set([...node.parameters.map(({ name }) => name), ...assigned]);
+  const references = new Map<string, PyValue | undefined>();
+  for (const part of [node.body, ...node.parameters.flatMap((parameter) => parameter.default ?? [])].flatMap(nodesIn)) {
+    if (part.kind !== "name" && part.kind !== "attribute") continue;
+    const root = rootOf(part);
+    if (root.kind !== "name" || locals.has(root.name) || references.has(textOf(part))) continue;
+    references.set(
+      textOf(part),
+      orUndefined(() => evaluate(part, plain.outerFrame({}))),
+    );
+  }
+  return references;
+}
+
+export interface Reach {
+  /** The source of every function, and the value of every other global. */
+  readonly texts: string[];
+  /** The plain names among the globals that are neither functions nor modules. */
+  readonly constants: string[];
+}
+
+export function reachOf(kernel: JitFunction): Reach {
+  const reach: Reach = { texts: [], constants: [] };
+  const functions = new Set<PyFunction>([kernel.plain]);
+  for (const plain of functions) {
+    reach.texts.push(textOf(plain.node), ...(plain.node.kind === "def" ? plain.node.decorators.map(textOf) : []));
+    for (const [text, value] of referencesOf(plain)) {
+      const callee = value instanceof JitFunction ? value.plain : value;
+      if (callee instanceof PyFunction && !callee.origin.isLibrary) functions.add(callee);
+      reach.texts.push(`${text}=${value === undefined ? "?" : orUndefined(() => repr(value))}`);
+      const isCode = typeof value === "object" && (value?.call !== undefined || value?.isModule);
+      if (!isCode && !text.includes(".")) reach.constants.push(text);
+    }
+  }
+  return reach;
+}

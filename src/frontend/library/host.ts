@@ -1,0 +1,139 @@
+/** As much of Python's standard library as constants and autotuning configs are computed with. */
+import { erf } from "../../ir/libdevice.js";
+import { reserve, spend } from "../python/budget.js";
+import { apply, BoundFunction, Native, type NativeBody, natives } from "../python/calls.js";
+import { NamedTuple } from "../python/classes.js";
+import { binary, boundedInt, compare } from "../python/operators.js";
+import * as py from "../python/values.js";
+import { Dict, Instance, list, type PyValue, toItems, toText, tuple, Unknown } from "../python/values.js";
+import { wholeNumber } from "./builtins.js";
+
+export const TRITON_VERSION = "3.6.0";
+
+type Members = Readonly<Record<string, PyValue>>;
+
+const real = (value: PyValue): number => py.toFloat(py.asConstant(value), "the argument of a function of math");
+const whole = (value: PyValue): bigint => py.toInt(value, "the argument");
+
+function rounding(round: (x: number) => number): NativeBody {
+  return (_, x) => (typeof x === "bigint" ? x : wholeNumber(round(real(x))));
+}
+
+function gcd(a: bigint, b: bigint): bigint {
+  let [x, y] = [a, b];
+  for (; y !== 0n; spend()) [x, y] = [y, x % y];
+  return x < 0n ? -x : x;
+}
+
+const SAME_AS_JAVASCRIPT = "sqrt cbrt exp expm1 log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh";
+
+function math(): Members {
+  const unary = SAME_AS_JAVASCRIPT.split(" ").map((name): [string, NativeBody] => [
+    `${name}(x)`,
+    (_, x) => Math[name as "sqrt"](real(x)),
+  ]);
+  return {
+    ...{ pi: Math.PI, e: Math.E, tau: 2 * Math.PI, inf: Infinity, nan: Number.NaN },
+    ...natives("math.", {
+      ...Object.fromEntries(unary),
+      "log(x, base?)": (_, x, base) => Math.log(real(x)) / (base === null ? 1 : Math.log(real(base))),
+      "exp2(x)": (_, x) => 2 ** real(x),
+      "pow(x, y)": (_, x, y) => real(x) ** real(y),
+      "erf(x)": (_, x) => erf(real(x)),
+      "fabs(x)": (_, x) => Math.abs(real(x)),
+      "atan2(y, x)": (_, y, x) => Math.atan2(real(y), real(x)),
+      "hypot(x, y)": (_, x, y) => Math.hypot(real(x), real(y)),
+      "isnan(x)": (_, x) => Number.isNaN(real(x)),
+      "isinf(x)": (_, x) => Math.abs(real(x)) === Infinity,
+      "isfinite(x)": (_, x) => Number.isFinite(real(x)),
+      "floor(x)": rounding(Math.floor),
+      "ceil(x)": rounding(Math.ceil),
+      "trunc(x)": rounding(Math.trunc),
+      "isqrt(n)": (_, n) => wholeNumber(Math.floor(Math.sqrt(Number(whole(n))))),
+      "gcd(*integers)": (_, integers) => toItems(integers).map(whole).reduce(gcd, 0n),
+      "lcm(*integers)": (_, integers) =>
+        toItems(integers)
+          .map(whole)
+          .reduce((a, b) => boundedInt((a * b) / (gcd(a, b) || 1n)), 1n),
+      "prod(items)": (frame, items) => toItems(items).reduce((a, b) => binary("*", a, b, frame), 1n),
+      "factorial(n)": (_, n) =>
+        new py.Range([1n, whole(n) + 1n, 1n], "unrolled")
+          .iterate()
+          .map(whole)
+          .reduce((a, b) => boundedInt(a * b), 1n),
+    }),
+  };
+}
+
+function product(factors: readonly (readonly PyValue[])[]): PyValue {
+  const rows = factors.reduce<PyValue[][]>(
+    (partial, factor) => {
+      reserve(partial.length * factor.length * ((partial[0]?.length ?? 0) + 1));
+      return partial.flatMap((row) => factor.map((item) => [...row, item]));
+    },
+    [[]],
+  );
+  return list(rows.map(tuple));
+}
+
+const COMPARISONS = { lt: "<", le: "<=", gt: ">", ge: ">=", eq: "==", ne: "!=" } as const;
+
+const version: NativeBody = (_, text) =>
+  tuple([...toText(text).split("."), "0", "0"].slice(0, 3).map((part) => BigInt(/^\d{0,9}/.exec(part)?.[0] ?? "")));
+
+/** The environment is taken to be empty, so a setting read from it has its default. */
+export const HOST_MODULES: Readonly<Record<string, () => Members>> = {
+  math,
+  os: () => ({ environ: new Dict(), ...natives("os.", { "getenv(key, default?)": (_, _key, fallback) => fallback }) }),
+  typing: () => ({ TYPE_CHECKING: false, ...natives("typing.", { "cast(type, value)": (_, _type, value) => value }) }),
+  operator: () =>
+    natives("operator.", {
+      ...Object.fromEntries(
+        Object.entries(COMPARISONS).map(([name, symbol]): [string, NativeBody] => [
+          `${name}(a, b)`,
+          (frame, a, b) => compare(symbol, a, b, frame),
+        ]),
+      ),
+      "add(a, b)": (frame, a, b) => binary("+", a, b, frame),
+      "mul(a, b)": (frame, a, b) => binary("*", a, b, frame),
+    }),
+  itertools: () =>
+    natives("itertools.", {
+      "product(*factors, repeat?)": (frame, factors, repeat) =>
+        product(toItems(binary("*", factors, repeat ?? 1n, frame)).map(toItems)),
+      "chain(*sequences)": (frame, sequences) =>
+        toItems(sequences).reduce((all, more) => binary("+", all, list(toItems(more)), frame), list([])),
+    }),
+  functools: () =>
+    natives("functools.", {
+      "reduce(function, items, *initial)": (frame, combine, items, initial) => {
+        const all = [...toItems(initial), ...toItems(items)];
+        return all.length === 0
+          ? py.fail("there is nothing to reduce")
+          : all.reduce((a, b) => apply(combine, [a, b], frame));
+      },
+      "partial(function, *args, **kwargs)": (_, callee, args, named) => {
+        const keywords = new Map((named as Dict).entries().map(([name, value]) => [toText(name), value]));
+        return new BoundFunction(callee, { positional: toItems(args), keywords });
+      },
+    }),
+  collections: () =>
+    natives("collections.", {
+      "namedtuple(typename, field_names)": (_, name, given) => {
+        const fields = typeof given === "string" ? given.trim().split(/[\s,]+/) : toItems(given).map(toText);
+        return new Native(toText(name), fields.join(), (_, ...items) => new NamedTuple(fields, items));
+      },
+    }),
+  importlib: () => natives("importlib.", { "import_module(name)": (frame, name) => frame.origin.import(toText(name)) }),
+  "importlib.metadata": () =>
+    natives("importlib.metadata.", {
+      "version(name)": (_, name) =>
+        name === "triton" ? TRITON_VERSION : new Unknown("only the host knows its packages"),
+    }),
+  packaging: () => ({}),
+  "packaging.version": () => natives("packaging.version.", { "parse(text)": version, "Version(text)": version }),
+  sys: () => ({
+    float_info: new Instance("sys.float_info", { max: Number.MAX_VALUE, epsilon: Number.EPSILON }),
+    maxsize: 2n ** 63n - 1n,
+  }),
+};

@@ -1,0 +1,184 @@
+/** Lowers the statements of a jit function. What is constant is carried out now; the rest becomes IR. */
+import { type Op, tt } from "../../ir/index.js";
+import { LIMITS } from "../../ir/limits.js";
+import { attempt, LimitError } from "../python/budget.js";
+import { Native } from "../python/calls.js";
+import { assign, evaluate } from "../python/expressions.js";
+import type { Frame } from "../python/frame.js";
+import { executeBlock } from "../python/statements.js";
+import { asConstant, fail, isTruthy, type PyValue, Range, toItems, toText } from "../python/values.js";
+import { type Block, type Expression, type Statement, type StatementOf, textOf } from "../syntax/ast.js";
+import { branch, toCondition } from "./branches.js";
+import { cast } from "./casts.js";
+import { int1 } from "./data-types.js";
+import { lowerFor, lowerWhile } from "./loops.js";
+import { toRuntime } from "./structure.js";
+import { builderOf, Tile, toTile } from "./tile.js";
+
+/** How code ends, unless it just runs out: by returning, always or `when` a run-time condition holds. */
+export interface Return {
+  /** Undefined at the end of a function with no `return` there. */
+  readonly value?: PyValue;
+  readonly when?: Tile;
+}
+
+/** A statement, or the next trip of an unrolled loop. */
+type Step = Statement | ((agenda: Agenda, frame: Frame) => Return | undefined);
+
+/** What is left to do in the current region, the next step last. */
+type Agenda = Step[];
+
+export function lowerBlock(block: Block, frame: Frame): Return | undefined {
+  return run(block.toReversed(), frame);
+}
+
+export function lowerFunctionBody(body: Block, frame: Frame): PyValue {
+  return run([(): Return => ({}), ...body.toReversed()], frame)?.value ?? null;
+}
+
+function run(agenda: Agenda, frame: Frame): Return | undefined {
+  for (let next = agenda.pop(); next; next = agenda.pop()) {
+    const step = next;
+    const ending =
+      typeof step === "function" ? step(agenda, frame) : frame.within(step, () => lower(step, agenda, frame));
+    if (!ending) continue;
+    const { value, when } = ending;
+    if (!when || agenda.length === 0) return ending;
+    return branch(when, [() => ({ value }), (arm) => run(agenda, arm)], frame);
+  }
+  return undefined;
+}
+
+function schedule(agenda: Agenda, block: Block): Agenda {
+  for (let i = block.length - 1; i >= 0; i--) agenda.push(block[i]);
+  return agenda;
+}
+
+function lower(statement: Statement, agenda: Agenda, frame: Frame): Return | undefined {
+  switch (statement.kind) {
+    case "expression":
+      return void (
+        statement.value.kind === "string" ||
+        statement.value.kind === "unsupported" ||
+        evaluate(statement.value, frame)
+      );
+    case "assign":
+      return void lowerAssignment(statement, frame);
+    case "return": {
+      const value = statement.value ? evaluate(statement.value, frame) : null;
+      return { value: frame.origin.isLibrary ? value : toRuntime(value, frame, "return") };
+    }
+    case "if":
+      return lowerIf(statement, agenda, frame);
+    case "for":
+    case "while":
+      return void lowerLoop(statement, agenda, frame);
+    case "assert": {
+      const condition = evaluate(statement.test, frame);
+      const message = statement.message ? toText(evaluate(statement.message, frame)) : textOf(statement.test);
+      frame.pointAt(statement);
+      return void assertAtRuntime(condition, message, frame);
+    }
+    case "import":
+    case "from":
+    case "declare":
+    case "pass":
+      return void executeBlock([statement], frame);
+    case "break":
+    case "continue":
+      return fail(
+        `'${statement.kind}' is not part of Triton`,
+        "put the rest of the body under an if, or use a while loop",
+      );
+    case "raise":
+      return fail(
+        "this 'raise' is reached, and a kernel has no exceptions",
+        "use tl.static_assert or tl.device_assert",
+      );
+    default:
+      return fail(
+        `${statement.kind === "unsupported" ? statement.what : `'${statement.kind}'`} is not supported in a jit function`,
+      );
+  }
+}
+
+export function assertAtRuntime(condition: PyValue, message: string, frame: Frame): void {
+  const test = condition instanceof Tile ? condition : isTruthy(condition);
+  if (test === true) return;
+  const builder = builderOf(frame);
+  builder.op(tt.Assert, [cast(toTile(builder, test), int1).value], { message });
+}
+
+export function isConstexprAnnotation(annotation: Expression | undefined, frame: Frame): boolean {
+  if (!annotation || textOf(annotation).includes("constexpr")) return annotation !== undefined;
+  const alias = annotation.kind === "name" && attempt(() => evaluate(annotation, frame));
+  return alias instanceof Native && alias.name === "tl.constexpr";
+}
+
+/** The values that the right side computes are named after the variable. */
+function lowerAssignment({ targets, value: node, annotation }: StatementOf<"assign">, frame: Frame): void {
+  const builder = builderOf(frame);
+  const outer = builder.onInsert;
+  const [first] = targets[0].kind === "tuple" ? targets[0].items : targets;
+  if (first?.kind === "name" && !frame.origin.isLibrary) {
+    builder.onInsert = ({ results }: Op): void => {
+      for (const result of results) result.name ??= first.name;
+    };
+  }
+  try {
+    const value = evaluate(node, frame);
+    frame.pointAt(node);
+    const stored = isConstexprAnnotation(annotation, frame) ? asConstant(value) : toRuntime(value, frame, "assignment");
+    for (const target of targets) assign(target, stored, frame);
+  } finally {
+    builder.onInsert = outer;
+  }
+}
+
+/** Where an arm always returns, the rest of the region moves into the other arm, so no flag is needed. */
+function lowerIf({ test, body, orElse }: StatementOf<"if">, agenda: Agenda, frame: Frame): Return | undefined {
+  const value = asConstant(evaluate(test, frame));
+  if (!(value instanceof Tile)) return void schedule(agenda, isTruthy(value) ? body : orElse);
+  frame.pointAt(test);
+  const condition = frame.within(test, () => toCondition(value));
+  const returns = [body, orElse].map((arm) => arm.at(-1)?.kind === "return");
+  const rest = returns.includes(true) ? agenda.splice(0) : [];
+  const arms = [body, orElse].map(
+    (arm, i) => (inner: Frame) => run(schedule(returns[i] ? [] : rest, arm).splice(0), inner),
+  );
+  return branch(condition, arms, frame);
+}
+
+function lowerLoop(loop: StatementOf<"for" | "while">, agenda: Agenda, frame: Frame): void {
+  if (loop.orElse.length > 0) fail("a loop in a jit function cannot have an 'else'");
+  if (loop.kind === "while") lowerWhile(loop, frame);
+  else {
+    const iterable = evaluate(loop.iterable, frame);
+    frame.pointAt(loop.iterable);
+    if (iterable instanceof Range && iterable.loop === "rolled") lowerFor(loop, iterable, frame);
+    else
+      unroll(
+        loop,
+        frame.within(loop.iterable, () => tripsOf(iterable)),
+        agenda,
+      );
+  }
+}
+
+function tripsOf(iterable: PyValue): readonly PyValue[] {
+  if (!(iterable instanceof Range && iterable.length > LIMITS.unrolledTrips)) return toItems(iterable);
+  const message = `the loop would be unrolled ${iterable.length} times, and the limit is ${LIMITS.unrolledTrips}`;
+  throw new LimitError(message, undefined, "use range, which does not unroll");
+}
+
+function unroll(loop: StatementOf<"for">, items: readonly PyValue[], agenda: Agenda): void {
+  const trip =
+    (index: number): Step =>
+    (remaining, inner) => {
+      if (index === items.length) return undefined;
+      inner.within(loop.target, () => assign(loop.target, items[index], inner));
+      remaining.push(trip(index + 1));
+      return void schedule(remaining, loop.body);
+    };
+  agenda.push(trip(0));
+}

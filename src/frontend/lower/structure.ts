@@ -1,0 +1,48 @@
+/** A variable may hold many IR values, or none. Loops and branches pass on those within it, and rebuild the rest. */
+import { deeper } from "../python/budget.js";
+import type { Frame } from "../python/frame.js";
+import { isNumber, PyObject, type PyValue, repr, Sequence } from "../python/values.js";
+import { builderOf, constantTile, Tile } from "./tile.js";
+
+/** A value made of tiles and constants, other than a tuple. */
+export abstract class Aggregate extends PyObject {
+  abstract readonly parts: Sequence;
+  abstract with(parts: Sequence): Aggregate;
+
+  override get isRuntime(): boolean {
+    return true;
+  }
+}
+
+export function mapTiles(value: PyValue, replace: (tile: Tile) => Tile): PyValue {
+  if (value instanceof Tile) return replace(value);
+  if (value instanceof Aggregate) return value.with(mapTiles(value.parts, replace) as Sequence);
+  return value instanceof Sequence
+    ? deeper(() => value.with(value.items.map((item) => mapTiles(item, replace))))
+    : value;
+}
+
+export function tilesIn(value: PyValue): Tile[] {
+  const tiles: Tile[] = [];
+  mapTiles(value, (tile) => {
+    tiles.push(tile);
+    return tile;
+  });
+  return tiles;
+}
+
+/** Two values can stand for each other if they have the same type. A constant is part of the type that holds it. */
+export function typeText(value: PyValue): string {
+  return repr(value)
+    .replace(/^\[(.*?),?\]$/, "($1)")
+    .replace(/,\)$/, ")");
+}
+
+/** Triton turns numbers into run-time scalars when they are assigned or returned. Those returned stay known. */
+export function toRuntime(value: PyValue, frame: Frame, cause: "assignment" | "return"): PyValue {
+  if (value instanceof Sequence)
+    return deeper(() => value.with(value.items.map((item) => toRuntime(item, frame, cause))));
+  if (!isNumber(value)) return value;
+  const tile = constantTile(builderOf(frame), value);
+  return cause === "return" ? new Tile(tile.builder, tile.value, tile.dtype, value) : tile;
+}

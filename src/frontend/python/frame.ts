@@ -1,0 +1,105 @@
+import { CompileError } from "../../ir/diagnostics.js";
+import type { Builder } from "../../ir/index.js";
+import type { Location } from "../../ir/location.js";
+import { deeper, LimitError } from "./budget.js";
+import type { CallArguments, PyNumber, PyValue } from "./values.js";
+
+export interface Scope {
+  lookup(name: string, frame: Frame): PyValue | undefined;
+  names(): Iterable<string>;
+}
+
+/** The variables of one call, or of one arm or loop body within it. */
+export class Variables implements Scope {
+  readonly own = new Map<string, PyValue>();
+
+  constructor(readonly parent: Scope) {}
+
+  lookup(name: string, frame: Frame): PyValue | undefined {
+    const value = this.local(name);
+    if (value !== undefined) return value;
+    let outer = this.parent;
+    while (outer instanceof Variables) outer = outer.parent;
+    return outer.lookup(name, frame);
+  }
+
+  /** Looks in these variables and those around them, but not among the globals. */
+  local(name: string): PyValue | undefined {
+    for (let scope: Scope = this; scope instanceof Variables; scope = scope.parent) {
+      const value = scope.own.get(name);
+      if (value !== undefined) return value;
+    }
+    return undefined;
+  }
+
+  names(): Iterable<string> {
+    return [...this.own.keys(), ...this.parent.names()];
+  }
+}
+
+/** The file that code comes from. */
+export interface Origin {
+  /** Part of tilec. Its code is located at the user's call. */
+  readonly isLibrary: boolean;
+  /** The module with this dotted name, which may start with dots. One that cannot be found is an Unknown. */
+  import(name: string): PyValue;
+}
+
+/** What all frames of one request share. */
+export interface Session {
+  /** Present while a kernel is being lowered. */
+  readonly builder?: Builder;
+  /** Values that the user gave for globals. */
+  readonly globals?: ReadonlyMap<string, PyValue>;
+  /** Lets a constant stand in for a run-time scalar, as in `N.to(tl.int64)`. */
+  readonly numberAttribute?: (value: PyNumber, name: string, frame: Frame) => PyValue | undefined;
+  /** Stands in for the functions that it returns a value for. */
+  readonly intercept?: (callee: PyValue, args: CallArguments, frame: Frame) => PyValue | undefined;
+  /** The latest condition that only the host could decide, and that was taken as false. */
+  guess?: Location;
+}
+
+/** Where evaluation stands. */
+export class Frame {
+  constructor(
+    readonly session: Session,
+    /** Host code follows Python's rules, and the body of a jit function follows Triton's. */
+    readonly mode: "host" | "kernel",
+    readonly origin: Origin,
+    readonly variables: Variables,
+    readonly call?: { readonly from?: Location; readonly depth: number },
+  ) {}
+
+  /** The node that is being carried out, as the user would look for it. */
+  here: Location | undefined;
+
+  /** The same call, with variables that shadow the present ones. */
+  nested(): Frame {
+    const frame = new Frame(this.session, this.mode, this.origin, new Variables(this.variables), this.call);
+    frame.here = this.here;
+    return frame;
+  }
+
+  locate({ source, start, end }: Location): Location {
+    const caller = this.call?.from;
+    if (caller && this.origin.isLibrary) return caller;
+    return caller ? { source, start, end, caller } : { source, start, end };
+  }
+
+  /** Attributes the ops and calls that follow to `node`. */
+  pointAt(node: Location): void {
+    this.here = this.locate(node);
+    if (this.session.builder && this.mode === "kernel") this.session.builder.location = this.here;
+  }
+
+  /** Runs `work`, and locates at `node` any error that does not know its place. */
+  within<Result>(node: Location, work: () => Result): Result {
+    try {
+      return deeper(work);
+    } catch (error) {
+      if (!(error instanceof CompileError) || error.diagnostic.location) throw error;
+      const { message, help } = error.diagnostic;
+      throw new (error instanceof LimitError ? LimitError : CompileError)(message, this.locate(node), help);
+    }
+  }
+}
