@@ -3,6 +3,7 @@ import type { ArgumentFacts } from "../abi/compiled.js";
 import { isArrayType, type ParameterType } from "../abi/types.js";
 import type { Binding, Config, Constant, Constexprs, Arguments as PythonArguments } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
+import { isScalar } from "../runtime/numbers.js";
 import { candidateConfigs, describeConfig } from "./configs.js";
 import { IrKernel } from "./ir-kernel.js";
 import { checkNumWarps, type JitKernel } from "./kernel.js";
@@ -22,7 +23,7 @@ export function aheadOfTime(kernel: JitKernel): AheadOfTime {
   const declared = declaredTypes(kernel);
   const { configs, computed } = computeConstants(kernel);
   const config = configs.at(0);
-  const { constexprs, defaults } = sortConstants(kernel, computed, declared);
+  const { constexprs, defaults } = sortConstants(kernel, { ...scalarDefaults(kernel), ...computed }, declared);
   const known = { ...floatsAmong(defaults), ...declared };
   const types = shareTypes(kernel, definition.inferSignature({ types: known, constexprs }));
   const numWarps = settings.numWarps ?? computed.num_warps ?? config?.numWarps;
@@ -58,7 +59,21 @@ function computeConstants(kernel: JitKernel): { configs: readonly Config[]; comp
   const given: PythonArguments = { ...arraysAmong(declaredTypes(kernel)), ...kernel.constexprs };
   const configs = candidateConfigs(kernel, given);
   const configured = configs.at(0)?.constexprs;
-  return { configs, computed: { ...configured, ...kernel.definition.complete({ ...configured, ...given }) } };
+  return {
+    configs,
+    computed: { ...configured, ...kernel.definition.complete({ ...configured, ...given }, { aheadOfTime: true }) },
+  };
+}
+
+/** Heuristics must not see these, since a launch may pass other values. */
+function scalarDefaults({ definition }: JitKernel): Constexprs {
+  const plain = definition.parameters.filter(
+    ({ name, constexpr, defaultText }) => !constexpr && defaultText && !definition.heuristics.includes(name),
+  );
+  const values = plain.length > 0 ? definition.complete({}) : {};
+  return Object.fromEntries(
+    Object.entries(values).filter(([name]) => plain.some((parameter) => parameter.name === name)),
+  );
 }
 
 function declaredTypes(kernel: JitKernel): Binding["types"] {
@@ -89,7 +104,7 @@ function sortConstants(
   for (const { name, constexpr } of kernel.parameters) {
     if (!Object.hasOwn(computed, name) || Object.hasOwn(constexprs, name)) continue;
     const value = computed[name];
-    if (!constexpr && ["number", "bigint", "boolean"].includes(typeof value)) defaults[name] = value;
+    if (!constexpr && isScalar(value)) defaults[name] = value;
     else if (!Object.hasOwn(declared, name)) constexprs[name] = value;
   }
   return { constexprs, defaults };

@@ -6,6 +6,7 @@ import { suggestName } from "../ir/diagnostics.js";
 import type { Arguments } from "../runtime/api.js";
 import { LAUNCH_OPTIONS, notATensor, typeMismatch } from "../runtime/arguments.js";
 import { describeValue, launchError } from "../runtime/errors.js";
+import { isScalar, type Scalar } from "../runtime/numbers.js";
 import { DeviceTensor } from "../runtime/tensor.js";
 import { formatConstexprs, fromConstant, isArrayArgument, mapValues, toPythonArguments } from "./constants.js";
 import { checkNumWarps, type JitKernel } from "./kernel.js";
@@ -18,8 +19,6 @@ export interface BoundLaunch {
   readonly added: Arguments;
 }
 
-type Scalar = number | bigint | boolean;
-
 const INFERENCES_KEPT = 256;
 /** Inference walks the whole kernel, so its results are kept, by the text of what it was given. */
 const inferences = new WeakMap<JitKernel, Map<string, Binding["types"]>>();
@@ -30,14 +29,14 @@ export function givenArguments(kernel: JitKernel, args: Arguments): PythonArgume
   const names = kernel.parameters.map(({ name }) => name);
   for (const [name, value] of Object.entries(args)) {
     if (value === undefined || LAUNCH_OPTIONS.includes(name)) continue;
-    const parameter = kernel.parameters[names.indexOf(name)];
-    if (!parameter) {
+    if (!kernel.accepts(name)) {
       const help = suggestName(name, [...names, ...LAUNCH_OPTIONS]) ?? `its parameters are ${names.join(", ")}`;
       throw launchError(kernel.name, `it has no parameter '${name}'; ${help}`);
     }
     if (Object.hasOwn(kernel.constexprs, name))
       throw launchError(kernel.name, `'${name}' is given as an argument and as a constexpr`);
-    if (parameter.constexpr && (!Object.hasOwn(given, name) || isArrayArgument(given[name]))) {
+    const constexpr = kernel.parameters[names.indexOf(name)]?.constexpr ?? true;
+    if (constexpr && (!Object.hasOwn(given, name) || isArrayArgument(given[name]))) {
       const found = value instanceof DeviceTensor ? "a tensor" : describeValue(value);
       throw launchError(kernel.name, `'${name}' is a constexpr, which cannot be ${found}`);
     }
@@ -71,7 +70,9 @@ export function bindLaunch(kernel: JitKernel, args: Arguments, given: PythonArgu
 }
 
 function checkComplete(kernel: JitKernel, values: PythonArguments): void {
-  const missing = kernel.parameters.filter(({ name }) => !Object.hasOwn(values, name)).map(({ name }) => `'${name}'`);
+  const missing = kernel.parameters
+    .filter(({ name, constexpr, defaultText }) => !Object.hasOwn(values, name) && !(constexpr && defaultText))
+    .map(({ name }) => `'${name}'`);
   if (missing.length === 0) return;
   throw launchError(
     kernel.name,
@@ -81,12 +82,11 @@ function checkComplete(kernel: JitKernel, values: PythonArguments): void {
 
 /** As in Triton, None, strings and tuples are constants wherever they are passed. */
 function constexprsOf(kernel: JitKernel, values: PythonArguments): Constexprs {
+  const runTime = new Set(runTimeNames(kernel.definition, kernel));
   const constexprs: Record<string, Constant> = {};
-  for (const { name, constexpr } of kernel.parameters) {
-    const value = values[name];
-    if (isArrayArgument(value)) continue;
-    const isScalar = typeof value === "number" || typeof value === "bigint" || typeof value === "boolean";
-    if (constexpr || !isScalar || Object.hasOwn(kernel.constexprs, name)) constexprs[name] = value;
+  for (const [name, value] of Object.entries(values)) {
+    if (isArrayArgument(value) || !kernel.accepts(name)) continue;
+    if (!runTime.has(name) || !isScalar(value)) constexprs[name] = value;
   }
   return constexprs;
 }

@@ -6,7 +6,7 @@ import { aliasRoot, parameterNamed, parseSignature, type Signature } from "./sig
 /** What the command line's kernel flags fix, for compiling and launching alike. */
 export interface KernelSettings {
   readonly signature?: string;
-  /** Any parameter may be among them. */
+  /** Any parameter may be among them, and any constant of the module. */
   readonly constexprs?: Constexprs;
   readonly numWarps?: number;
   /** False leaves `ttir` as the front end wrote it. */
@@ -32,7 +32,7 @@ export class JitKernel {
       entry.kind === "constant" ? [[name, entry.value]] : [],
     );
     this.constexprs = { ...Object.fromEntries(inSignature), ...settings.constexprs };
-    for (const name of Object.keys(this.constexprs)) parameterNamed(definition, name);
+    for (const name of Object.keys(this.constexprs)) if (!this.accepts(name)) parameterNamed(definition, name);
     if (settings.numWarps !== undefined) checkNumWarps(settings.numWarps);
   }
 
@@ -42,6 +42,11 @@ export class JitKernel {
 
   get parameters(): readonly KernelParameter[] {
     return this.definition.parameters;
+  }
+
+  /** A parameter has this name, or a constant of the module that the kernel reads. */
+  accepts(name: string): boolean {
+    return this.parameters.some((parameter) => parameter.name === name) || this.definition.globals.includes(name);
   }
 
   /** Constexprs add to the present ones, and the other settings replace theirs. */

@@ -17,7 +17,7 @@ export function load(source: string | Uint8Array, options: LoadOptions = {}): Ji
   if (typeof source !== "string" && !ArrayBuffer.isView(source)) {
     throw new CompileError(`load() takes the text of a file, not ${describeValue(source)}`);
   }
-  const fileName = options.fileName ?? "<source>";
+  const fileName = options.fileName ?? "kernel.tk";
   const file = readSource(fileName, source);
   const program = isIr(fileName, file.text)
     ? programOf(new IrKernel(file))

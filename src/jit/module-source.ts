@@ -67,7 +67,7 @@ function configure(kernels: readonly JitKernel[], query: URLSearchParams): JitKe
   const known = kernels.flatMap(({ parameters }) => parameters.map(({ name }) => name));
   const defines = [...query].filter(([name]) => !RESERVED.includes(name));
   for (const [name] of defines) {
-    if (known.includes(name)) continue;
+    if (kernels.some((kernel) => kernel.accepts(name))) continue;
     throw new CompileError(
       `no kernel of this file has a parameter '${name}'`,
       undefined,
@@ -77,7 +77,7 @@ function configure(kernels: readonly JitKernel[], query: URLSearchParams): JitKe
   const signature = query.get("signature") ?? undefined;
   const numWarps = query.has("num_warps") ? Number(query.get("num_warps")) : undefined;
   return kernels.map((kernel) => {
-    const own = defines.filter(([name]) => kernel.parameters.some((parameter) => parameter.name === name));
+    const own = defines.filter(([name]) => kernel.accepts(name));
     const constexprs: Constexprs = Object.fromEntries(
       own.map(([name, text]) => [name, parseConstant(text, `?${name}`)]),
     );

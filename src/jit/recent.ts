@@ -22,7 +22,7 @@ export class RecentLaunches<T> {
   constructor(kernel: Kernel) {
     this.seesLengths = kernel.heuristics.length > 0;
     const read = kernel.parameters.filter(({ constexpr }) => constexpr || this.seesLengths).map(({ name }) => name);
-    this.exact = new Set([...read, ...(kernel.autotune?.key ?? []), "num_warps"]);
+    this.exact = new Set([...read, ...kernel.globals, ...(kernel.autotune?.key ?? []), "num_warps"]);
   }
 
   patternOf(args: Arguments): Pattern {

@@ -34,7 +34,7 @@ export function describeVariant(kernel: Kernel, variant: Variant): string {
     if (sameAs !== undefined) words.push(`is ${names[sameAs]}`);
     return words.join(" ");
   });
-  for (const { name } of kernel.parameters) {
+  for (const name of new Set([...kernel.parameters.map((parameter) => parameter.name), ...kernel.globals])) {
     if (Object.hasOwn(variant.constexprs, name)) parts.push(`${name}=${formatConstant(variant.constexprs[name])}`);
   }
   if (variant.numWarps !== undefined) parts.push(`num_warps=${variant.numWarps}`);

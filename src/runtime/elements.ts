@@ -3,8 +3,7 @@ import { decodeFloat, encodeFloat, FLOAT_FORMATS, type NarrowFloat } from "../ab
 import { BYTES_PER_ELEMENT, type DType } from "../abi/types.js";
 import type { ArrayOf, Bytes, Numbers } from "./api.js";
 import { DeviceError, describeValue } from "./errors.js";
-
-type Element = number | bigint | boolean;
+import { isScalar, type Scalar } from "./numbers.js";
 
 interface Storage extends ArrayBufferView {
   [index: number]: number | bigint;
@@ -77,13 +76,13 @@ export function decodeElements<D extends DType>(bytes: Uint8Array, dtype: D): Ar
 
 function checkPlainArray(data: Numbers): void {
   if (!Array.isArray(data)) throw new DeviceError(`expected an array of numbers, not ${describeValue(data)}`);
-  const index = data.findIndex((item) => !["number", "bigint", "boolean"].includes(typeof item));
+  const index = data.findIndex((item) => !isScalar(item));
   if (index < 0) return;
   throw new DeviceError(`element ${index} is ${describeValue(data[index])}; a tensor is a flat array of numbers`);
 }
 
 /** Integers truncate and wrap, as a typed array's elements do. */
-function encoderFor(dtype: DType): (value: Element) => number | bigint {
+function encoderFor(dtype: DType): (value: Scalar) => number | bigint {
   if (isNarrowFloat(dtype)) return (value) => encodeFloat(Number(value), dtype);
   if (dtype === "fp32" || dtype === "fp64") return Number;
   if (dtype === "i1") return (value) => (Number(value) === 0 ? 0 : 1);
@@ -91,7 +90,7 @@ function encoderFor(dtype: DType): (value: Element) => number | bigint {
   return (value) => Number(typeof value === "bigint" ? BigInt.asIntN(32, value) : value);
 }
 
-function toBigInt(value: Element): bigint {
+function toBigInt(value: Scalar): bigint {
   if (typeof value !== "number") return BigInt(value);
   return Number.isFinite(value) ? BigInt(Math.trunc(value)) : 0n;
 }

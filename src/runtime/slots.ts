@@ -6,14 +6,13 @@ import type { Arguments } from "./api.js";
 import { isNarrowFloat } from "./elements.js";
 import { describeValue, launchError } from "./errors.js";
 import type { GridSize } from "./grid.js";
+import { isScalar, type Scalar } from "./numbers.js";
 import type { DeviceTensor } from "./tensor.js";
 
 interface Signature {
   readonly name: string;
   readonly parameters: readonly Parameter[];
 }
-
-type Scalar = number | bigint | boolean;
 
 /** Writes a scalar's bits, zero-extended, or gives false if its type cannot hold the value. */
 type ScalarWriter = (block: DataView, at: number, value: Scalar) => boolean;
@@ -44,10 +43,6 @@ export function writeGrid(block: DataView, at: number, grid: GridSize): void {
   block.setUint32(at, grid[0], true);
   block.setUint32(at + 4, grid[1], true);
   block.setUint32(at + 8, grid[2], true);
-}
-
-function isScalar(value: unknown): value is Scalar {
-  return typeof value === "number" || typeof value === "bigint" || typeof value === "boolean";
 }
 
 function writeWord(block: DataView, at: number, word: number): true {

@@ -85,6 +85,19 @@ test("an edit to a global, or to a helper in another file, is a miss", async () 
   expect(device.cacheStats()).toEqual({ hits: 1, misses: 3 });
 });
 
+test("a launch may give a global another value", async () => {
+  const device = await testDevice("wasm");
+  const kernel = kernelOf(`
+    K = tl.constexpr(3)
+    @triton.jit
+    def add_constant(out):
+        tl.store(out, tl.load(out) + K)
+  `);
+  const out = device.zeros(1, "i32");
+  for (const change of [{}, { K: 50 }, { K: 700 }]) await device.launch(kernel, [1], { out, ...change });
+  expect(await numbersOf(out)).toEqual([753]);
+});
+
 test("do_not_specialize keeps one entry", async () => {
   const device = await testDevice("wasm");
   const kernel = load(ADD_SOURCE.replace("@triton.jit", '@triton.jit(do_not_specialize=["n"])')).kernel();
