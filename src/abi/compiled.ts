@@ -33,6 +33,13 @@ export interface ArgumentFacts {
 export const WASM_BLOCK = { grid: 0, slots: 16, slotBytes: 8 } as const;
 export const WASM_SCRATCH_ALIGNMENT = 64;
 
+/** A module describes itself in a custom section, as JSON. Users keep modules, so a change needs a new version. */
+export const WASM_DESCRIPTION = { section: "tilec", version: 1 } as const;
+
+export interface WasmDescription extends Pick<WasmKernel, "name" | "parameters" | "scratchBytes"> {
+  readonly version: number;
+}
+
 export interface WasmKernel {
   readonly target: "wasm";
   readonly name: string;

@@ -46,6 +46,11 @@ export class Junction {
     return Array.from({ length: valuesOf(owner).length - first }, (_, index) => ({ junction: this, index }));
   }
 
+  /** The ops that hand values on, in the order of `inputs`. */
+  get sendingOps(): Op[] {
+    return this.senders.map(({ owner }) => owner);
+  }
+
   inputs(slot: number): Value[] {
     return this.senders.map(({ owner, first }) => owner.operands[first + slot]);
   }

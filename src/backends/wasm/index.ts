@@ -1,10 +1,44 @@
-import type { WasmKernel } from "../../abi/compiled.js";
-import type { Listing, Module } from "../../ir/index.js";
+import { WASM_DESCRIPTION, type WasmDescription, type WasmKernel } from "../../abi/compiled.js";
+import { PORTABLE_WASM } from "../../abi/target.js";
+import { type Listing, type Module, parametersOf } from "../../ir/index.js";
+import { encodeModule } from "./binary.js";
+import { runFunction } from "./entry.js";
+import type { WasmModule } from "./module.js";
+import { translateProgram } from "./program.js";
+import { listWasm } from "./text.js";
 
-export function emitWasm(_module: Module): WasmKernel {
-  throw new Error("there is no WebAssembly emitter yet");
+/** The binary for a module at the `low` stage. */
+export function emitWasm(module: Module): WasmKernel {
+  const { name, parameters, scratchBytes } = describe(module);
+  return { target: "wasm", name, parameters, scratchBytes, binary: encodeModule(translate(module)) };
 }
 
-export function emitWat(_module: Module): Listing {
-  throw new Error("there is no WebAssembly emitter yet");
+/** Text that assembles to the same binary, but for the custom section. */
+export function emitWat(module: Module): Listing {
+  return listWasm(translate(module));
+}
+
+function describe(module: Module): WasmDescription {
+  return {
+    version: WASM_DESCRIPTION.version,
+    name: module.kernel.attrs.name,
+    parameters: parametersOf(module),
+    scratchBytes: module.attrs.scratchBytes ?? 0,
+  };
+}
+
+function translate(module: Module): WasmModule {
+  const target = module.attrs.target?.kind === "wasm" ? module.attrs.target : PORTABLE_WASM;
+  const { program, globals } = translateProgram(module.body, target);
+  // Escaped to ASCII, no name can end the comment in which the text format shows this.
+  const text = JSON.stringify(describe(module)).replace(
+    /[^ -~]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+  return {
+    sharedMemory: target.sharedMemory,
+    globals,
+    functions: [program, runFunction()],
+    customSection: { name: WASM_DESCRIPTION.section, text },
+  };
 }

@@ -1,1 +1,234 @@
-export {};
+import {
+  anyPointer,
+  anyTensor,
+  anyVector,
+  anyView,
+  boolAttr,
+  demand,
+  demandTypes,
+  exactly,
+  floatLike,
+  index,
+  intAttr,
+  intLike,
+  listOf,
+  maybe,
+  numberLike,
+  oneOf,
+  typeThat,
+  variadic,
+} from "../constraints.js";
+import type { Op, Value } from "../core.js";
+import { defineOp, type LaneFunction, typesOf } from "../definition.js";
+import { elementOf, i32, sameShape, shapeOf, tensorType, vectorType } from "../types.js";
+import { commonType } from "./families.js";
+import { demandRegion, Yield } from "./scf.js";
+import { demandAxis } from "./tt/shape.js";
+
+export const Buffer = defineOp({
+  name: "cpu.buffer",
+  summary: "An array of `bytes` in the thread's scratch memory, which overlaps no other while it is in use.",
+  traits: ["reads"],
+  attrs: { bytes: intAttr },
+  result: anyPointer,
+});
+
+export const Scratch = defineOp({
+  name: "cpu.scratch",
+  summary: "The array that starts `offset` bytes into the thread's scratch memory.",
+  traits: ["pure"],
+  attrs: { offset: intAttr },
+  result: anyPointer,
+});
+
+export const Hold = defineOp({
+  name: "cpu.hold",
+  summary: "The same tile, computed here and once. Any other tile is computed by each loop nest that needs it.",
+  traits: ["reads"],
+  operands: { source: anyTensor },
+  infer: ([source]) => source,
+});
+
+export const Nest = defineOp({
+  name: "cpu.nest",
+  summary:
+    "One loop for each axis of `shape`, outermost first as in `order`, around the ops of the region. Those run lane " +
+    "by lane, on tiles whose axes are the nest's. The last loop steps by vectors if `vectorized`, and the last two " +
+    "by squares if `transposing`.",
+  attrs: { shape: listOf(intAttr), order: listOf(intAttr), vectorized: maybe(boolAttr), transposing: maybe(boolAttr) },
+  regions: 1,
+  verify({ attrs: { shape, order }, regions: [body] }) {
+    demand(
+      sameShape(
+        order.toSorted((a, b) => a - b),
+        [...shape.keys()],
+      ),
+      "the order must name each axis once",
+    );
+    demandRegion(body, { takes: [], endsIn: Yield, gives: [] });
+  },
+});
+
+/** The operands of `cpu.reduce` and `cpu.scan`. */
+export function foldOperands({ operands }: Pick<Op, "operands">): { sources: Value[]; totals: Value[] } {
+  return { sources: operands.slice(0, operands.length / 2), totals: operands.slice(operands.length / 2) };
+}
+
+const FOLD = {
+  traits: ["reads", "writes"],
+  operands: {
+    sourcesThenTotals: variadic(typeThat("a tensor or a view", ({ kind }) => kind === "tensor" || kind === "view")),
+  },
+  attrs: { axis: intAttr },
+  regions: 1,
+  verify(op: Op<{ readonly axis: number }>): void {
+    const { sources, totals } = foldOperands(op);
+    demand(sources.length > 0 && totals.every(({ type }) => type.kind === "view"), "each source needs a view");
+    demandAxis(op.attrs.axis, sources[0].type);
+    const tiles = totals.map(({ type }) => tensorType(shapeOf(type), elementOf(type)));
+    demandTypes(typesOf(sources), tiles, "the sources");
+    const lanes = tiles.map(elementOf);
+    demandRegion(op.regions[0], { takes: [...lanes, ...lanes], endsIn: Yield, gives: lanes });
+  },
+} as const;
+
+export const Reduce = defineOp({
+  ...FOLD,
+  name: "cpu.reduce",
+  summary: "Like tt.reduce, but writes the totals to views that have no stride along the axis.",
+});
+
+export const Scan = defineOp({
+  ...FOLD,
+  name: "cpu.scan",
+  summary: "Like a forward tt.scan. It may keep running totals in views that have no stride along the axis.",
+  infer: (operands) => operands.slice(0, operands.length / 2),
+});
+
+export const Matmul = defineOp({
+  name: "cpu.matmul",
+  summary:
+    "Writes the product of `a` and `b` to `c`, or adds it if it `accumulates`. The views have constant strides, and " +
+    "the rows of `b` and `c` are contiguous. With `pairs`, each i32 of `a` and `b` is two i16 that follow along k.",
+  traits: ["reads", "writes"],
+  operands: { a: anyView, b: anyView, c: anyView },
+  attrs: { accumulates: boolAttr, pairs: maybe(boolAttr) },
+  verify({ operands }) {
+    const [a, b, c] = operands.map(({ type }) => shapeOf(type));
+    demand(a.length >= 2 && sameShape(a.toSpliced(-2, 1), b.slice(0, -1)), "`a` cannot multiply `b`");
+    demand(sameShape(c, [...a.slice(0, -1), ...b.slice(-1)]), "`c` must have the shape of the product");
+    commonType(operands.map(({ type }) => elementOf(type)));
+  },
+});
+
+export const Address = defineOp({
+  name: "cpu.address",
+  summary: "The byte address of an array in the Wasm memory.",
+  traits: ["pure"],
+  operands: { array: anyPointer },
+  infer: () => i32,
+});
+
+/** An element takes `bytes` in memory, however wide its lane is. `offset` is added to an address without wrapping. */
+const IN_MEMORY = { bytes: intAttr, offset: maybe(intAttr) };
+
+export const Load = defineOp({
+  name: "cpu.load",
+  summary: "Reads a scalar, or a vector of adjacent elements.",
+  traits: ["reads"],
+  operands: { address: index },
+  attrs: IN_MEMORY,
+  result: numberLike,
+});
+
+export const LoadSplat = defineOp({
+  name: "cpu.load_splat",
+  summary: "Reads one element of 4 or 8 bytes into every lane.",
+  traits: ["reads"],
+  operands: { address: index },
+  attrs: IN_MEMORY,
+  result: anyVector,
+});
+
+export const Store = defineOp({
+  name: "cpu.store",
+  summary: "Writes a scalar, or a vector to adjacent elements.",
+  traits: ["writes"],
+  operands: { value: numberLike, address: index },
+  attrs: IN_MEMORY,
+});
+
+export const Gather = defineOp({
+  name: "cpu.gather",
+  summary: "Reads each lane of a vector from its own address.",
+  traits: ["reads"],
+  operands: { addresses: variadic(index) },
+  attrs: { bytes: intAttr },
+  result: anyVector,
+  verify: ({ operands, result }) => demand(operands.length === shapeOf(result.type)[0], "each lane needs an address"),
+});
+
+export const Scatter = defineOp({
+  name: "cpu.scatter",
+  summary: "Writes each lane of a vector to its own address.",
+  traits: ["writes"],
+  operands: { value: anyVector, addresses: variadic(index) },
+  attrs: { bytes: intAttr },
+  verify: ({ operands: [value, ...addresses] }) =>
+    demand(addresses.length === shapeOf(value.type)[0], "each lane needs an address"),
+});
+
+export const AtomicRMW = defineOp({
+  name: "cpu.atomic_rmw",
+  summary: "Combines an integer into memory atomically, and gives what was there.",
+  traits: ["reads", "writes"],
+  operands: { address: index, value: intLike },
+  attrs: { bytes: intAttr, kind: oneOf("add", "and", "or", "xor", "xchg") },
+  infer: ([, value]) => value,
+});
+
+export const AtomicCAS = defineOp({
+  name: "cpu.atomic_cas",
+  summary: "Stores `value` if memory holds `expected`, atomically, and gives what was there.",
+  traits: ["reads", "writes"],
+  operands: { address: index, expected: intLike, value: intLike },
+  attrs: { bytes: intAttr },
+  infer: ([, ...values]) => commonType(values),
+});
+
+const PICK = {
+  traits: ["pure", "elementwise"],
+  operands: { lhs: floatLike, rhs: floatLike },
+  infer: commonType,
+} as const;
+
+export const PMax = defineOp({
+  ...PICK,
+  name: "cpu.pmax",
+  summary: "`lhs < rhs ? rhs : lhs` on vectors: one machine instruction, where a true maximum takes several.",
+  evaluate: (): LaneFunction => (lhs, rhs) => (lhs < rhs ? rhs : lhs),
+});
+
+export const PMin = defineOp({
+  ...PICK,
+  name: "cpu.pmin",
+  summary: "`rhs < lhs ? rhs : lhs` on vectors.",
+  evaluate: (): LaneFunction => (lhs, rhs) => (rhs < lhs ? rhs : lhs),
+});
+
+export const Shift = defineOp({
+  name: "cpu.shift",
+  summary: "Shifts every lane of a vector by the same count, which is the only shift that SIMD has.",
+  traits: ["pure"],
+  operands: { source: anyVector, count: index },
+  attrs: { kind: oneOf("shl", "shr_s", "shr_u") },
+  infer: ([source]) => source,
+});
+
+export const DotPairs = defineOp({
+  name: "cpu.dot_pairs",
+  summary: "Reads each i32 as two signed i16, multiplies them with their counterparts and adds the two products.",
+  traits: ["pure"],
+  operands: { lhs: exactly(vectorType(4, i32)), rhs: exactly(vectorType(4, i32)) },
+  infer: commonType,
+});

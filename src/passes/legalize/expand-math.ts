@@ -5,7 +5,18 @@
  *            %y = polynomial(%x - %k) * bitcast(bits(%k + bias) << 23)
  * A formula may use any op, since what it builds is expanded in its turn.
  */
-import { arith, Builder, definePass, elementOf, math, type Op, type OpDef, type Pass, tt } from "../../ir/index.js";
+import {
+  arith,
+  Builder,
+  definePass,
+  elementOf,
+  type Module,
+  math,
+  type Op,
+  type OpDef,
+  type Pass,
+  tt,
+} from "../../ir/index.js";
 import { type ExternFunction, externFunction } from "../../ir/libdevice.js";
 import { Expr, hasLooseFloats } from "./expr.js";
 import { erf } from "./math/error-function.js";
@@ -53,10 +64,10 @@ const EXPANSIONS: ReadonlyMap<OpDef, Expansion> = new Map<OpDef, Expansion>([
 
 export interface MathOptions {
   /** Whether the target has this op, for these types. It is asked only about ops that have an expansion. */
-  isNative(op: Op): boolean;
+  isNative(op: Op, module: Module): boolean;
 }
 
-function expansionOf(op: Op, { isNative }: MathOptions): Expansion | undefined {
+function expansionOf(op: Op, module: Module, { isNative }: MathOptions): Expansion | undefined {
   if (op.is(tt.ExternElementwise)) return formulaFor(externFunction(op.attrs.symbol) as ExternFunction);
   if (op.is(arith.CmpF)) return (a, b) => compareSeeingNaN(op.attrs.predicate, a, b);
   if (op.is(tt.FpToFp)) return (x) => resizeFloat(x, elementOf(op.result.type), op.attrs.rounding ?? "rtne");
@@ -66,7 +77,7 @@ function expansionOf(op: Op, { isNative }: MathOptions): Expansion | undefined {
     return (x, low, high) => x.apply(max, low).apply(min, high);
   }
   const expansion = EXPANSIONS.get(op.def);
-  return expansion && !isNative(op) ? expansion : undefined;
+  return expansion && !isNative(op, module) ? expansion : undefined;
 }
 
 export function expandMath(options: MathOptions): Pass {
@@ -75,7 +86,7 @@ export function expandMath(options: MathOptions): Pass {
     const ops = module.body.walk();
     // The list grows as expansions are built.
     for (const op of ops) {
-      const expansion = expansionOf(op, options);
+      const expansion = expansionOf(op, module, options);
       if (!expansion) continue;
       const scope = { builder: Builder.before(op), looseFloats };
       scope.builder.onInsert = (built) => ops.push(built);

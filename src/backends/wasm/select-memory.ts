@@ -1,0 +1,75 @@
+/** Instructions for the ops that touch memory. Elements of 1 or 2 bytes sit in the low bytes of 32-bit lanes. */
+
+import { cpu, type Op, type OpDef, type Type } from "../../ir/index.js";
+import { type Instruction, memoryAccess } from "./module.js";
+import { laneBytesOf, type Recipe, VECTOR_BYTES, valueTypeOf } from "./recipe.js";
+import { type Selector, selecting } from "./select-arithmetic.js";
+
+/** A swizzle gives zero for an index of 16 or more. */
+const NO_BYTE = 0x80;
+
+/** The `8` of `i32.store8`. */
+const widthIn = (type: Type, bytes: number): string => (bytes < laneBytesOf(type) ? String(8 * bytes) : "");
+
+const load = selecting(cpu.Load, ({ operands: [address], attrs: { bytes, offset = 0 }, result: { type } }) => {
+  const width = widthIn(type, bytes);
+  if (type.kind !== "vector")
+    return [address, memoryAccess(`${valueTypeOf(type)}.load${width && `${width}_u`}`, bytes, offset)];
+  if (bytes === 2) return [address, memoryAccess("v128.load16x4_u", 8, offset)];
+  if (bytes > 2) return [address, memoryAccess("v128.load", VECTOR_BYTES, offset)];
+  return [address, memoryAccess("v128.load32_zero", 4, offset), "i16x8.extend_low_i8x16_u", "i32x4.extend_low_i16x8_u"];
+});
+
+const store = selecting(cpu.Store, ({ operands: [value, address], attrs: { bytes, offset = 0 } }) => {
+  const { type } = value;
+  if (type.kind !== "vector")
+    return [address, value, memoryAccess(`${valueTypeOf(type)}.store${widthIn(type, bytes)}`, bytes, offset)];
+  if (bytes > 2) return [address, value, memoryAccess("v128.store", VECTOR_BYTES, offset)];
+  const packed = type.lanes * bytes;
+  const constant = Uint8Array.from({ length: VECTOR_BYTES }, (_, byte) =>
+    byte < packed ? Math.floor(byte / bytes) * laneBytesOf(type) + (byte % bytes) : NO_BYTE,
+  );
+  return [
+    address,
+    value,
+    { constant },
+    "i8x16.swizzle",
+    memoryAccess(`v128.store${8 * packed}_lane`, packed, offset, 0),
+  ];
+});
+
+function laneAccess(verb: "load" | "store", type: Type, bytes: number, lane: number): Instruction {
+  return memoryAccess(`v128.${verb}${8 * bytes}_lane`, bytes, 0, (lane * laneBytesOf(type)) / bytes);
+}
+
+const gather = selecting(cpu.Gather, ({ operands, attrs: { bytes }, result: { type } }) => {
+  const [first, ...others] = operands.map((_, lane) => laneAccess("load", type, bytes, lane));
+  const start: Recipe =
+    bytes > 2
+      ? [memoryAccess(`v128.load${8 * bytes}_zero`, bytes, 0)]
+      : [{ constant: new Uint8Array(VECTOR_BYTES) }, first];
+  return [...operands.toReversed(), ...start, ...others];
+});
+
+const scatter = selecting(cpu.Scatter, ({ operands: [value, ...addresses], attrs: { bytes } }) =>
+  addresses.flatMap((address, lane) => [address, value, laneAccess("store", value.type, bytes, lane)]),
+);
+
+function atomic({ operands, result: { type } }: Op, kind: string, bytes: number): Recipe {
+  const width = widthIn(type, bytes);
+  return [...operands, memoryAccess(`${valueTypeOf(type)}.atomic.rmw${width}.${kind}${width && "_u"}`, bytes, 0)];
+}
+
+export const MEMORY: readonly (readonly [OpDef, Selector])[] = [
+  load,
+  store,
+  gather,
+  scatter,
+  selecting(cpu.LoadSplat, ({ operands, attrs: { bytes, offset = 0 } }) => [
+    ...operands,
+    memoryAccess(`v128.load${8 * bytes}_splat`, bytes, offset),
+  ]),
+  selecting(cpu.AtomicRMW, (op) => atomic(op, op.attrs.kind, op.attrs.bytes)),
+  selecting(cpu.AtomicCAS, (op) => atomic(op, "cmpxchg", op.attrs.bytes)),
+  [cpu.Address, ({ operands }) => operands],
+];

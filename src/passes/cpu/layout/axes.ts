@@ -1,0 +1,82 @@
+/** Which axis of a tile is best walked by vectors, judging by the memory that the tile comes from. */
+
+import {
+  type Block,
+  elementCount,
+  numberOf,
+  type Op,
+  type Shape,
+  scf,
+  shapeOf,
+  tt,
+  type Value,
+  view,
+} from "../../../ir/index.js";
+import { LANES } from "../machine.js";
+
+/** The axis along which a view's elements are adjacent, if there are enough of them for a vector. */
+export function contiguousAxis(place: Value): number | undefined {
+  const { strides, indices } = view.partsOf(place);
+  const axis = shapeOf(place.type).findLastIndex(
+    (size, axis) =>
+      size >= LANES &&
+      Math.abs(numberOf(strides[axis]) ?? 0) === 1 &&
+      indices.every(({ type }) => shapeOf(type)[axis] === 1),
+  );
+  return axis < 0 ? undefined : axis;
+}
+
+/** The last axis that fills a vector. */
+export function defaultVectorAxis(shape: Shape): number | undefined {
+  const axis = shape.findLastIndex((size) => size >= LANES);
+  return axis < 0 ? undefined : axis;
+}
+
+/** For each axis of a rearranged tile, the axis of its source that it runs along; -1 where the size is 1. */
+export function sourceAxes(op: Op): number[] {
+  const [from, to] = [shapeOf(op.operands[0].type), shapeOf(op.result.type)];
+  if (op.is(tt.Trans)) return op.attrs.order.map((axis) => (from[axis] > 1 ? axis : -1));
+  if (op.is(tt.Broadcast)) return from.map((size, axis) => (size > 1 ? axis : -1));
+  const longAxes = [...from.keys()].filter((axis) => from[axis] > 1);
+  return to.map((size) => (size > 1 ? (longAxes.shift() ?? -1) : -1));
+}
+
+/** Whether a reshape only adds or drops axes of size 1. */
+export function keepsLongAxes(reshape: Op): boolean {
+  const [from, to] = [reshape.operands[0], reshape.result].map(({ type }) => shapeOf(type).filter((size) => size > 1));
+  return from.join() === to.join();
+}
+
+interface Preference {
+  readonly axis: number;
+  /** How many elements would have to be transposed to go along another axis. */
+  readonly weight: number;
+}
+
+/** The axis along which each tile's main source is contiguous, for the tiles that have one. */
+export function preferredAxes(body: Block): Map<Value, number> {
+  const preferences = new Map<Value, Preference>();
+  const visit = (block: Block): void => {
+    for (const op of block.ops) {
+      op.regions.forEach(visit);
+      for (const result of op.results) {
+        const preference = result.type.kind === "tensor" ? preferenceOf(op, result, preferences) : undefined;
+        if (preference && preference.axis >= 0) preferences.set(result, preference);
+      }
+    }
+  };
+  visit(body);
+  return new Map([...preferences].map(([value, { axis }]) => [value, axis]));
+}
+
+function preferenceOf(op: Op, result: Value, known: ReadonlyMap<Value, Preference>): Preference | undefined {
+  const shape = shapeOf(result.type);
+  const weight = elementCount(shape);
+  if (op.is(view.Load)) return { axis: contiguousAxis(op.operands[0]) ?? -1, weight };
+  if (op.is(tt.Dot)) return { axis: shape.length - 1, weight: Number.POSITIVE_INFINITY };
+  if (op.is(scf.For) || op.is(scf.If)) return known.get(op.regions[0].terminator.operands[result.index]);
+  const heaviest = op.operands.flatMap((operand) => known.get(operand) ?? []).sort((a, b) => b.weight - a.weight)[0];
+  if (!heaviest || op.has("elementwise") || op.is(tt.Scan) || op.is(tt.Join)) return heaviest;
+  if (!op.has("rearranges") || (op.is(tt.Reshape) && !keepsLongAxes(op))) return undefined;
+  return { axis: sourceAxes(op).indexOf(heaviest.axis), weight: heaviest.weight };
+}

@@ -1,0 +1,164 @@
+/**
+ * Brings ops into the forms that WebAssembly has instructions for. What SIMD lacks is done lane by lane.
+ *   before:  %m = arith.select (arith.cmpf olt, %a, %b), %b, %a;  %q = arith.divsi %x, %y : vector<4xi32>
+ *   after:   %m = cpu.pmax %a, %b;  %q = vector.from_elements (arith.divsi %x0, %y0), ...
+ */
+
+import {
+  applyPatterns,
+  arith,
+  type Builder,
+  cpu,
+  definePass,
+  definePattern,
+  elementOf,
+  i1,
+  i32,
+  i64,
+  isPowerOfTwo,
+  numberOf,
+  type Op,
+  type OpDef,
+  type Value,
+  vector,
+} from "../../../ir/index.js";
+import { isUniform, uniformLane } from "../../cleanup/shape-patterns.js";
+import { EACH_LANE, lanesOf } from "../vector/memory.js";
+
+const isVector = ({ type }: Value): boolean => type.kind === "vector";
+const isBool = ({ type }: Value): boolean => elementOf(type) === i1;
+
+const SIGNED_CASTS: readonly OpDef[] = [arith.ExtSI, arith.SIToFP];
+const ON_BOOLS: readonly OpDef[] = [arith.AndI, arith.OrI, arith.XOrI, arith.Select];
+
+/** A bool has no arithmetic but logic. Anything else is done on i32. */
+const widenBools = definePattern({
+  root: "elementwise",
+  rewrite(op, builder) {
+    const { def, operands, attrs, result } = op;
+    const isComparison = op.is(arith.CmpI) || op.is(arith.CmpF);
+    if (ON_BOOLS.includes(def) || !(isBool(operands[0]) || (isBool(result) && !isComparison))) return undefined;
+    if (def.result && isBool(operands[0])) {
+      return builder.select(operands[0], builder.constant(SIGNED_CASTS.includes(def) ? -1 : 1, result.type), 0);
+    }
+    const lowestBit = (value: Value): Value => builder.compare("ne", builder.and(value, 1), 0);
+    if (def.result) return lowestBit(op.is(arith.TruncI) ? operands[0] : builder.cast(def, operands[0], i32));
+    const isSigned = def.name.endsWith("si") || String(attrs.predicate).startsWith("s");
+    const wide = builder.value(
+      def,
+      operands.map((operand) => builder.cast(isSigned ? arith.ExtSI : arith.ExtUI, operand, i32)),
+      attrs,
+    );
+    return isComparison ? wide : lowestBit(wide);
+  },
+});
+
+type Comparison = (builder: Builder, a: Value, b: Value) => Value;
+
+const negation =
+  (opposite: arith.FloatPredicate): Comparison =>
+  (builder, a, b) =>
+    builder.not(builder.compare(opposite, a, b));
+
+const MISSING_COMPARISONS: Readonly<Partial<Record<arith.FloatPredicate, Comparison>>> = {
+  one: (builder, a, b) => builder.or(builder.compare("olt", a, b), builder.compare("ogt", a, b)),
+  ord: (builder, a, b) => builder.and(builder.compare("oeq", a, a), builder.compare("oeq", b, b)),
+  uno: (builder, a, b) => builder.or(builder.compare("une", a, a), builder.compare("une", b, b)),
+  ueq: negation("one"),
+  ult: negation("oge"),
+  ule: negation("ogt"),
+  ugt: negation("ole"),
+  uge: negation("olt"),
+};
+
+const composeFloatComparison = definePattern({
+  root: arith.CmpF,
+  rewrite: ({ operands: [a, b], attrs }, builder) => MISSING_COMPARISONS[attrs.predicate]?.(builder, a, b),
+});
+
+/** Vectors of i64 compare only as signed. Flipping the sign bits turns one order into the other. */
+const signWideComparison = definePattern({
+  root: arith.CmpI,
+  rewrite({ operands, attrs: { predicate } }, builder) {
+    if (!isVector(operands[0]) || elementOf(operands[0].type) !== i64 || !predicate.startsWith("u")) return undefined;
+    const [a, b] = operands.map((operand) => builder.binary(arith.XOrI, operand, 1n << 63n));
+    return builder.compare(predicate.replace("u", "s") as arith.IntPredicate, a, b);
+  },
+});
+
+const pickExtreme = definePattern({
+  root: arith.Select,
+  rewrite({ operands: [condition, ifTrue, ifFalse] }, builder) {
+    const comparison = isVector(condition) ? condition.definedBy(arith.CmpF) : undefined;
+    if (!comparison || !["olt", "ogt"].includes(comparison.attrs.predicate)) return undefined;
+    const [less, greater] =
+      comparison.attrs.predicate === "olt" ? comparison.operands : comparison.operands.toReversed();
+    if (ifTrue === greater && ifFalse === less) return builder.value(cpu.PMax, [ifFalse, ifTrue]);
+    return ifTrue === less && ifFalse === greater ? builder.value(cpu.PMin, [ifFalse, ifTrue]) : undefined;
+  },
+});
+
+const SHIFTS = new Map<OpDef, "shl" | "shr_s" | "shr_u">([
+  [arith.ShLI, "shl"],
+  [arith.ShRSI, "shr_s"],
+  [arith.ShRUI, "shr_u"],
+]);
+
+const shiftWhole = definePattern({
+  root: [...SHIFTS.keys()],
+  rewrite({ def, operands: [source, count] }, builder) {
+    const kind = SHIFTS.get(def);
+    if (!kind || !isVector(source) || !isUniform(count)) return undefined;
+    return builder.value(cpu.Shift, [source, builder.cast(arith.TruncI, uniformLane(count, builder), i32)], { kind });
+  },
+});
+
+const multiplyByShifting = definePattern({
+  root: arith.MulI,
+  rewrite({ operands: [source, factor] }, builder) {
+    const constant = numberOf(factor) ?? 0;
+    const isExact = isVector(source) && Number.isSafeInteger(constant) && isPowerOfTwo(constant);
+    return isExact ? builder.binary(arith.ShLI, source, Math.log2(constant)) : undefined;
+  },
+});
+
+function laneByLane(op: Op, builder: Builder): Value | undefined {
+  if (!isVector(op.result)) return undefined;
+  const operands = op.operands.map((operand) => lanesOf(builder, operand));
+  const element = elementOf(op.result.type);
+  const results = EACH_LANE.map((lane) =>
+    builder.value(
+      op.def,
+      operands.map((lanes) => lanes[lane]),
+      op.attrs,
+      element,
+    ),
+  );
+  return builder.value(vector.FromElements, results);
+}
+
+const scalarize = definePattern({
+  root: [arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI, ...SHIFTS.keys()],
+  rewrite: laneByLane,
+});
+
+const scalarizeWideConversion = definePattern({
+  root: [arith.SIToFP, arith.UIToFP, arith.FPToSI, arith.FPToUI],
+  rewrite: (op, builder) =>
+    [op.operands[0], op.result].some(({ type }) => elementOf(type) === i64) ? laneByLane(op, builder) : undefined,
+});
+
+const PATTERNS = [
+  widenBools,
+  composeFloatComparison,
+  signWideComparison,
+  pickExtreme,
+  shiftWhole,
+  multiplyByShifting,
+  scalarize,
+  scalarizeWideConversion,
+];
+
+export const selectOps = definePass("cpu-select-ops", "Rewrites ops into those that WebAssembly has.", ({ body }) => {
+  applyPatterns(body, PATTERNS);
+});

@@ -1,0 +1,179 @@
+/** Loads and stores at byte addresses. WebAssembly has no masked ones, no gather and no scatter. */
+
+import {
+  arith,
+  type Builder,
+  byteSize,
+  cpu,
+  elementOf,
+  i1,
+  i8,
+  i32,
+  numberOf,
+  pointerType,
+  type ScalarType,
+  type Type,
+  tt,
+  type Value,
+  vector,
+  vectorType,
+  withElement,
+} from "../../../ir/index.js";
+import { LANES } from "../machine.js";
+
+export const EACH_LANE: readonly number[] = Array.from({ length: LANES }, (_, lane) => lane);
+
+export function addressOf(builder: Builder, array: Value, element: Value, bytes: number): Value {
+  const integer = array.definedBy(tt.IntToPtr)?.operands[0];
+  const base = integer ? builder.cast(arith.TruncI, integer, i32) : builder.value(cpu.Address, [array]);
+  return builder.add(base, builder.mul(element, bytes));
+}
+
+/** The byte address of each lane: `address + offset + step * lane * bytes`, and then `scattered` if there is that. */
+export interface Lanes {
+  readonly address: Value;
+  readonly offset: number;
+  /** In elements. */
+  readonly step: Value;
+  readonly scattered?: Value;
+}
+
+/** A bool is a byte in memory, and any byte but zero is true. */
+function reading(builder: Builder, type: Type, read: (stored: Type, bytes: number) => Value): Value {
+  const element = elementOf(type);
+  return element === i1 ? builder.compare("ne", read(withElement(type, i8), 1), 0) : read(type, byteSize(element));
+}
+
+function storable(builder: Builder, value: Value): { stored: Value; bytes: number } {
+  const element = elementOf(value.type);
+  return { stored: element === i1 ? builder.cast(arith.ExtUI, value, i8) : value, bytes: byteSize(element) };
+}
+
+export function load(builder: Builder, type: Type, address: Value, offset = 0): Value {
+  return reading(builder, type, (stored, bytes) =>
+    builder.value(cpu.Load, [address], { bytes, offset: offset || undefined }, stored),
+  );
+}
+
+export function store(builder: Builder, value: Value, address: Value, offset = 0): void {
+  const { stored, bytes } = storable(builder, value);
+  builder.op(cpu.Store, [stored, address], { bytes, offset: offset || undefined });
+}
+
+/** Runs `access` if the scalar mask is on, or if there is none. */
+export function ifOn(
+  builder: Builder,
+  mask: Value | undefined,
+  access: () => Value[],
+  otherwise: () => Value[] = () => [],
+): Value {
+  return (mask ? builder.ifElse(mask, access, otherwise) : access())[0];
+}
+
+export function loadScalar(builder: Builder, element: ScalarType, address: Value, mask?: Value, other?: Value): Value {
+  return ifOn(
+    builder,
+    mask,
+    () => [load(builder, element, address)],
+    () => [other ?? builder.constant(0, element)],
+  );
+}
+
+export function storeScalar(builder: Builder, value: Value, address: Value, mask?: Value): void {
+  ifOn(builder, mask, () => {
+    store(builder, value, address);
+    return [];
+  });
+}
+
+export const isContiguous = ({ step, scattered }: Lanes): boolean => !scattered && numberOf(step) === 1;
+
+/** The mask is a scalar if it is the same in every lane. */
+export function loadLanes(builder: Builder, element: ScalarType, lanes: Lanes, mask?: Value, other?: Value): Value {
+  const type = vectorType(LANES, element);
+  const whole = (): Value[] => [loadUnmasked(builder, element, lanes)];
+  const fallback = (): Value => other ?? builder.constant(0, type);
+  if (mask?.type.kind !== "vector") return ifOn(builder, mask, whole, () => [fallback()]);
+  const some = (): Value[] => [
+    builder.select(mask, gather(builder, element, addressesOf(builder, element, lanes, mask)), fallback()),
+  ];
+  if (!isContiguous(lanes)) return some()[0];
+  return builder.ifElse(builder.value(vector.AllTrue, [mask]), whole, some)[0];
+}
+
+function loadUnmasked(builder: Builder, element: ScalarType, lanes: Lanes): Value {
+  const type = vectorType(LANES, element);
+  const { address, offset } = lanes;
+  const bytes = byteSize(element);
+  const shuffled = (first: Value, second: Value, order: number[]): Value =>
+    builder.value(vector.Shuffle, [first, second], { lanes: order });
+  switch (lanes.scattered ? undefined : numberOf(lanes.step)) {
+    case 1:
+      return load(builder, type, address, offset);
+    case -1: {
+      const backwards = load(builder, type, builder.add(address, offset - (LANES - 1) * bytes));
+      return shuffled(backwards, backwards, [3, 2, 1, 0]);
+    }
+    case 2:
+      // The second load overlaps the first, so that neither reaches past the last lane.
+      return shuffled(
+        load(builder, type, address, offset),
+        load(builder, type, address, offset + 3 * bytes),
+        [0, 2, 5, 7],
+      );
+    default:
+      return gather(builder, element, addressesOf(builder, element, lanes));
+  }
+}
+
+export function storeLanes(builder: Builder, value: Value, lanes: Lanes, mask?: Value): void {
+  const scatter = (on?: Value): Value[] => {
+    const { stored, bytes } = storable(builder, value);
+    builder.op(cpu.Scatter, [stored, ...addressesOf(builder, elementOf(value.type), lanes, on)], { bytes });
+    return [];
+  };
+  const whole = (): Value[] => {
+    if (!isContiguous(lanes)) return scatter();
+    store(builder, value, lanes.address, lanes.offset);
+    return [];
+  };
+  if (mask?.type.kind !== "vector") ifOn(builder, mask, whole);
+  else if (isContiguous(lanes)) builder.ifElse(builder.value(vector.AllTrue, [mask]), whole, () => scatter(mask));
+  else scatter(mask);
+}
+
+function gather(builder: Builder, element: ScalarType, addresses: readonly Value[]): Value {
+  return reading(builder, vectorType(LANES, element), (stored, bytes) =>
+    builder.value(cpu.Gather, addresses, { bytes }, stored),
+  );
+}
+
+/** A lane that `mask` turns off gets the address of the spare slot, since its own may be wild. */
+export function addressesOf(builder: Builder, element: ScalarType, lanes: Lanes, mask?: Value): Value[] {
+  const first = builder.add(lanes.address, lanes.offset);
+  const stride = builder.mul(lanes.step, byteSize(element));
+  if (!mask && !lanes.scattered) return EACH_LANE.map((lane) => builder.add(first, builder.mul(stride, lane)));
+  let addresses = ramp(builder, first, stride);
+  if (lanes.scattered) addresses = builder.add(addresses, lanes.scattered);
+  if (mask) {
+    const spare = builder.value(cpu.Address, [builder.value(cpu.Scratch, [], { offset: 0 }, pointerType(i8))]);
+    addresses = builder.select(mask, addresses, builder.splat(spare, addresses.type));
+  }
+  return lanesOf(builder, addresses);
+}
+
+/** The vector `first + step * lane`. */
+export function ramp(builder: Builder, first: Value, step: Value): Value {
+  const type = vectorType(LANES, elementOf(first.type));
+  return builder.add(
+    builder.splat(first, type),
+    builder.mul(builder.splat(step, type), builder.constant(EACH_LANE, type)),
+  );
+}
+
+/** A scalar stands for a vector that is filled with it. */
+export function lanesOf(builder: Builder, value: Value): Value[] {
+  return EACH_LANE.map((lane) =>
+    value.type.kind === "vector" ? builder.value(vector.Extract, [value], { lane }) : value,
+  );
+}

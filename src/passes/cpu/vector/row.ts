@@ -1,0 +1,194 @@
+/** The part of a nest's work that is done once for a row, before the loop along the vector axis. */
+
+import {
+  arith,
+  type Builder,
+  byteSize,
+  elementOf,
+  hasEffect,
+  isConstant,
+  named,
+  numberOf,
+  type Op,
+  tt,
+  type Value,
+  view,
+} from "../../../ir/index.js";
+import { type Form, type Stretch, straightForm, uniform } from "./lines.js";
+import { addressOf, loadScalar } from "./memory.js";
+import type { Leaf, NestPlan } from "./plan.js";
+
+/** Where in a row the code is to run, with respect to the nest's bounds. */
+export type Zone =
+  /** The bounds are all on. With a stretch, addresses and masks may be taken to go on as they are at its start. */
+  | { readonly kind: "interior"; readonly stretch?: Stretch }
+  /** Nothing is known. */
+  | { readonly kind: "edge" }
+  /** One of the bounds is off. */
+  | { readonly kind: "exterior" };
+
+/** A view along a row: the byte address is `start + (step * position + indices) * bytes`. */
+export interface Track {
+  readonly start: Value;
+  readonly step: Value;
+  readonly indices: readonly Value[];
+}
+
+export function isInWindow(builder: Builder, position: Value, { operands: [low, high] }: Op): Value {
+  const spread = (scalar: Value): Value => builder.splat(scalar, position.type);
+  // Signed is cheaper in SIMD, and the same for a window that starts at zero.
+  if (isConstant(low, 0)) return builder.compare("slt", position, spread(high));
+  return builder.compare("ult", builder.sub(position, spread(low)), spread(builder.sub(high, low)));
+}
+
+export class Row {
+  /** The ops that are left for the loop, in order. */
+  readonly remaining: readonly Op[];
+  readonly #forms = new Map<Value, Form>();
+  readonly #tracks = new Map<Value, Track>();
+
+  /** `position` has the index along each outer axis. */
+  constructor(
+    private readonly builder: Builder,
+    readonly plan: NestPlan,
+    readonly position: readonly Value[],
+    private readonly zone: Zone,
+  ) {
+    const unresolved = plan.ops.filter((op) => !this.#resolve(op));
+    this.remaining = this.#withoutDead(unresolved);
+  }
+
+  formOf(value: Value): Form {
+    return this.#forms.get(value) ?? (value.type.kind === "tensor" ? { kind: "varying", tile: value } : uniform(value));
+  }
+
+  trackOf(place: Value): Track {
+    return this.#tracks.get(place) as Track;
+  }
+
+  /** The number that every lane holds, if it is known. */
+  constantOf(value: Value | undefined): number | undefined {
+    const form = value && this.formOf(value);
+    return form?.kind === "uniform" ? numberOf(form.value) : undefined;
+  }
+
+  /** Says whether the loop has nothing more to do for the op. */
+  #resolve(op: Op): boolean {
+    this.builder.location = op.location;
+    if (op.is(view.Make)) {
+      this.#tracks.set(op.result, this.#track(op.result));
+      return true;
+    }
+    const isOff = view.isAccess(op) && this.constantOf(view.maskOf(op)) === 0;
+    if (op.is(view.Store)) return isOff;
+    const form = isOff ? this.#fallback(op) : hasEffect(op) ? undefined : this.#form(op);
+    if (form?.kind === "uniform") named(op.result.name, form.value);
+    if (form) this.#forms.set(op.result, form);
+    return form !== undefined;
+  }
+
+  #form(op: Op): Form | undefined {
+    const { builder, plan, zone } = this;
+    const element = elementOf(op.result.type);
+    if (zone.kind === "exterior" && plan.bounds.every((window) => plan.windowsOf.get(op.result)?.includes(window))) {
+      return uniform(builder.bool(false));
+    }
+    const leaf = plan.leaves.get(op.result);
+    if (leaf) return this.#leaf(op.result, leaf);
+    if (op.is(arith.Constant)) return uniform(builder.constant(op.attrs.value, element));
+    if (op.is(view.Load)) return this.#invariantLoad(op);
+    if (op.has("rearranges")) return this.formOf(op.operands[0]);
+    if (!op.has("elementwise")) return undefined;
+
+    const operands = op.operands.map((operand) => this.formOf(operand));
+    if (operands.every((form) => form.kind === "uniform")) {
+      return uniform(
+        builder.value(
+          op.def,
+          operands.map(({ value }) => value),
+          op.attrs,
+          element,
+        ),
+      );
+    }
+    const chosen = this.#chosenOperand(op);
+    if (chosen) return this.formOf(chosen);
+    if (operands.length > 2 || !operands.every((form) => form.kind !== "varying")) return undefined;
+    return straightForm(builder, op, operands, this.#stretchFor(op.result));
+  }
+
+  /** The operand that a select or a conjunction comes down to, given what is known of the masks. */
+  #chosenOperand(op: Op): Value | undefined {
+    const [first, second] = op.operands.map((operand) => this.constantOf(operand));
+    if (op.is(arith.Select)) return first === undefined ? undefined : op.operands[first ? 1 : 2];
+    if (!op.is(arith.AndI) || elementOf(op.result.type).bits !== 1) return undefined;
+    if (first !== undefined) return op.operands[first ? 1 : 0];
+    return second === undefined ? undefined : op.operands[second ? 0 : 1];
+  }
+
+  #stretchFor(value: Value): Stretch | undefined {
+    return this.zone.kind === "interior" && this.plan.addressing.has(value) ? this.zone.stretch : undefined;
+  }
+
+  #leaf(value: Value, { op, axis }: Leaf): Form | undefined {
+    const { builder, plan } = this;
+    const across = axis === plan.vectorAxis ? undefined : (this.position[axis] ?? builder.int(0));
+    if (op.is(tt.MakeRange)) {
+      const start = builder.int(op.attrs.start);
+      return across ? uniform(builder.add(across, start)) : { kind: "line", start, step: builder.int(1) };
+    }
+    if (this.zone.kind === "interior" && plan.bounds.includes(value)) return uniform(builder.bool(true));
+    if (across) return uniform(isInWindow(builder, across, op));
+    const stretch = this.#stretchFor(value);
+    // An end that lies behind gives a huge room.
+    for (const end of op.operands) stretch?.limit(builder, builder.sub(builder.sub(end, stretch.start), 1), 1);
+    return stretch && uniform(isInWindow(builder, stretch.start, op));
+  }
+
+  /** What an access gives in the lanes that are off. */
+  #fallback(access: Op): Form {
+    const other = access.is(view.Load) ? access.operands[2] : undefined;
+    return other ? this.formOf(other) : uniform(this.builder.constant(0, elementOf(access.result.type)));
+  }
+
+  #invariantLoad(load: Op): Form | undefined {
+    const [place, ...rest] = load.operands;
+    const { start, step, indices } = this.trackOf(place);
+    const forms = rest.map((operand) => this.formOf(operand));
+    // With no vector axis, the load may have to follow a store of the same nest.
+    const isFixed = this.plan.vectorAxis !== undefined && isConstant(step, 0) && indices.length === 0;
+    if (!isFixed || !forms.every((form) => form.kind === "uniform")) return undefined;
+    const [mask, other] = forms.map(({ value }) => value);
+    return uniform(loadScalar(this.builder, elementOf(place.type), start, mask, other));
+  }
+
+  #track(place: Value): Track {
+    const { builder, plan } = this;
+    const { array, offset, strides, indices } = view.partsOf(place);
+    let start = plan.outerAxes.reduce(
+      (sum, axis) => builder.add(sum, builder.mul(this.position[axis], strides[axis])),
+      offset,
+    );
+    let step = plan.vectorAxis === undefined ? builder.int(0) : strides[plan.vectorAxis];
+    const varying: Value[] = [];
+    for (const form of indices.map((index) => this.formOf(index))) {
+      if (form.kind === "varying") varying.push(form.tile);
+      else start = builder.add(start, form.kind === "line" ? form.start : form.value);
+      if (form.kind === "line") step = builder.add(step, form.step);
+    }
+    return { start: addressOf(builder, array, start, byteSize(elementOf(place.type))), step, indices: varying };
+  }
+
+  #withoutDead(ops: readonly Op[]): Op[] {
+    const needed = new Set<Value>();
+    const isLive = (op: Op): boolean => {
+      if (!op.has("writes") && !needed.has(op.result)) return false;
+      for (const operand of op.operands.flatMap((operand) => this.#tracks.get(operand)?.indices ?? operand)) {
+        const form = this.formOf(operand);
+        if (form.kind === "varying") needed.add(form.tile);
+      }
+      return true;
+    };
+    return ops.toReversed().filter(isLive).reverse();
+  }
+}
