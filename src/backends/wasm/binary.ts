@@ -4,7 +4,9 @@ import {
   BLOCK_OPENERS,
   type Immediate,
   type Instruction,
+  i32Const,
   MEMORY_IMPORT,
+  type Named,
   type ValueType,
   type WasmFunction,
   type WasmModule,
@@ -14,11 +16,11 @@ import { OPCODES } from "./opcodes.js";
 const MAGIC_AND_VERSION = [0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
 const SECTION = { custom: 0, type: 1, import: 2, function: 3, global: 6, export: 7, code: 10 } as const;
 const VALUE_TYPE: Readonly<Record<ValueType, number>> = { i32: 0x7f, i64: 0x7e, f32: 0x7d, f64: 0x7c, v128: 0x7b };
-const EXTERNAL_KIND = { function: 0, memory: 2 } as const;
+const EXTERNAL_KIND = { function: 0, memory: 2, global: 3 } as const;
 const LIMITS = { minimumOnly: 0, sharedWithMaximum: 3 } as const;
 const FUNCTION_TYPE = 0x60;
 const EMPTY_BLOCK_TYPE = 0x40;
-const MUTABLE = 1;
+const MUTABILITY = { constant: 0, mutable: 1 } as const;
 
 class ByteWriter {
   readonly bytes: number[] = [];
@@ -64,16 +66,22 @@ class ByteWriter {
   }
 }
 
-export function encodeModule({ sharedMemory, globals, functions, customSection }: WasmModule): Uint8Array {
+export function encodeModule({ sharedMemory, globals, constant, functions, customSection }: WasmModule): Uint8Array {
   const file = new ByteWriter();
   file.raw(MAGIC_AND_VERSION);
   file.section(SECTION.type, (out) => out.list(functions, (func) => writeSignature(out, func)));
   file.section(SECTION.import, (out) => out.list([sharedMemory], (shared) => writeMemoryImport(out, shared)));
   file.section(SECTION.function, (out) => out.list(functions, ({ index }) => out.unsigned(index)));
-  if (globals.length > 0)
-    file.section(SECTION.global, (out) => out.list(globals, ({ bytes }) => writeGlobal(out, bytes)));
-  const exported = functions.filter((func) => func.exported);
-  file.section(SECTION.export, (out) => out.list(exported, (func) => writeExport(out, func)));
+  const initializers = [
+    ...globals.map(({ bytes }): Instruction => ({ name: "v128.const", immediate: { kind: "bytes", bytes } })),
+    i32Const(constant.value),
+  ];
+  file.section(SECTION.global, (out) => out.list(initializers, (initializer) => writeGlobal(out, initializer)));
+  const exports = [
+    { name: constant.name, index: globals.length, kind: EXTERNAL_KIND.global },
+    ...functions.filter(({ exported }) => exported).map((func) => ({ ...func, kind: EXTERNAL_KIND.function })),
+  ];
+  file.section(SECTION.export, (out) => out.list(exports, (entry) => writeExport(out, entry, entry.kind)));
   file.section(SECTION.code, (out) => out.list(functions, (func) => out.sized((code) => writeCode(code, func))));
   file.section(SECTION.custom, (out) => {
     out.name(customSection.name);
@@ -96,14 +104,16 @@ function writeMemoryImport(out: ByteWriter, shared: boolean): void {
   for (const field of [EXTERNAL_KIND.memory, ...limits]) out.unsigned(field);
 }
 
-function writeGlobal(out: ByteWriter, bytes: Uint8Array): void {
-  out.raw([VALUE_TYPE.v128, MUTABLE]);
-  writeExpression(out, [{ name: "v128.const", immediate: { kind: "bytes", bytes } }]);
+function writeGlobal(out: ByteWriter, initializer: Instruction): void {
+  out.raw(
+    initializer.name === "v128.const" ? [VALUE_TYPE.v128, MUTABILITY.mutable] : [VALUE_TYPE.i32, MUTABILITY.constant],
+  );
+  writeExpression(out, [initializer]);
 }
 
-function writeExport(out: ByteWriter, { name, index }: WasmFunction): void {
+function writeExport(out: ByteWriter, { name, index }: Named, kind: number): void {
   out.name(name);
-  out.unsigned(EXTERNAL_KIND.function);
+  out.unsigned(kind);
   out.unsigned(index);
 }
 

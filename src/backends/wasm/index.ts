@@ -38,6 +38,7 @@ function translate(module: Module): WasmModule {
   return {
     sharedMemory: target.sharedMemory,
     globals,
+    constant: { name: "scratch_bytes", value: describe(module).scratchBytes },
     functions: [program, runFunction()],
     customSection: { name: WASM_DESCRIPTION.section, text },
   };

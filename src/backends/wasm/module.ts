@@ -51,6 +51,8 @@ export const MEMORY_IMPORT = { module: "env", name: "memory", minPages: 1, maxSh
 export interface WasmModule {
   readonly sharedMemory: boolean;
   readonly globals: readonly WasmGlobal[];
+  /** An immutable i32 that the module exports. It follows the other globals. */
+  readonly constant: { readonly name: string; readonly value: number };
   readonly functions: readonly WasmFunction[];
   readonly customSection: { readonly name: string; readonly text: string };
 }

@@ -14,7 +14,7 @@ import {
 const LINE_WIDTH = 100;
 const LOCALS_PER_LINE = 5;
 
-export function listWasm({ sharedMemory, globals, functions, customSection }: WasmModule): Listing {
+export function listWasm({ sharedMemory, globals, constant, functions, customSection }: WasmModule): Listing {
   const writer = new TextWriter();
   const { module, name, minPages, maxSharedPages } = MEMORY_IMPORT;
   writer.line("(module");
@@ -26,6 +26,7 @@ export function listWasm({ sharedMemory, globals, functions, customSection }: Wa
     );
     for (const global of globals)
       writer.line(`(global $${global.name} (mut v128) (v128.const ${words(global.bytes)}))`);
+    writer.line(`(global (export "${constant.name}") i32 (i32.const ${constant.value}))`);
     for (const func of functions) writeFunction(writer, func);
   });
   writer.line(")");

@@ -13,6 +13,8 @@ import { selectOps } from "./low/select-ops.js";
 import { splitWide } from "./low/split-wide.js";
 import { vectorize } from "./vector/vectorize.js";
 
+export { describeLayouts } from "./describe.js";
+
 export const cpuStages: TargetStages = {
   layout: [contract, bufferize, dce, schedule, holdTiles, fuse, dce, allocateScratch],
   vector: [vectorize, cleanup],

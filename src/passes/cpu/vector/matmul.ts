@@ -45,21 +45,22 @@ interface Blocking {
 
 const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
 
-export function buildMatmul(op: OpOf<typeof cpu.Matmul>): void {
-  const builder = Builder.before(op);
-  const shape = shapeOf(op.operands[2].type);
-  const element = elementOf(op.operands[2].type);
-  const [height, width] = shape.slice(-2);
+export function blockingOf({ operands: [a, , c] }: OpOf<typeof cpu.Matmul>): Blocking {
+  const element = elementOf(c.type);
+  const [height, width] = shapeOf(c.type).slice(-2);
   const lanes = width >= LANES ? LANES : 1;
   const sums = lanes > 1 && element.bits === 64 ? SUM_REGISTERS / 2 : SUM_REGISTERS;
   const rows = Math.min(height, MAX_ROWS);
-  const blocking: Blocking = {
-    type: lanes > 1 ? vectorType(lanes, element) : element,
-    rows,
-    vectors: Math.min(width / lanes, sums / rows),
-    lanes,
-    depth: shapeOf(op.operands[0].type).at(-1) as number,
-  };
+  const type = lanes > 1 ? vectorType(lanes, element) : element;
+  return { type, rows, vectors: Math.min(width / lanes, sums / rows), lanes, depth: shapeOf(a.type).at(-1) as number };
+}
+
+export function buildMatmul(op: OpOf<typeof cpu.Matmul>): void {
+  const builder = Builder.before(op);
+  const shape = shapeOf(op.operands[2].type);
+  const [height, width] = shape.slice(-2);
+  const blocking = blockingOf(op);
+  const { rows, lanes } = blocking;
 
   const count = (end: number, step: number, body: (index: Value) => void): void =>
     void builder.forLoop([0, end, step], [], (index) => void body(index));
