@@ -9,9 +9,14 @@ export type Lane = number | bigint;
 
 /** The lane of `type` for `value`: integers wrap and floats round. */
 export function toLane(value: Lane, type: ScalarType): Lane {
-  if (type.kind === "float") return roundingTo(type)(Number(value));
+  if (type.kind === "float") return isExactInfinity(value, type) ? value : roundingTo(type)(Number(value));
   if (type.bits === 64) return BigInt.asIntN(64, BigInt(value));
   return wrappingTo(type.bits)(typeof value === "bigint" ? Number(BigInt.asIntN(32, value)) : value);
+}
+
+/** f8E5M2 holds infinities, though no conversion gives one. */
+function isExactInfinity(value: Lane, { dtype }: FloatType): boolean {
+  return dtype === "fp8e5" && Math.abs(Number(value)) === Infinity;
 }
 
 /** Wraps a whole number to an integer lane of at most 32 bits. */
@@ -45,7 +50,10 @@ export function bitsOf(lane: Lane, type: ScalarType): Lane {
     scratch.setFloat64(0, lane as number);
     return scratch.getBigInt64(0);
   }
-  if (type.dtype !== "fp32") return wrappingTo(type.bits)(encodeFloat(lane as number, type.dtype));
+  if (type.dtype !== "fp32") {
+    // The bits of infinity follow those of the largest value.
+    return wrappingTo(type.bits)(encodeFloat(lane as number, type.dtype) + Number(isExactInfinity(lane, type)));
+  }
   scratch.setFloat32(0, lane as number);
   return scratch.getInt32(0);
 }

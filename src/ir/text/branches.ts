@@ -92,6 +92,8 @@ class Structurer {
   /** The argument types of each join, and last those of the exit. */
   readonly #destinations: readonly (readonly Type[])[];
   readonly #joins: readonly Node[];
+  /** What each block's argument has become. Branches are not ops, so they do not follow a replacement. */
+  readonly #bound = new Map<Value, Value>();
 
   constructor(
     private readonly order: readonly Node[],
@@ -112,7 +114,10 @@ class Structurer {
 
   private place(node: Node, args: readonly Value[]): Transfer {
     const builder = this.#builder;
-    for (const [index, arg] of node.block.args.entries()) arg.replaceUses(args[index]);
+    for (const [index, arg] of node.block.args.entries()) {
+      arg.replaceUses(args[index]);
+      this.#bound.set(arg, args[index]);
+    }
     for (const op of node.block.ops) builder.block.insert(op);
     builder.location = node.branch?.location ?? node.location;
     let transfer = this.leave(node);
@@ -131,11 +136,13 @@ class Structurer {
       exit.erase();
       return this.transferTo(this.#joins.length, returned);
     }
+    const current = (value: Value): Value => this.#bound.get(value) ?? value;
     const [first, second] = branch.targets.map(({ label, args }) => (): Transfer => {
       const target = this.byLabel.get(label) as Node;
-      return isJoin(target) ? this.transferTo(this.#joins.indexOf(target), args) : this.place(target, args);
+      const passed = args.map(current);
+      return isJoin(target) ? this.transferTo(this.#joins.indexOf(target), passed) : this.place(target, passed);
     });
-    return branch.condition ? this.#builder.ifElse(branch.condition, first, second) : first();
+    return branch.condition ? this.#builder.ifElse(current(branch.condition), first, second) : first();
   }
 
   private transferTo(destination: number, args: readonly Value[]): Transfer {
