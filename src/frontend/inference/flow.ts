@@ -24,6 +24,8 @@ export class FlowGraph {
   /** Every value comes after its operands. */
   readonly values: Flow[] = [];
   readonly needs: [Flow, Need][] = [];
+  /** A variable before a loop and after a trip, which must have one type. */
+  readonly carried: [Flow, Flow][] = [];
 
   add(kind: FlowKind, operands: readonly PyValue[], gives?: NumberClass): Flow {
     const flow = new Flow(

@@ -33,7 +33,7 @@ export class Solver {
     const bits = graph.values.filter((flow) => flow.kind === "bitwise" && !this.bools.has(flow));
     const integers = [...this.needing("integer"), ...offsets, ...bits];
     for (let round = 0; round < ROUNDS; round++) {
-      this.integers = this.backward([...integers, ...(round > 0 ? this.comparedWithIntegers() : [])], (flow) =>
+      this.integers = this.backward([...integers, ...(round > 0 ? this.matchedWithIntegers() : [])], (flow) =>
         this.integerSources(flow),
       );
       const classes = this.classify();
@@ -98,7 +98,8 @@ export class Solver {
       });
     const beyondDoubt = follow((terms) => (terms.length === 1 ? terms : []));
     const certain = this.forward((parameter) => isArray(parameter) || beyondDoubt.has(parameter));
-    return follow((terms) => [...terms.filter((term) => certain.has(term)), ...terms].slice(0, 1));
+    const addresses = follow((terms) => [...terms.filter((term) => certain.has(term)), ...terms].slice(0, 1));
+    return this.forward((parameter) => isArray(parameter) || addresses.has(parameter));
   }
 
   /** A need that reaches a load goes on to the pointer, where it is a need of the elements. */
@@ -116,17 +117,22 @@ export class Solver {
     return flow.gives === "integer" ? flow.operands.filter(({ kind }) => kind === "load" || kind === "parameter") : [];
   }
 
-  /** Floats are compared with integer literals all the time, so those count only against scalars. */
-  private comparedWithIntegers(): Flow[] {
+  /**
+   * What is compared with an integer, or carried by a loop that starts it as one. Floats are compared with integer
+   * literals all the time, so those count only against scalars.
+   */
+  private matchedWithIntegers(): Flow[] {
     const classes = this.classify();
     const follows = (flow: Flow, other: Flow): boolean => {
       const [own, against] = [classes.get(flow), classes.get(other)];
       const isScalar = own === "unknown" || (flow.kind === "parameter" && own === "float");
       return against === "integer" ? isScalar || own === "loaded" : against === "literal" && isScalar;
     };
-    return this.graph.values.flatMap(({ kind, operands: [a, b] }) =>
+    const compared = this.graph.values.flatMap(({ kind, operands: [a, b] }) =>
       kind === "comparison" ? [...(follows(a, b) ? [a] : []), ...(follows(b, a) ? [b] : [])] : [],
     );
+    const counters = this.graph.carried.filter(([before]) => ["literal", "integer"].includes(classes.get(before) ?? ""));
+    return [...compared, ...counters.filter(([before]) => before.gives !== "bool").map(([, after]) => after)];
   }
 
   /** The class of a pointer is that of its elements. */

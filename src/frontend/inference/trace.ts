@@ -99,13 +99,24 @@ export class Tracer {
       }
       case "for":
         this.assign(statement.target, this.graph.add("choice", [this.valueOf(statement.iterable, frame)]), frame);
-        return this.traceEither([statement.body, []], frame, returned);
+        return this.traceLoop(statement.body, frame, returned);
       case "while":
         this.valueOf(statement.test, frame);
-        return this.traceEither([statement.body, []], frame, returned);
+        return this.traceLoop(statement.body, frame, returned);
       default:
         return false;
     }
+  }
+
+  private traceLoop(body: Block, frame: Frame, returned: PyValue[]): false {
+    const trip = frame.nested();
+    this.traceBlock(body, trip, returned);
+    for (const [name, after] of trip.variables.own) {
+      const before = frame.variables.local(name);
+      if (before instanceof Flow && after instanceof Flow) this.graph.carried.push([before, after]);
+      frame.variables.own.set(name, before === undefined ? after : this.graph.join(before, after));
+    }
+    return false;
   }
 
   private traceEither(blocks: readonly Block[], frame: Frame, returned: PyValue[]): boolean {
