@@ -15,8 +15,8 @@ import { runTimeNames, type Variant } from "./variant.js";
 
 export interface BoundLaunch {
   readonly variant: Variant;
-  /** What settings, the config, heuristics and defaults add to the arguments. */
-  readonly added: Arguments;
+  /** What settings, the config, heuristics and defaults add to the arguments, if anything. */
+  readonly added: Arguments | undefined;
 }
 
 const INFERENCES_KEPT = 256;
@@ -52,7 +52,7 @@ export function bindLaunch(kernel: JitKernel, args: Arguments, given: PythonArgu
   const values: PythonArguments = { ...computed, ...given };
   checkComplete(kernel, values);
   const added = mapValues({ ...computed, ...kernel.constexprs }, fromConstant);
-  const all: Arguments = { ...args, ...added };
+  const all: Arguments = withAdded(args, added);
   const constexprs = constexprsOf(kernel, values);
   const names = runTimeNames(definition, { constexprs });
   const types = typesOf(kernel, { names, args: all, computed, constexprs });
@@ -66,7 +66,12 @@ export function bindLaunch(kernel: JitKernel, args: Arguments, given: PythonArgu
     optimize: settings.optimize ?? true,
     verify: settings.verify,
   };
-  return { variant, added };
+  return { variant, added: Object.keys(added).length > 0 ? added : undefined };
+}
+
+export function withAdded(args: Arguments, added: BoundLaunch["added"]): Arguments {
+  // Spreading two objects takes V8 ten times as long, which would be most of a cached launch.
+  return added ? Object.assign({}, args, added) : args;
 }
 
 function checkComplete(kernel: JitKernel, values: PythonArguments): void {

@@ -2,10 +2,11 @@ import { host } from "#host";
 import type { Parameter } from "../abi/compiled.js";
 import type { Constexprs } from "../frontend/index.js";
 import type { Arguments, DeviceOptions, Grid, Launchable, TargetName } from "../runtime/api.js";
-import { type Launcher, RuntimeDevice } from "../runtime/device.js";
+import { type Launcher, RuntimeDevice, snapshot } from "../runtime/device.js";
 import { type GridSize, resolveGrid } from "../runtime/grid.js";
 import { openEngine } from "../runtime/open.js";
 import type { Trial } from "./autotune.js";
+import { withAdded } from "./bind.js";
 import type { JitEngine } from "./engines.js";
 import { InterpreterEngine } from "./interpreter.js";
 import { JitKernel } from "./kernel.js";
@@ -36,11 +37,12 @@ export class JitDevice extends RuntimeDevice<JitEngine> {
   }
 
   prepare(kernel: JitKernel, grid: Grid, args: Arguments, options?: TuningOptions): Promise<PreparedLaunch> {
-    return this.enqueue(kernel, grid, args, async (launcher, gridNow, argsNow) => {
-      const { route, executable, trials } = await (launcher as JitLauncher).resolve(gridNow, argsNow, options);
-      const size = resolveGrid(kernel.name, gridNow, { ...argsNow, ...route.added });
+    const call = snapshot(grid, args);
+    return this.enqueue(kernel, grid, args, async (launcher) => {
+      const { route, executable, trials } = await (launcher as JitLauncher).resolve(call.grid, call.args, options);
+      const size = resolveGrid(kernel.name, call.grid, withAdded(call.args, route.added));
       const { constexprs, numWarps } = route.variant;
-      const run = (): Promise<void> => this.launch(kernel, size, argsNow);
+      const run = (): Promise<void> => this.launch(kernel, size, call.args);
       return { grid: size, constexprs, numWarps, parameters: executable.parameters, trials, run };
     });
   }

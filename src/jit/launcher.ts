@@ -1,12 +1,12 @@
 import type { Config, Arguments as PythonArguments } from "../frontend/index.js";
 import type { Arguments, Grid } from "../runtime/api.js";
 import type { Cached, KernelCache } from "../runtime/cache.js";
-import type { Launcher } from "../runtime/device.js";
+import { type Launcher, snapshot } from "../runtime/device.js";
 import { andThen, type Eventually, type Executable } from "../runtime/engine.js";
 import { resolveGrid } from "../runtime/grid.js";
 import { DeviceTensor } from "../runtime/tensor.js";
 import { type Contender, type Trial, type TuningProgress, tune, writeAll } from "./autotune.js";
-import { type BoundLaunch, bindLaunch, givenArguments } from "./bind.js";
+import { type BoundLaunch, bindLaunch, givenArguments, withAdded } from "./bind.js";
 import { candidateConfigs, describeConfig, tuningKey } from "./configs.js";
 import { type JitEngine, loadVariant } from "./engines.js";
 import type { JitKernel } from "./kernel.js";
@@ -49,13 +49,13 @@ export class JitLauncher implements Launcher {
   }
 
   launch(grid: Grid, args: Arguments): Eventually<void> {
-    const pattern = this.recent.patternOf(args);
-    const known = this.recent.find(pattern);
+    const known = this.recent.find(args);
     const ready = known && this.context.cache.reuse(known.cached);
     if (ready) return this.run(known, ready, grid, args);
-    return andThen(this.resolve(grid, args), ({ route, executable }) => {
-      this.recent.add(pattern, route);
-      return this.run(route, executable, grid, args);
+    const call = snapshot(grid, args);
+    return andThen(this.resolve(call.grid, call.args), ({ route, executable }) => {
+      this.recent.add(call.args, route);
+      return this.run(route, executable, call.grid, call.args);
     });
   }
 
@@ -83,9 +83,9 @@ export class JitLauncher implements Launcher {
     const build = async (config: Config): Promise<Contender> => {
       const resolution = await this.build(args, given, config);
       const { route, executable } = resolution;
-      const size = resolveGrid(kernel.name, grid, { ...args, ...route.added });
+      const size = resolveGrid(kernel.name, grid, withAdded(args, route.added));
       built.set(config, resolution);
-      return { executable, run: () => this.run(route, executable, size, { ...args }) };
+      return { executable, run: () => this.run(route, executable, size, args) };
     };
     return tune({ engine, autotune, configs, args, build, onProgress: options.onProgress }).then(({ best, trials }) => {
       tuning.set(tuningCase, describeConfig(best));
@@ -110,13 +110,13 @@ export class JitLauncher implements Launcher {
     }));
   }
 
-  /** Adds to `args`, which is the device's own copy. */
-  private run({ added, config }: Route, executable: Executable, grid: Grid, args: Arguments): Eventually<void> {
-    Object.assign(args, added);
+  private run({ added, config }: Route, executable: Executable, grid: Grid, given: Arguments): Eventually<void> {
+    const args = withAdded(given, added);
     const size = resolveGrid(this.kernel.name, grid, args);
     if (!config || config.zeroed.length === 0) return executable.run(size, args);
+    const kept = { ...args };
     const tensors = config.zeroed.map((name) => args[name]).filter((value) => value instanceof DeviceTensor);
     const zeros = tensors.map((tensor) => ({ tensor, bytes: new Uint8Array(tensor.byteLength) }));
-    return writeAll(zeros).then(() => executable.run(size, args));
+    return writeAll(zeros).then(() => executable.run(size, kept));
   }
 }

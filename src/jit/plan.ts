@@ -1,7 +1,7 @@
 import type { Constexprs } from "../frontend/index.js";
 import type { Arguments, Grid } from "../runtime/api.js";
 import { type GridSize, resolveGrid } from "../runtime/grid.js";
-import { bindLaunch, givenArguments } from "./bind.js";
+import { bindLaunch, givenArguments, withAdded } from "./bind.js";
 import { candidateConfigs } from "./configs.js";
 import { type Reference, type ReferenceValue, referenceFor, referenceValues } from "./interpreter.js";
 import type { JitKernel } from "./kernel.js";
@@ -21,7 +21,7 @@ export interface LaunchPlan extends Reference {
 export function planLaunch(kernel: JitKernel, grid: Grid, args: Arguments): LaunchPlan {
   const given = givenArguments(kernel, args);
   const { variant, added } = bindLaunch(kernel, args, given, candidateConfigs(kernel, given)[0]);
-  const all = { ...args, ...added };
+  const all = withAdded(args, added);
   const reference = referenceFor(kernel, variant);
   const values = referenceValues(reference, all);
   return { ...reference, grid: resolveGrid(kernel.name, grid, all), constexprs: variant.constexprs, values, variant };

@@ -17,7 +17,9 @@ export class RecentLaunches<T> {
   /** The parameters whose very value matters. */
   private readonly exact: ReadonlySet<string>;
   private readonly seesLengths: boolean;
-  private readonly entries: { readonly pattern: Pattern; readonly value: T }[] = [];
+  /** Each hit moves an entry forward. */
+  private entries: { readonly pattern: Pattern; readonly value: T }[] = [];
+  private readonly current: unknown[] = [];
 
   constructor(kernel: Kernel) {
     this.seesLengths = kernel.heuristics.length > 0;
@@ -25,47 +27,58 @@ export class RecentLaunches<T> {
     this.exact = new Set([...read, ...kernel.globals, ...(kernel.autotune?.key ?? []), "num_warps"]);
   }
 
-  patternOf(args: Arguments): Pattern {
-    const pattern: unknown[] = [];
-    const tensors: DeviceTensor[] = [];
-    for (const name in args) {
-      const value = args[name];
-      if (value instanceof DeviceTensor) {
-        pattern.push(
-          name,
-          this.seesLengths ? `${value.length} ${value.dtype}` : value.dtype,
-          arrayFactsCode(value, tensors),
-        );
-        tensors.push(value);
-      } else if (typeof value === "object" && value !== null) {
-        const constant = toConstant(value);
-        pattern.push(name, constant === undefined ? value : formatConstant(constant), "object");
-      } else {
-        const isInteger = typeof value === "number" || typeof value === "bigint";
-        pattern.push(name, isInteger && !this.exact.has(name) ? scalarKind(value) : value, "primitive");
-      }
-    }
-    return pattern;
-  }
-
-  find(pattern: Pattern): T | undefined {
-    const { entries } = this;
+  find(args: Arguments): T | undefined {
+    const length = this.readPattern(args);
+    const { entries, current } = this;
     for (let index = 0; index < entries.length; index++) {
-      if (!samePattern(entries[index].pattern, pattern)) continue;
-      if (index > 0) entries.unshift(...entries.splice(index, 1));
-      return entries[0].value;
+      const { pattern, value } = entries[index];
+      if (pattern.length !== length || !startsWith(current, pattern)) continue;
+      if (index > 0) [entries[index - 1], entries[index]] = [entries[index], entries[index - 1]];
+      return value;
     }
     return undefined;
   }
 
-  /** An older entry with the same pattern is hidden by the new one. */
-  add(pattern: Pattern, value: T): void {
-    if (this.entries.unshift({ pattern, value }) > CAPACITY) this.entries.pop();
+  /** Replaces what was known for arguments of this pattern. */
+  add(args: Arguments, value: T): void {
+    const length = this.readPattern(args);
+    const pattern = this.current.slice(0, length);
+    const others = this.entries.filter(
+      (entry) => entry.pattern.length !== pattern.length || !startsWith(pattern, entry.pattern),
+    );
+    this.entries = [{ pattern, value }, ...others.slice(0, CAPACITY - 1)];
+  }
+
+  /** Fills `current`, and gives the length of the pattern. */
+  private readPattern(args: Arguments): number {
+    const { current } = this;
+    const tensors: DeviceTensor[] = [];
+    let length = 0;
+    for (const name in args) {
+      const value = args[name];
+      current[length] = name;
+      if (value instanceof DeviceTensor) {
+        current[length + 1] = this.seesLengths ? `${value.length} ${value.dtype}` : value.dtype;
+        current[length + 2] = arrayFactsCode(value, tensors);
+        tensors.push(value);
+      } else {
+        current[length + 1] = this.essenceOf(name, value);
+        current[length + 2] = typeof value === "object";
+      }
+      length += 3;
+    }
+    return length;
+  }
+
+  private essenceOf(name: string, value: unknown): unknown {
+    if (typeof value === "number" || typeof value === "bigint") return this.exact.has(name) ? value : scalarKind(value);
+    const constant = typeof value === "object" && value !== null ? toConstant(value) : undefined;
+    return constant === undefined ? value : formatConstant(constant);
   }
 }
 
-function samePattern(a: Pattern, b: Pattern): boolean {
-  if (a.length !== b.length) return false;
-  for (let index = 0; index < a.length; index++) if (!Object.is(a[index], b[index])) return false;
+function startsWith(whole: Pattern, start: Pattern): boolean {
+  // `===` would take -0 for 0, and NaN for nothing.
+  for (let index = 0; index < start.length; index++) if (!Object.is(whole[index], start[index])) return false;
   return true;
 }

@@ -22,6 +22,7 @@ import { DeviceTensor, type TensorOwner } from "./tensor.js";
 
 /** Finds or makes one kernel's code for given arguments on one device, and runs it. */
 export interface Launcher {
+  /** The caller may change `grid` and `args` as soon as this returns, promise or not. */
   launch(grid: Grid, args: Arguments): Eventually<void>;
 }
 
@@ -115,9 +116,8 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, TensorO
     try {
       const launcher = this.launchers.get(kernel) ?? this.addLauncher(kernel);
       this.checkArguments(kernel.name, args);
-      const gridNow = Array.isArray(grid) ? grid.slice() : grid;
-      const argsNow = { ...args };
-      return this.queue.run(() => task(launcher, gridNow, argsNow));
+      const call = this.queue.idle ? { grid, args } : snapshot(grid, args);
+      return this.queue.run(() => task(launcher, call.grid, call.args));
     } catch (error) {
       return Promise.reject(error);
     }
@@ -145,6 +145,10 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, TensorO
   private checkOpen(): void {
     if (this.closed) throw new DeviceError("the device is closed");
   }
+}
+
+export function snapshot(grid: Grid, args: Arguments): { readonly grid: Grid; readonly args: Arguments } {
+  return { grid: Array.isArray(grid) ? grid.slice() : grid, args: { ...args } };
 }
 
 function launch(launcher: Launcher, grid: Grid, args: Arguments): Eventually<void> {
