@@ -1,4 +1,4 @@
-import type { ParameterType } from "../abi/types.js";
+import type { DType, ParameterType } from "../abi/types.js";
 import type { Module } from "../ir/index.js";
 import type { Location } from "../ir/location.js";
 
@@ -54,6 +54,11 @@ export interface KernelParameter {
   readonly specialize: boolean;
 }
 
+/** A parameter that the host passes as a tuple, or as a `TensorDescriptor`. */
+export type Composite =
+  | { readonly kind: "tuple"; readonly items: readonly ParameterType[] }
+  | { readonly kind: "descriptor"; readonly element: DType; readonly block: readonly number[] };
+
 export interface Config {
   readonly constexprs: Constexprs;
   /** Only where the config states it. */
@@ -104,4 +109,9 @@ export interface Kernel {
    * inferred, and constexprs left out take their default; an error lists any that are still missing.
    */
   lower(binding: Binding): Module;
+  /**
+   * The kernel with plain parameters in place of these: `t_0`, `t_1`, ... for a tuple `t`, and for a descriptor `d` the
+   * array `d`, then `d_shape0`, ... and `d_stride0`, ... for all axes but the last. Absent for a kernel read from IR.
+   */
+  withComposites?(composites: Readonly<Record<string, Composite>>): Kernel;
 }

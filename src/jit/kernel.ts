@@ -1,6 +1,7 @@
 import type { ParameterType } from "../abi/types.js";
 import type { Constexprs, Kernel, KernelParameter } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
+import { expandComposites } from "./composites.js";
 import { aliasRoot, parameterNamed, parseSignature, type Signature } from "./signature.js";
 
 /** What the command line's kernel flags fix, for compiling and launching alike. */
@@ -19,15 +20,19 @@ export interface KernelSettings {
 
 /** A kernel from Python or from IR, with settings. */
 export class JitKernel {
+  /** Its parameters are all plain: a tuple or a descriptor has become several. */
+  readonly definition: Kernel;
   readonly signature: Signature;
   /** From the settings, and from the values in the signature. */
   readonly constexprs: Constexprs;
 
   constructor(
-    readonly definition: Kernel,
+    private readonly written: Kernel,
     readonly settings: KernelSettings = {},
   ) {
-    this.signature = parseSignature(settings.signature ?? "", definition);
+    const { kernel: definition, signature } = expandComposites(written, settings.signature ?? "");
+    this.definition = definition;
+    this.signature = parseSignature(signature, definition);
     const inSignature = [...this.signature].flatMap(([name, entry]) =>
       entry.kind === "constant" ? [[name, entry.value]] : [],
     );
@@ -53,7 +58,7 @@ export class JitKernel {
   with(settings: KernelSettings): JitKernel {
     const given = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
     const constexprs = { ...this.settings.constexprs, ...settings.constexprs };
-    return new JitKernel(this.definition, { ...this.settings, ...given, constexprs });
+    return new JitKernel(this.written, { ...this.settings, ...given, constexprs });
   }
 
   /** The type that the signature or an annotation gives a parameter. */

@@ -20,16 +20,20 @@ const SYNONYMS = new Map<string, DType>([
   ["f64", "fp64"],
 ]);
 
-export function parseSignature(text: string, kernel: Kernel): Signature {
-  const items = text.split(",").map((item) => item.trim());
+/** The text of each entry, with the parameter that it is for. A comma within brackets does not end an entry. */
+export function signatureEntries(text: string, kernel: Kernel): [name: string, entry: string][] {
+  const items = text.split(/,(?![^([]*[)\]])/).map((item) => item.trim());
   if (items.at(-1) === "") items.pop();
   const namedCount = items.filter((item) => item.includes("=")).length;
   if (namedCount > 0 && namedCount < items.length) {
     throw invalid("it mixes named and positional entries", "write every entry as NAME=TYPE");
   }
-  const pairs = namedCount === items.length ? items.map(splitNamed) : namePositions(items, kernel);
+  return namedCount === items.length ? items.map(splitNamed) : namePositions(items, kernel);
+}
+
+export function parseSignature(text: string, kernel: Kernel): Signature {
   const signature = new Map<string, SignatureEntry>();
-  for (const [name, item] of pairs) {
+  for (const [name, item] of signatureEntries(text, kernel)) {
     if (signature.has(name)) throw invalid(`it names '${name}' twice`);
     const entry = parseEntry(item, name);
     if (parameterNamed(kernel, name).constexpr && entry?.kind !== "constant" && entry) {
@@ -105,7 +109,7 @@ function parseEntry(item: string, name: string): SignatureEntry | undefined {
     : { kind: "type", type, divisibility };
 }
 
-function parseType(spelling: string, name: string): ParameterType {
+export function parseType(spelling: string, name: string): ParameterType {
   const [, star, element = ""] = spelling.match(/^(?:(\*)k?)?(.*)$/s) ?? [];
   const dtype = SYNONYMS.get(element) ?? element;
   if (DTYPES.includes(dtype)) return `${star ?? ""}${dtype}` as ParameterType;

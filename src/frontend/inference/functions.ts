@@ -1,6 +1,6 @@
 /** What the functions of `tl` need of their arguments, and what they give. */
 import { DataType } from "../lower/data-types.js";
-import { type CallArguments, entry, type PyValue } from "../python/values.js";
+import { type CallArguments, entry, type PyValue, Sequence } from "../python/values.js";
 import { Flow, type FlowGraph } from "./flow.js";
 
 /** The argument at a position, or with a name. */
@@ -33,8 +33,11 @@ const access =
   (graph, argument) => {
     const [valueAt, maskAt] = valueName === "other" ? [2, 1] : [1, 2];
     const stored = graph.load(argument(0, "pointer"));
-    graph.need("bool", argument(maskAt, "mask"));
-    graph.add("arithmetic", [stored, argument(valueAt, valueName)]);
+    // The method of a descriptor takes offsets first, and no mask.
+    const offsets = argument(1, "offsets");
+    if (offsets instanceof Sequence) graph.need("integer", offsets);
+    else graph.need("bool", argument(maskAt, "mask"));
+    graph.add("arithmetic", [stored, argument(offsets instanceof Sequence ? 2 : valueAt, valueName)]);
     return stored;
   };
 

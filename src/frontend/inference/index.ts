@@ -9,6 +9,8 @@ export interface Known {
   readonly constants: ReadonlyMap<string, PyValue>;
   /** Every run-time parameter, with its type if that is given. */
   readonly types: ReadonlyMap<string, ParameterType | undefined>;
+  /** Adds the variables that are made of several parameters. */
+  readonly assemble: (variables: Map<string, PyValue>) => void;
 }
 
 /** The type of each run-time parameter, from how the kernel uses it. With nothing to go by it is `i32`. */
@@ -21,16 +23,18 @@ export function inferTypes(kernel: JitFunction, known: Known): Map<string, Param
   return new Map([...types].map(([name, type]) => [name, type ?? "i32"]));
 }
 
-function infer(kernel: JitFunction, { constants, types }: Known, arms: Arms): Known["types"] {
+function infer(kernel: JitFunction, { constants, types, assemble }: Known, arms: Arms): Known["types"] {
   const graph = new FlowGraph();
   const values = new Map(constants);
   const given = new Map<Flow, ParameterType>();
-  for (const { name } of kernel.plain.node.parameters.filter(({ name }) => !constants.has(name))) {
+  for (const name of new Set([...kernel.plain.node.parameters.map((parameter) => parameter.name), ...types.keys()])) {
+    if (constants.has(name)) continue;
     const flow = graph.add(types.has(name) ? "parameter" : "conversion", []);
     const type = types.get(name);
     values.set(name, flow);
     if (type) given.set(flow, type);
   }
+  assemble(values);
   new Tracer(graph, arms).traceKernel(kernel, values);
   const solver = new Solver(graph, given);
   // A pointer may be moved in live code, and then be read only in a dead arm.

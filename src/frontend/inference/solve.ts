@@ -131,7 +131,9 @@ export class Solver {
     const compared = this.graph.values.flatMap(({ kind, operands: [a, b] }) =>
       kind === "comparison" ? [...(follows(a, b) ? [a] : []), ...(follows(b, a) ? [b] : [])] : [],
     );
-    const counters = this.graph.carried.filter(([before]) => ["literal", "integer"].includes(classes.get(before) ?? ""));
+    const counters = this.graph.carried.filter(([before]) =>
+      ["literal", "integer"].includes(classes.get(before) ?? ""),
+    );
     return [...compared, ...counters.filter(([before]) => before.gives !== "bool").map(([, after]) => after)];
   }
 

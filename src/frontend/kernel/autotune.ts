@@ -1,8 +1,8 @@
-import type { Arguments, Autotune, Config, Constant } from "../api.js";
+import type { Arguments, Autotune, Config } from "../api.js";
 import type { Decoration } from "../lower/jit-function.js";
 import { apply, callValue, Native } from "../python/calls.js";
 import { Dict, Instance, list, PyObject, type PyValue, toInt, toItems, toText, Unknown } from "../python/values.js";
-import { toConstant, toPyValue } from "./constants.js";
+import { toConstexprs, toPyValue } from "./constants.js";
 import { type Decorations, orUndefined } from "./decorations.js";
 
 /** What `@triton.autotune` says, or else the block sizes for a kernel of `torch.compile`. */
@@ -45,10 +45,9 @@ function readConfig(value: PyValue, decorations: Decorations, parameters: readon
   if (!(value instanceof Instance && value.fields.kwargs instanceof Dict)) return undefined;
   const { kwargs, stated_num_warps: warps, pre_hook: hook } = value.fields;
   // Configs also hold options for one vendor's compiler, which are no parameters.
-  const entries = (kwargs as Dict).entries().filter(([name]) => parameters.includes(toText(name)));
-  const constexprs = entries.map(([name, given]): [string, Constant | undefined] => [toText(name), toConstant(given)]);
+  const entries = (kwargs as Dict).entries().map(([name, given]) => [toText(name), given] as const);
   return {
-    constexprs: Object.fromEntries(constexprs.filter((pair): pair is [string, Constant] => pair[1] !== undefined)),
+    constexprs: toConstexprs(entries.filter(([name]) => parameters.includes(name))),
     numWarps: warps === null ? undefined : Number(toInt(warps, "num_warps")),
     zeroed: hook === null ? [] : arraysZeroedBy(hook, decorations, parameters),
   };

@@ -2,11 +2,11 @@
 import { dtypeOf } from "../../abi/types.js";
 import { CompileError } from "../../ir/diagnostics.js";
 import { SourceFile } from "../../ir/location.js";
-import type { Arguments, ArrayArgument, Constant } from "../api.js";
+import type { Arguments, ArrayArgument, Constant, Constexprs } from "../api.js";
 import { findLibrary, LIBRARIES } from "../library/index.js";
 import { DataType, dataTypeOf, findDataType } from "../lower/data-types.js";
 import { JitFunction } from "../lower/jit-function.js";
-import { attempt, metered } from "../python/budget.js";
+import { attempt, deeper, metered } from "../python/budget.js";
 import { Native, natives } from "../python/calls.js";
 import { evaluate } from "../python/expressions.js";
 import { Frame, type Origin, type Scope, Variables } from "../python/frame.js";
@@ -15,6 +15,7 @@ import * as py from "../python/values.js";
 import { PyObject, type PyValue, Sequence } from "../python/values.js";
 import { type Expression, nodesIn, textOf } from "../syntax/ast.js";
 import { parseExpression } from "../syntax/parser.js";
+import { orUndefined } from "./decorations.js";
 
 function parseText(text: string, name: string): Expression {
   return parseExpression({ source: new SourceFile(name, text), start: 0, end: text.length });
@@ -80,12 +81,25 @@ export function toPyValue(name: string, given: Constant | ArrayArgument, frame: 
 }
 
 /** Undefined for a value that no expression names. */
-export function toConstant(value: PyValue): Constant | undefined {
+function toConstant(value: PyValue): Constant | undefined {
   if (!(value instanceof PyObject)) return value;
   if (value instanceof DataType || value instanceof JitFunction) return { python: value.repr() };
   if (value instanceof Native) return { python: value.name };
-  const items = value instanceof Sequence && value.constructor === Sequence ? value.items.map(toConstant) : [undefined];
+  const items =
+    value instanceof Sequence && value.constructor === Sequence
+      ? deeper(() => value.items.map(toConstant))
+      : [undefined];
   return items.every((item) => item !== undefined) ? items : undefined;
+}
+
+/** Leaves out the values that no expression names. */
+export function toConstexprs(values: Iterable<readonly [string, PyValue]>): Constexprs {
+  const constexprs: [string, Constant][] = [];
+  for (const [name, value] of values) {
+    const constant = orUndefined(() => toConstant(value));
+    if (constant !== undefined) constexprs.push([name, constant]);
+  }
+  return Object.fromEntries(constexprs);
 }
 
 /** As Python would print it. Different constants have different texts. */

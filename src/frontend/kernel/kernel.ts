@@ -1,21 +1,20 @@
 import type { ParameterType } from "../../abi/types.js";
 import { hashText } from "../../ir/hash.js";
 import { CompileError, type Location, type Module } from "../../ir/index.js";
-import type { Arguments, Autotune, Binding, Constant, Constexprs, Kernel, KernelParameter } from "../api.js";
+import type { Arguments, Autotune, Binding, Composite, Constexprs, Kernel, KernelParameter } from "../api.js";
 import { inferTypes, type Known } from "../inference/index.js";
-import { isConstexprAnnotation } from "../lower/body.js";
-import { DataType, findDataType, parameterTypeOf } from "../lower/data-types.js";
 import type { JitFunction } from "../lower/jit-function.js";
 import { metered } from "../python/budget.js";
 import { apply } from "../python/calls.js";
-import { evaluate } from "../python/expressions.js";
+import type { Session } from "../python/frame.js";
 import { UnknownArgument } from "../python/operators.js";
-import { Dict, entry, isNumber, type PyValue, toText } from "../python/values.js";
-import { type Parameter, textOf } from "../syntax/ast.js";
+import { Dict, entry, isNumber, type PyValue, toText, Unknown } from "../python/values.js";
 import { autotuneOf } from "./autotune.js";
-import { toConstant, toPyValue } from "./constants.js";
+import { assemble } from "./composites.js";
+import { toConstexprs, toPyValue } from "./constants.js";
 import { Decorations, orUndefined } from "./decorations.js";
 import { lowerKernel } from "./lower.js";
+import { describeParameters } from "./parameters.js";
 import { reachOf } from "./references.js";
 
 function once<Result>(compute: () => Result): () => Result {
@@ -26,33 +25,29 @@ function once<Result>(compute: () => Result): () => Result {
   };
 }
 
-const PYTHON_TYPES: Readonly<Record<string, ParameterType>> = { int: "i32", float: "fp32", bool: "i1" };
-
 /** A jit function as a kernel. Each property is worked out when it is first asked for. */
 export class PythonKernel implements Kernel {
-  private readonly decorations = once(() => new Decorations(this.function));
-  private readonly reach = once(() => reachOf(this.function));
-  private readonly hash = once(() => hashText(this.reach().texts.join("\n")));
+  private readonly decorations = once(() => new Decorations(this.jit));
+  private readonly reach = once(() => reachOf(this.jit));
+  private readonly hash = once(() => hashText([...this.reach().texts, JSON.stringify(this.composites)].join("\n")));
   private readonly tuning = once(() =>
     autotuneOf(
       this.decorations(),
       this.parameters.map(({ name }) => name),
     ),
   );
-  private readonly described = once(() => this.describeParameters());
+  private readonly described = once(() => describeParameters(this.jit, this.decorations(), this.composites));
   private readonly rules = once(() => this.readHeuristics());
-  readonly function: JitFunction;
 
   constructor(
     readonly name: string,
-    jitFunction: JitFunction,
+    readonly jit: JitFunction,
     private readonly isCalled: () => boolean,
-  ) {
-    this.function = jitFunction;
-  }
+    private readonly composites: Readonly<Record<string, Composite>> = {},
+  ) {}
 
   get location(): Location {
-    return this.function.plain.node.nameAt;
+    return this.jit.plain.node.nameAt;
   }
 
   get parameters(): readonly KernelParameter[] {
@@ -80,33 +75,30 @@ export class PythonKernel implements Kernel {
   }
 
   complete(args: Arguments, { aheadOfTime = false } = {}): Constexprs {
-    const found: Record<string, Constant> = {};
-    const seen = new Dict(
-      this.parameters.flatMap(({ name, constexpr }) =>
-        constexpr ? [] : [[name, new UnknownArgument(`'${name}' is not known yet`)] as const],
-      ),
-    );
-    const learn = (name: string, value: PyValue | undefined): void => {
-      const constant = value === undefined ? undefined : orUndefined(() => toConstant(value));
-      if (value !== undefined) seen.set(name, value);
-      if (constant !== undefined) found[name] = constant;
-    };
-    for (const [name, given] of Object.entries(args)) {
-      const value = orUndefined(() => [toPyValue(name, given, this.decorations().frame())]);
-      if (value) seen.set(name, value[0]);
-    }
-    for (const [i, parameter] of this.function.plain.node.parameters.entries()) {
-      if (!parameter.default || Object.hasOwn(args, parameter.name)) continue;
-      const value = orUndefined(() => this.function.plain.defaultOf(parameter, {}));
-      if (!(aheadOfTime && !this.parameters[i].constexpr && isNumber(value ?? null))) learn(parameter.name, value);
+    const found = new Map<string, PyValue>();
+    const seen = this.asHeuristicsSee(args);
+    for (const { name, constexpr } of this.parameters.filter(({ name }) => !Object.hasOwn(args, name))) {
+      const value = this.defaultOf(name);
+      if (value === undefined || (aheadOfTime && !constexpr && isNumber(value))) continue;
+      found.set(name, value);
+      seen.set(name, value);
     }
     for (const [name, rule] of this.rules().filter(([name]) => !Object.hasOwn(args, name))) {
       const frame = this.decorations().frame();
       const value = orUndefined(() => apply(rule, [seen], frame));
-      delete found[name];
-      if (!frame.session.guess) learn(name, value);
+      if (value === undefined || frame.session.guess) {
+        found.delete(name);
+        seen.set(name, new Unknown(`'${name}' is not known yet`));
+      } else {
+        found.set(name, value);
+        seen.set(name, value);
+      }
     }
-    return found;
+    return toConstexprs(found);
+  }
+
+  withComposites(composites: Readonly<Record<string, Composite>>): Kernel {
+    return new PythonKernel(this.name, this.jit, this.isCalled, composites);
   }
 
   inferSignature(binding: Binding): Record<string, ParameterType> {
@@ -118,28 +110,48 @@ export class PythonKernel implements Kernel {
     const missing = this.parameters.filter(({ name, constexpr }) => constexpr && !known.constants.has(name));
     if (missing.length > 0) throw this.missingConstexprs(missing);
     const types = this.typesFor(known);
-    return metered(() => lowerKernel(this.function, types, known.constants));
+    return metered(() => lowerKernel(this.jit, known, types));
+  }
+
+  private asHeuristicsSee(args: Arguments): Dict {
+    const seen = new Dict();
+    for (const { name, constexpr } of this.parameters) {
+      if (!constexpr) seen.set(name, new UnknownArgument(`'${name}' is not known yet`));
+    }
+    for (const [name, given] of Object.entries(args)) {
+      orUndefined(() => seen.set(name, toPyValue(name, given, this.decorations().frame())));
+    }
+    return seen;
+  }
+
+  private defaultOf(name: string): PyValue | undefined {
+    const { plain } = this.jit;
+    const parameter = plain.node.parameters.find((candidate) => candidate.name === name && candidate.default);
+    const session: Session = {};
+    const value = parameter && orUndefined(() => plain.defaultOf(parameter, session));
+    return session.guess ? undefined : value;
   }
 
   private typesFor(known: Known): Map<string, ParameterType> {
-    return metered(() => inferTypes(this.function, known));
+    return metered(() => inferTypes(this.jit, known));
   }
 
   private known({ types, constexprs }: Binding): Known {
-    const { plain } = this.function;
+    const { plain } = this.jit;
     const constants = new Map<string, PyValue>();
     metered(() => {
       for (const [name, given] of Object.entries(constexprs))
         constants.set(name, toPyValue(name, given, plain.outerFrame({})));
     });
-    for (const [i, { name, constexpr }] of this.parameters.entries()) {
+    for (const { name, constexpr } of this.parameters) {
       const takesDefault = constexpr && !constants.has(name) && !this.heuristics.includes(name);
-      const value = takesDefault ? orUndefined(() => plain.defaultOf(plain.node.parameters[i], {})) : undefined;
+      const value = takesDefault ? this.defaultOf(name) : undefined;
       if (value !== undefined) constants.set(name, value);
     }
     const runtime = this.parameters.filter(({ name, constexpr }) => !constexpr && !constants.has(name));
     return {
       constants,
+      assemble: (variables) => assemble(variables, this.composites),
       types: new Map(runtime.map(({ name, annotation }) => [name, entry(types, name) ?? annotation])),
     };
   }
@@ -163,38 +175,5 @@ export class PythonKernel implements Kernel {
         ) ?? []
       );
     });
-  }
-
-  private describeParameters(): KernelParameter[] {
-    const decorations = this.decorations();
-    const generic = decorations.named("jit").flatMap((jit) => decorations.parameterNames(jit, "do_not_specialize"));
-    return this.function.plain.node.parameters.map((parameter) => {
-      const { name, source, start, end, annotation } = parameter;
-      const constexpr = orUndefined(() => isConstexprAnnotation(annotation, decorations.frame())) === true;
-      return {
-        name,
-        location: { source, start, end },
-        constexpr,
-        annotation: constexpr ? undefined : orUndefined(() => this.declaredType(parameter)),
-        defaultText: parameter.default && textOf(parameter.default),
-        specialize: !generic.includes(name),
-      };
-    });
-  }
-
-  /** From the annotation, or from the signature that `torch.compile` writes into its decorator. */
-  private declaredType({ name, annotation }: Parameter): ParameterType | undefined {
-    const decorations = this.decorations();
-    const [inductor] = decorations.named("inductor");
-    const meta = inductor && decorations.argument(inductor, "triton_meta");
-    const signature = meta instanceof Dict ? meta.get("signature") : undefined;
-    const declared = annotation
-      ? evaluate(annotation, decorations.frame())
-      : signature instanceof Dict
-        ? signature.get(name)
-        : undefined;
-    const type = typeof declared === "string" ? findDataType(declared) : declared;
-    if (type instanceof DataType) return parameterTypeOf(type);
-    return annotation && entry(PYTHON_TYPES, typeof declared === "string" ? declared : textOf(annotation));
   }
 }

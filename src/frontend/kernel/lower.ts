@@ -1,17 +1,18 @@
 import type { ParameterType } from "../../abi/types.js";
 import { Builder, Module, tt } from "../../ir/index.js";
+import type { Known } from "../inference/index.js";
 import { lowerFunctionBody } from "../lower/body.js";
 import { dataTypeOf } from "../lower/data-types.js";
 import type { JitFunction } from "../lower/jit-function.js";
 import { constantTile, Tile } from "../lower/tile.js";
 import { Frame, type Session, Variables } from "../python/frame.js";
-import { fail, type PyValue } from "../python/values.js";
+import { fail } from "../python/values.js";
 
-/** `constants` may hold globals as well as parameters. */
+/** The constants may include globals. */
 export function lowerKernel(
   { plain }: JitFunction,
+  { constants, assemble }: Known,
   types: ReadonlyMap<string, ParameterType>,
-  constants: ReadonlyMap<string, PyValue>,
 ): Module {
   const { node } = plain;
   const parameters = [...types].map(([name, type]) => ({ name, dtype: dataTypeOf(type) }));
@@ -22,9 +23,8 @@ export function lowerKernel(
   );
   const builder = new Builder(module.body, undefined, node.nameAt);
   const variables = new Variables(plain.scope);
-  const globals = new Map<string, PyValue>();
-  for (const [name, value] of constants)
-    (node.parameters.some((own) => own.name === name) ? variables.own : globals).set(name, value);
+  for (const [name, value] of constants) variables.own.set(name, value);
+  const globals = new Map([...constants].filter(([name]) => !node.parameters.some((own) => own.name === name)));
   for (const [i, { name, dtype }] of parameters.entries())
     variables.own.set(name, new Tile(builder, module.body.args[i], dtype));
 
@@ -37,6 +37,7 @@ export function lowerKernel(
   frame.within(node.nameAt, () => {
     if (node.parameters.some(({ stars }) => stars > 0))
       fail("a kernel cannot have *args or **kwargs", "name each parameter");
+    assemble(variables.own);
     lowerFunctionBody(node.body, frame);
   });
   builder.location = node.nameAt;

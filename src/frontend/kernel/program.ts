@@ -84,10 +84,10 @@ class PythonProgram implements Program {
   private isCalled({ plain }: JitFunction): boolean {
     this.called ??= new Set(
       this.kernels.flatMap((caller) => {
-        const callees = [...referencesOf(caller.function.plain).values()].flatMap((value) =>
+        const callees = [...referencesOf(caller.jit.plain).values()].flatMap((value) =>
           value instanceof JitFunction ? [value.plain.node] : [],
         );
-        return callees.filter((node) => node !== caller.function.plain.node);
+        return callees.filter((node) => node !== caller.jit.plain.node);
       }),
     );
     return this.called.has(plain.node);

@@ -1,6 +1,6 @@
 /** Which import paths tilec answers itself, and with what. */
 import { EXTERN_FUNCTIONS } from "../../ir/libdevice.js";
-import { findDataType, NUMBER_TYPES } from "../lower/data-types.js";
+import { findDataType, NUMBER_TYPES, toDataType } from "../lower/data-types.js";
 import { dictEntries } from "../python/attributes.js";
 import { natives } from "../python/calls.js";
 import type { Origin, Scope } from "../python/frame.js";
@@ -21,6 +21,7 @@ const ALIASES: readonly (readonly [RegExp, string])[] = [
   [/^triton\.language\.(extra\.(\w+\.)?)?libdevice$/, "libdevice"],
   [/^triton\.language\.extra\.(cuda|hip|intel|xpu|cpu)$/, "triton.language.extra"],
   [/^triton\.runtime(\.jit|\.autotuner)?$/, "triton"],
+  [/^triton\.(runtime\.)?driver\.active$/, "triton.driver.active"],
   [/^torch\._inductor\.(runtime\.)?triton_(helpers|compat)$/, "triton_helpers"],
   [/^torch\._inductor\.(runtime\.)?triton_heuristics$/, "triton_heuristics"],
 ];
@@ -55,7 +56,21 @@ const TRITON_FUNCTIONS = natives("triton.", {
     }),
 });
 
+/** Code that asks for the vendor learns that it is none of those that it knows, and takes its portable path. */
+const TARGET = new Instance("the target", { backend: "tilec", arch: 0n, warp_size: 32n });
 const isNot = (): boolean => false;
+
+/** `torch.finfo` and `torch.iinfo`. */
+function limitsOf(value: PyValue): Instance {
+  const type = toDataType(value);
+  const { mantissa = 0, bias = 0 } = type.traits;
+  const bits = BigInt(type.bits);
+  if (type.isInteger) return new Instance("an iinfo", { bits, min: type.range[0], max: type.range[1] });
+  const [eps, tiny] = [2 ** -mantissa, 2 ** (1 - bias)];
+  // e4m3 has no infinity, and uses its top exponent for numbers.
+  const max = type.name === "fp8e4nv" ? 448 : (2 - eps) * 2 ** bias;
+  return new Instance("an finfo", { bits, min: -max, max, eps, tiny, smallest_normal: tiny });
+}
 
 /** The modules of Triton and of `torch.compile`. */
 const MODULES: Readonly<Record<string, () => LibraryContents>> = {
@@ -76,6 +91,7 @@ const MODULES: Readonly<Record<string, () => LibraryContents>> = {
   }),
   "triton.language.target_info": () => ({
     members: natives("", {
+      "current_target()": () => TARGET,
       "is_cuda()": isNot,
       "is_hip()": isNot,
       "is_hip_cdna3()": isNot,
@@ -94,8 +110,14 @@ const MODULES: Readonly<Record<string, () => LibraryContents>> = {
       name === "math" ? builtInModule("triton.language.math") : entry(IMPLICIT, name) && builtInModule(IMPLICIT[name]),
   }),
   triton_heuristics: () => ({ fallback: () => new DecoratorFactory("inductor") }),
+  "triton.driver.active": () => ({ members: natives("", { "get_current_target()": () => TARGET }) }),
   torch: () => ({
     members: {
+      ...natives("torch.", {
+        "finfo(dtype)": (_, type) => limitsOf(type),
+        "iinfo(dtype)": (_, type) => limitsOf(type),
+      }),
+      version: new Instance("torch.version", { cuda: null, hip: null }),
       ...Object.fromEntries(NUMBER_TYPES.map((type) => [type.pythonName, type])),
       ...Object.fromEntries(
         Object.entries(TORCH_TYPE_NAMES).map(([name, dtype]) => [name, findDataType(dtype) ?? null]),

@@ -5,7 +5,7 @@ import { attempt, LimitError } from "../python/budget.js";
 import { Native } from "../python/calls.js";
 import { assign, evaluate } from "../python/expressions.js";
 import type { Frame } from "../python/frame.js";
-import { executeBlock } from "../python/statements.js";
+import { executeBlock, refuse } from "../python/statements.js";
 import { asConstant, fail, isTruthy, type PyValue, Range, toItems, toText } from "../python/values.js";
 import { type Block, type Expression, type Statement, type StatementOf, textOf } from "../syntax/ast.js";
 import { branch, toCondition } from "./branches.js";
@@ -96,9 +96,7 @@ function lower(statement: Statement, agenda: Agenda, frame: Frame): Return | und
         "use tl.static_assert or tl.device_assert",
       );
     default:
-      return fail(
-        `${statement.kind === "unsupported" ? statement.what : `'${statement.kind}'`} is not supported in a jit function`,
-      );
+      return refuse(statement, "in a jit function");
   }
 }
 

@@ -32,6 +32,7 @@ export function branch(
   condition: Tile,
   lowerArms: readonly ((arm: Frame) => Return | undefined)[],
   frame: Frame,
+  result = "the returned value",
 ): Return | undefined {
   const { builder } = condition;
   const { location } = builder;
@@ -42,7 +43,7 @@ export function branch(
   builder.location = location;
   const merger = new Merger(condition, arms);
   const variables = mergeVariables(merger, frame);
-  const ending = mergeEndings(merger);
+  const ending = mergeEndings(merger, result);
   merger.finish();
   for (const [name, value] of variables) frame.variables.own.set(name, value());
   return ending?.();
@@ -141,11 +142,11 @@ function mergeVariables(merger: Merger, outer: Frame): [string, Merged][] {
   });
 }
 
-function mergeEndings(merger: Merger): Merged<Return> | undefined {
+function mergeEndings(merger: Merger, result: string): Merged<Return> | undefined {
   const { arms, condition } = merger;
   if (arms.every(({ ending }) => !ending)) return undefined;
   const values = arms.map(({ ending }) => ending?.value);
-  const value = values.some((given) => given !== undefined) ? merger.merge("the returned value", values) : undefined;
+  const value = values.some((given) => given !== undefined) ? merger.merge(result, values) : undefined;
   if (arms.every(hasReturned)) return () => ({ value: value?.() });
   const flags = arms.map(
     ({ ending }, i) => ending?.when ?? merger.inArm(i, () => constantTile(condition.builder, ending !== undefined)),
@@ -161,5 +162,5 @@ export function chooseAtRuntime(test: Tile, node: ExpressionOf<"conditional">, f
     (side) =>
       (arm: Frame): Return => ({ value: toRuntime(evaluate(side, arm), arm, "assignment") }),
   );
-  return branch(toCondition(test), arms, frame)?.value ?? null;
+  return branch(toCondition(test), arms, frame, "this expression")?.value ?? null;
 }

@@ -74,6 +74,11 @@ export class Tile extends PyObject {
   }
 
   override attribute(name: string, frame: Frame): PyValue | undefined {
+    if (name === "load" && this.dtype.kind === "pointer") {
+      const help =
+        "for a pointer, write tl.load(p); a descriptor from the host is declared as --signature 'NAME=tensordesc<fp16[64,32]>'";
+      fail("a pointer has no method 'load'", help);
+    }
     if (!METHODS.includes(name)) return py.entry(PROPERTIES, name)?.(this);
     const language = frame.origin.import("triton.language");
     return method(findAttribute(language, name === "to" ? "cast" : name, frame) ?? null, this);
@@ -88,10 +93,11 @@ export class Tile extends PyObject {
     return parts.reduce<Tile>((tile, part, axis) => {
       if (part === null) return expandDims(tile, Math.min(axis, tile.shape.length));
       if (part instanceof Slice && part.bounds.every((bound) => bound === null)) return tile;
-      return fail(
-        "a tile can be indexed only by ':' and None",
-        "pick elements with tl.gather, tl.split, or tl.where and tl.sum",
-      );
+      const help =
+        this.shape.length === 0
+          ? "a parameter that is a tuple is declared as --signature 'NAME=(i32,i32)'"
+          : "pick elements with tl.gather, tl.split, or tl.where and tl.sum";
+      return fail("a tile can be indexed only by ':' and None", help);
     }, this);
   }
 

@@ -4,52 +4,44 @@
  */
 import { CompileError } from "../../ir/diagnostics.js";
 import type { Location } from "../../ir/location.js";
-import { type Block, namesBoundBy, type Statement, type StatementOf, statementsIn } from "../syntax/ast.js";
+import type { Block, Statement, StatementOf } from "../syntax/ast.js";
 import { findAttribute } from "./attributes.js";
 import { attempt, spend } from "./budget.js";
+import { type Definition, type Guard, indexDefinitions, isUsedIn } from "./definitions.js";
 import { evaluateCondition } from "./expressions.js";
 import { Frame, type Origin, type Scope, Variables } from "./frame.js";
 import { define, executeBlock, importsOf } from "./statements.js";
 import { Dict, isTruthy, type PyValue, Sequence, Unknown } from "./values.js";
 
-/** A statement runs if the test of its `if` has this outcome, or if the imports of its `try` have. */
-interface Guard {
-  readonly statement: StatementOf<"if" | "try">;
-  readonly outcome: boolean;
-  readonly outer?: Guard;
-}
-
-/** A statement that assigns to a name, or that changes the list or dict it holds. */
-interface Definition {
-  readonly statement: Statement;
-  readonly guard?: Guard;
-  readonly changes?: boolean;
-  /** Null while it is being evaluated. */
-  result?: Remembered<PyValue | undefined> | null;
-}
-
+/** A value, with the guess that it rests on. */
 interface Remembered<Value> {
   readonly value: Value;
   readonly guess?: Location;
 }
 
+type Outcome = PyValue | CompileError | undefined;
+
+const isUsable = (outcome: Outcome): outcome is PyValue =>
+  outcome !== undefined && !(outcome instanceof Unknown || outcome instanceof CompileError);
+
 export class LazyScope implements Scope {
-  private readonly definitions = new Map<string, Definition[]>();
-  private readonly outcomes = new Map<Statement, Remembered<boolean>>();
+  private readonly definitions: Map<string, Definition[]>;
+  private readonly guards = new Map<Statement, Remembered<boolean>>();
+  private readonly results = new Map<string, Remembered<PyValue | undefined> | "pending">();
 
   constructor(
-    block: Block,
+    private readonly block: Block,
     private readonly parent: Scope,
     private readonly origin: Origin,
   ) {
-    this.index(block);
+    this.definitions = indexDefinitions(block);
   }
 
   lookup(name: string, frame: Frame, before = Infinity): PyValue | undefined {
     const value = this.own(name, frame, before);
     // A library that cannot be read may just pass `triton` or `tl` on.
-    if (value instanceof Unknown && (name === "triton" || name === "tl")) return this.parent.lookup(name, frame);
-    return value === undefined ? this.parent.lookup(name, frame) : value;
+    const isMissing = value === undefined || (value instanceof Unknown && (name === "triton" || name === "tl"));
+    return isMissing ? this.parent.lookup(name, frame) : value;
   }
 
   names(): Iterable<string> {
@@ -62,64 +54,41 @@ export class LazyScope implements Scope {
 
   /** The value that the statements ahead of the offset `before` leave in `name`. */
   own(name: string, frame: Frame, before = Infinity): PyValue | undefined {
-    const { session } = frame;
     const spare: Definition[] = [];
-    let unusable: Unknown | CompileError | undefined;
+    let outcome: Outcome;
     for (const definition of this.candidates(name, before)) {
       const runs = this.decide(definition.guard, frame);
-      if (runs.guess) session.guess = runs.guess;
-      if (!runs.value) {
-        if (!definition.changes && (runs.guess || isFallback(definition))) spare.push(definition);
-        continue;
-      }
-      const value = attempt(() => this.evaluate(definition, name, frame));
-      if (value === undefined) continue;
-      if (!(value instanceof Unknown || value instanceof CompileError)) return value;
-      unusable = value;
-      break;
+      if (runs.guess) frame.session.guess = runs.guess;
+      if (runs.value && outcome === undefined) outcome = attempt(() => this.evaluate(definition, name, frame));
+      else if (!runs.value && definition.effect === "binds" && (runs.guess || isFallback(definition)))
+        spare.push(definition);
+      if (outcome !== undefined) break;
     }
-    // What ran left nothing usable, so an arm that perhaps did not run may stand in.
-    for (const definition of spare) {
-      const value = attempt(() => this.evaluate(definition, name, frame));
-      if (value !== undefined && !(value instanceof Unknown || value instanceof CompileError)) return value;
+    // Where what ran left nothing usable, an arm that perhaps did not run may stand in.
+    for (const definition of isUsable(outcome) ? [] : spare) {
+      const standIn = attempt(() => this.evaluate(definition, name, frame));
+      if (isUsable(standIn)) return standIn;
     }
-    if (unusable instanceof CompileError) throw unusable;
-    return unusable;
+    if (outcome instanceof CompileError) throw outcome;
+    return isUsable(outcome) && this.hostMayReplace(name, outcome)
+      ? new Unknown("a host function assigns to it")
+      : outcome;
   }
 
   /** The definitions that may give `name`, the latest first. */
-  private *candidates(name: string, before: number): Iterable<Definition> {
-    const starred = (this.definitions.get("*") ?? []).map(({ statement, guard }) => ({ statement, guard }));
-    const named = this.definitions.get(name) ?? [];
-    const all =
-      starred.length > 0 ? [...named, ...starred].sort((a, b) => a.statement.start - b.statement.start) : named;
+  private candidates(name: string, before: number): Definition[] {
+    const all = [name, "*"].flatMap((key) => this.definitions.get(key) ?? []);
     spend(all.length / 8);
-    for (let i = all.length - 1; i >= 0; i--) if (all[i].statement.start < before) yield all[i];
+    const earlier = all.filter(({ statement, effect }) => statement.start < before && effect !== "declares");
+    return earlier.sort((a, b) => a.statement.start - b.statement.start).reverse();
   }
 
-  private index(block: Block, guard?: Guard): void {
-    const pending = [{ block, guard }];
-    const found: [string, Definition][] = [];
-    for (const { block, guard } of pending) {
-      for (const statement of block) {
-        if (statement.kind === "if" || statement.kind === "try") {
-          const [yes, no] = [true, false].map((outcome) => ({ statement, outcome, outer: guard }));
-          if (statement.kind === "try") {
-            pending.push({ block: [...statement.body, ...statement.orElse], guard: yes });
-            pending.push({ block: statement.handlers[0] ?? [], guard: no }, { block: statement.cleanup, guard });
-          } else pending.push({ block: statement.body, guard: yes }, { block: statement.orElse, guard: no });
-        } else if (statement.kind === "with") pending.push({ block: statement.body, guard });
-        else {
-          const within = statementsIn([statement]);
-          for (const name of new Set(within.flatMap(namesBoundBy))) found.push([name, { statement, guard }]);
-          for (const name of new Set(within.flatMap(namesChangedBy)))
-            found.push([name, { statement, guard, changes: true }]);
-        }
-      }
-    }
-    for (const [name, definition] of found.sort(([, a], [, b]) => a.statement.start - b.statement.start)) {
-      if (!this.definitions.get(name)?.push(definition)) this.definitions.set(name, [definition]);
-    }
+  /** A function declares the name `global`, and the module calls it, or leaves None for it to replace. */
+  private hostMayReplace(name: string, value: PyValue): boolean {
+    const setters = (this.definitions.get(name) ?? []).flatMap(({ statement, effect }) =>
+      effect === "declares" && statement.kind === "def" ? [statement.name] : [],
+    );
+    return setters.some((setter) => value === null || isUsedIn(this.block, setter));
   }
 
   /** A frame that sees the scope as it is when `statement` starts. */
@@ -138,8 +107,8 @@ export class LazyScope implements Scope {
     for (const { statement, outcome } of guards.reverse()) {
       spend();
       const actual =
-        this.outcomes.get(statement) ?? remember(frame, () => passes(statement, this.frameAt(statement, frame)));
-      this.outcomes.set(statement, actual);
+        this.guards.get(statement) ?? remember(frame, () => passes(statement, this.frameAt(statement, frame)));
+      this.guards.set(statement, actual);
       guess ??= actual.guess;
       if (actual.value !== outcome) return { value: false, guess };
     }
@@ -147,28 +116,30 @@ export class LazyScope implements Scope {
   }
 
   private evaluate(definition: Definition, name: string, frame: Frame): PyValue | undefined {
+    const key = `${name} ${definition.effect} ${definition.statement.start}`;
+    let result = this.results.get(key);
     // In a cycle of imports the name is not bound yet, as in Python.
-    if (definition.result === null) return undefined;
-    let result = definition.result;
+    if (result === "pending") return undefined;
     if (!result) {
-      definition.result = null;
+      this.results.set(key, "pending");
       try {
         result = remember(frame, () => frame.within(definition.statement, () => this.run(definition, name, frame)));
       } finally {
-        definition.result = result;
+        this.results.delete(key);
       }
+      this.results.set(key, result);
     }
     if (result.guess) frame.session.guess = result.guess;
     return result.value;
   }
 
-  private run({ statement, changes }: Definition, name: string, asker: Frame): PyValue | undefined {
+  private run({ statement, effect }: Definition, name: string, asker: Frame): PyValue | undefined {
     const frame = this.frameAt(statement, asker);
     if (statement.kind === "def" || statement.kind === "class") return define(statement, this, frame);
-    if (statement.kind === "from" && statement.names[0].name === "*") return this.importStarred(statement, name, frame);
+    if (statement.kind === "from" && statement.names[0].name === "*") return importStarred(statement, name, frame);
     if (statement.kind === "import" || statement.kind === "from")
       return new Map(importsOf(statement, frame)).get(name)?.();
-    if (changes) {
+    if (effect === "changes") {
       const before = this.own(name, frame, statement.start);
       if (before instanceof Sequence) frame.variables.own.set(name, before.with([...before.items]));
       else if (before instanceof Dict) frame.variables.own.set(name, new Dict(before.entries()));
@@ -177,24 +148,14 @@ export class LazyScope implements Scope {
     executeBlock([statement], frame);
     return frame.variables.own.get(name);
   }
-
-  private readonly searching = new Set<string>();
-
-  private importStarred(statement: StatementOf<"from">, name: string, frame: Frame): PyValue | undefined {
-    const module = this.origin.import(statement.module);
-    const key = `${statement.module} ${name}`;
-    if (module instanceof Unknown || name.startsWith("_") || this.searching.has(key)) return undefined;
-    this.searching.add(key);
-    try {
-      const value = findAttribute(module, name, frame);
-      return value instanceof Unknown || value === module ? undefined : value;
-    } finally {
-      this.searching.delete(key);
-    }
-  }
 }
 
-/** The value of `work`, with the guess that it rests on. */
+function importStarred(statement: StatementOf<"from">, name: string, frame: Frame): PyValue | undefined {
+  const module = name.startsWith("_") ? undefined : frame.origin.import(statement.module);
+  const value = module === undefined || module instanceof Unknown ? undefined : findAttribute(module, name, frame);
+  return value instanceof Unknown || value === module ? undefined : value;
+}
+
 function remember<Value>({ session }: Frame, work: () => Value): Remembered<Value> {
   const earlier = session.guess;
   session.guess = undefined;
@@ -219,17 +180,4 @@ function passes(statement: StatementOf<"if" | "try">, frame: Frame): boolean {
 /** A kernel in an arm that does not run can still be compiled, and needs the helpers and imports beside it. */
 function isFallback({ statement: { kind }, guard }: Definition): boolean {
   return kind === "def" || kind === "import" || kind === "from" || guard?.statement.kind === "try";
-}
-
-/** `configs` in `configs.append(...)` and `configs[key] = ...`. */
-function namesChangedBy(statement: Statement): string[] {
-  const callee =
-    statement.kind === "expression" && statement.value.kind === "call" ? statement.value.callee : undefined;
-  const grows = callee?.kind === "attribute" && ["append", "extend", "add", "update"].includes(callee.name);
-  const accesses = grows ? [callee] : statement.kind === "assign" ? statement.targets : [];
-  return accesses.flatMap((access) =>
-    (access.kind === "subscript" || access === callee) && "object" in access && access.object.kind === "name"
-      ? [access.object.name]
-      : [],
-  );
 }

@@ -61,9 +61,13 @@ function execute(statement: Statement, frame: Frame): Jump | undefined {
     case "declare":
     case "pass":
       return undefined;
-    case "unsupported":
-      return fail(`${statement.what} is not supported here`);
+    default:
+      return refuse(statement, "in code that is evaluated at compile time");
   }
+}
+
+export function refuse(statement: Statement, where: string): never {
+  return fail(`${statement.kind === "unsupported" ? statement.what : `'${statement.kind}'`} is not supported ${where}`);
 }
 
 function executeLoop(loop: StatementOf<"for" | "while">, frame: Frame): Jump | undefined {

@@ -78,6 +78,8 @@ export type Statement =
   | Node<"import", { names: readonly ImportedName[] }>
   /** `module` keeps its leading dots. `from m import *` has the one name `*`. */
   | Node<"from", { module: string; names: readonly ImportedName[] }>
+  | Node<"match", { cases: readonly Block[] }>
+  | Node<"global", { names: Expression }>
   | Node<"pass" | "break" | "continue" | "raise">
   | Node<"unsupported", { what: string }>;
 
@@ -104,6 +106,8 @@ export function blocksOf(statement: Statement): readonly Block[] {
       return [statement.body, statement.orElse];
     case "with":
       return [statement.body];
+    case "match":
+      return statement.cases;
     case "try":
       return [statement.body, ...statement.handlers, statement.orElse, statement.cleanup];
     default:
@@ -135,7 +139,7 @@ export function nodesIn(root: Block | Statement | Expression): (Statement | Expr
   return found;
 }
 
-function namesInTarget(target: Expression): string[] {
+export function namesInTarget(target: Expression): string[] {
   if (target.kind === "name") return [target.name];
   if (target.kind === "starred") return namesInTarget(target.value);
   return target.kind === "tuple" || target.kind === "list" ? target.items.flatMap(namesInTarget) : [];

@@ -55,8 +55,13 @@ export class PythonParser extends ExpressionParser {
       this.after("from", this.expression, 3);
       return { kind: "raise", ...this.from(first) };
     };
+    const globals = (): Statement => {
+      this.expect("global");
+      const names = this.SUBRULE(this.targets);
+      return { kind: "global", ...this.from(first), names };
+    };
     const hostOnly = (): Statement => {
-      const keywords = [T.token("del"), T.token("global"), T.token("nonlocal"), T.TypeAlias];
+      const keywords = [T.token("del"), T.token("nonlocal"), T.TypeAlias];
       this.OR1(keywords.map((keyword) => ({ ALT: () => this.CONSUME(keyword) })));
       this.SUBRULE(this.assignment);
       return { kind: "unsupported", ...this.from(first), what: `'${first.image}'` };
@@ -71,6 +76,7 @@ export class PythonParser extends ExpressionParser {
       { ALT: returns },
       { ALT: asserts },
       { ALT: raises },
+      { ALT: globals },
       { ALT: hostOnly },
     ]);
   });
@@ -238,14 +244,15 @@ export class PythonParser extends ExpressionParser {
     this.expect(":");
     this.CONSUME(T.Newline);
     this.CONSUME(T.Indent);
+    const cases: Block[] = [];
     this.AT_LEAST_ONE(() => {
       this.CONSUME(T.Case);
       this.separated(this.pattern);
       this.after("if", this.item, 1);
-      this.SUBRULE(this.block);
+      cases.push(this.SUBRULE(this.block));
     });
     this.CONSUME(T.Dedent);
-    return { kind: "unsupported", ...this.from(first), what: "'match'" };
+    return { kind: "match", ...this.from(first), cases };
   });
 
   /** A pattern reads as an expression, except that `if` after it starts the guard. */

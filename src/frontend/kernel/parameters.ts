@@ -1,0 +1,57 @@
+import type { ParameterType } from "../../abi/types.js";
+import type { Composite, KernelParameter } from "../api.js";
+import { isConstexprAnnotation } from "../lower/body.js";
+import { DataType, findDataType, parameterTypeOf } from "../lower/data-types.js";
+import type { JitFunction } from "../lower/jit-function.js";
+import { evaluate } from "../python/expressions.js";
+import { Dict, entry, type PyValue } from "../python/values.js";
+import { type Parameter, textOf } from "../syntax/ast.js";
+import { partsOf } from "./composites.js";
+import { type Decorations, orUndefined } from "./decorations.js";
+
+const PYTHON_TYPES: Readonly<Record<string, ParameterType>> = { int: "i32", float: "fp32", bool: "i1" };
+
+export function describeParameters(
+  { plain }: JitFunction,
+  decorations: Decorations,
+  composites: Readonly<Record<string, Composite>>,
+): KernelParameter[] {
+  const generic = decorations.named("jit").flatMap((jit) => decorations.parameterNames(jit, "do_not_specialize"));
+  const signature = inductorSignature(decorations);
+  return plain.node.parameters.flatMap((parameter): KernelParameter[] => {
+    const { name, source, start, end } = parameter;
+    const common = { location: { source, start, end }, specialize: !generic.includes(name) };
+    const composite = entry(composites, name);
+    if (composite)
+      return partsOf(name, composite).map(([part, type]) => ({
+        ...common,
+        name: part,
+        constexpr: false,
+        annotation: type,
+      }));
+    const constexpr = orUndefined(() => isConstexprAnnotation(parameter.annotation, decorations.frame())) === true;
+    const annotation = constexpr
+      ? undefined
+      : (annotatedType(parameter, decorations) ?? typeNamedBy(signature?.get(name)));
+    return [{ ...common, name, constexpr, annotation, defaultText: parameter.default && textOf(parameter.default) }];
+  });
+}
+
+function annotatedType({ annotation }: Parameter, decorations: Decorations): ParameterType | undefined {
+  if (!annotation) return undefined;
+  const python = entry(PYTHON_TYPES, textOf(annotation).replace(/['"]/g, ""));
+  return python ?? typeNamedBy(orUndefined(() => evaluate(annotation, decorations.frame())));
+}
+
+function typeNamedBy(value: PyValue | undefined): ParameterType | undefined {
+  const type = typeof value === "string" ? findDataType(value) : value;
+  return type instanceof DataType ? parameterTypeOf(type) : undefined;
+}
+
+/** `torch.compile` writes the types into its decorator. */
+function inductorSignature(decorations: Decorations): Dict | undefined {
+  const [inductor] = decorations.named("inductor");
+  const meta = inductor && decorations.argument(inductor, "triton_meta");
+  const signature = meta instanceof Dict ? meta.get("signature") : undefined;
+  return signature instanceof Dict ? signature : undefined;
+}
