@@ -1,0 +1,139 @@
+import { type JitDevice, type JitKernel, load, openDevice } from "../src/jit/index.js";
+import type { DeviceOptions } from "../src/runtime/api.js";
+import { decodeElements } from "../src/runtime/elements.js";
+import { type Allocation, initialBytes, type Sample } from "./sample.js";
+
+/** Each way to run a kernel that is compared with the reference. */
+const CONFIGURATIONS = {
+  interp: ["interp", {}],
+  "wasm-strict": ["wasm", { portable: true, threads: 1 }],
+  "wasm-relaxed": ["wasm", { threads: 2 }],
+  "webgpu-portable": ["webgpu", { portable: true }],
+  "webgpu-features": ["webgpu", {}],
+} as const satisfies Record<string, readonly [string, DeviceOptions]>;
+
+export type Configuration = keyof typeof CONFIGURATIONS;
+
+/** `wasm` names both of its configurations. */
+export const configurationsOf = (target: string): Configuration[] =>
+  (Object.keys(CONFIGURATIONS) as Configuration[]).filter((name) => name.startsWith(target));
+
+export const TOLERANCE = { relative: 1e-4, absolute: 1e-5 };
+
+export interface Failure {
+  /** `reference` means that the front end, the interpreter or the generator itself is at fault. */
+  readonly where: Configuration | "reference";
+  /** What must stay the same while the kernel shrinks. */
+  readonly kind: string;
+  readonly message: string;
+}
+
+export interface Outcome {
+  readonly ran: readonly Configuration[];
+  readonly failures: readonly Failure[];
+}
+
+/** Every allocation after a launch, with its guards. */
+export type Memory = Readonly<Record<string, Uint8Array>>;
+
+/** Runs kernels in the interpreter on unoptimised `ttir`, and then in the other ways, and compares. */
+export class Comparison {
+  private readonly devices = new Map<Configuration, JitDevice>();
+
+  /** With `verify`, the IR is checked after every pass. */
+  constructor(private readonly settings: { readonly verify?: boolean } = {}) {}
+
+  async check(sample: Sample, configurations: readonly Configuration[]): Promise<Outcome> {
+    let kernel: JitKernel;
+    let expected: Memory;
+    try {
+      kernel = kernelOf(sample).with(this.settings);
+      expected = await this.run(kernel.with({ optimize: false }), sample, "interp");
+    } catch (error) {
+      return { ran: [], failures: [thrown("reference", error)] };
+    }
+    const ran = configurations.filter((name) => !name.startsWith("webgpu") || !/fp64|float64/.test(sample.source));
+    const failures: Failure[] = [];
+    for (const where of ran) {
+      try {
+        const message = difference(sample, expected, await this.run(kernel, sample, where));
+        if (message) failures.push({ where, kind: "mismatch", message });
+      } catch (error) {
+        failures.push(thrown(where, error));
+      }
+    }
+    return { ran, failures };
+  }
+
+  reference(sample: Sample): Promise<Memory> {
+    return this.run(kernelOf(sample).with({ optimize: false }), sample, "interp");
+  }
+
+  async close(): Promise<void> {
+    for (const device of this.devices.values()) await device.close();
+  }
+
+  private async run(kernel: JitKernel, sample: Sample, configuration: Configuration): Promise<Memory> {
+    const device = await this.device(configuration);
+    const entries = Object.entries(sample.allocations);
+    const tensors = Object.fromEntries(
+      entries.map(([name, each]) => [name, device.fromBytes(initialBytes(name, each), each.dtype)]),
+    );
+    try {
+      const args = Object.entries(sample.args).map(([name, arg]) => {
+        if (typeof arg === "number") return [name, arg];
+        const { guard, length } = sample.allocations[arg.allocation];
+        return [name, tensors[arg.allocation].subarray(guard + arg.from, guard + length)];
+      });
+      await device.launch(kernel, sample.grid, { ...Object.fromEntries(args), num_warps: sample.numWarps });
+      const results = entries.map(async ([name]) => [name, await tensors[name].readBytes()]);
+      return Object.fromEntries(await Promise.all(results));
+    } finally {
+      for (const tensor of Object.values(tensors)) tensor.dispose();
+    }
+  }
+
+  private async device(configuration: Configuration): Promise<JitDevice> {
+    const [target, options] = CONFIGURATIONS[configuration];
+    const device = this.devices.get(configuration) ?? (await openDevice(target, { ...options, cacheSize: 4 }));
+    this.devices.set(configuration, device);
+    return device;
+  }
+}
+
+export function kernelOf({ source, args }: Sample): JitKernel {
+  const integers = Object.keys(args).filter((name) => typeof args[name] === "number");
+  const signature = integers.map((name) => `${name}=i32`).join();
+  return load(source, { fileName: "fuzz.tk" }).kernel("kernel").with({ signature });
+}
+
+function thrown(where: Failure["where"], error: unknown): Failure {
+  const { message, stack = message } = error as Error;
+  const kind = message
+    .split("\n")[0]
+    .replace(/^.*?error: /, "")
+    .replace(/: .*|[%'<]\S+|\d+/g, "_");
+  return { where, kind, message: stack };
+}
+
+/** Exact, except for the sign of zero and for inexact math. */
+function agree(expected: number | bigint, actual: number | bigint, { approximate }: Allocation): boolean {
+  if (!approximate) return expected === actual;
+  return (
+    Math.abs(Number(actual) - Number(expected)) <= TOLERANCE.absolute + TOLERANCE.relative * Math.abs(Number(expected))
+  );
+}
+
+function difference({ allocations }: Sample, expected: Memory, actual: Memory): string | undefined {
+  for (const [name, allocation] of Object.entries(allocations)) {
+    if (Buffer.compare(expected[name], actual[name]) === 0) continue;
+    const [want, got] = [expected, actual].map((memory) => decodeElements(memory[name].slice(), allocation.dtype));
+    for (let at = 0; at < want.length; at++) {
+      if (agree(want[at], got[at], allocation)) continue;
+      const index = at - allocation.guard;
+      const isGuard = index < 0 || index >= allocation.length;
+      return `${name}[${index}]${isGuard ? ", a guard," : ""} is ${got[at]}, but should be ${want[at]}`;
+    }
+  }
+  return undefined;
+}
