@@ -1,3 +1,5 @@
+import { CompileError } from "../ir/diagnostics.js";
+
 export const EXIT = {
   success: 0,
   /** A fault in the input, a failed check, a difference, or a launch that fails. */
@@ -6,3 +8,10 @@ export const EXIT = {
   /** A fault in tilec itself. */
   internal: 70,
 } as const;
+
+/** Wrong usage that the parser of flags cannot see. */
+export class UsageError extends CompileError {
+  constructor(message: string, help?: string) {
+    super(message, undefined, help);
+  }
+}

@@ -1,6 +1,10 @@
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { CompileError } from "../ir/diagnostics.js";
+import type { Terminal } from "./terminal.js";
+
+/** In place of a path, standard input or output. */
+export const STANDARD_STREAM = "-";
 
 export interface OutputFile {
   readonly path: string;
@@ -33,8 +37,18 @@ export function readFile(path: string): Uint8Array {
   return attempt("read", path, () => fs.readFileSync(path));
 }
 
+/** Writes files and standard output. If the files cannot all be written, nothing is. */
+export function writeOutputs(outputs: readonly OutputFile[], { streams }: Terminal): void {
+  writeFiles(outputs.filter(({ path }) => path !== STANDARD_STREAM));
+  for (const { path, content } of outputs) if (path === STANDARD_STREAM) streams.stdout.write(content);
+}
+
+export function isSameFile(a: string, b: string): boolean {
+  return fs.existsSync(a) && fs.existsSync(b) && fs.realpathSync.native(a) === fs.realpathSync.native(b);
+}
+
 /** Writes every file beside its place before it renames any, so that a failure leaves the old ones as they were. */
-export function writeFiles(files: readonly OutputFile[]): void {
+function writeFiles(files: readonly OutputFile[]): void {
   const staged: StagedFile[] = [];
   try {
     for (const [index, file] of files.entries()) {

@@ -1,6 +1,7 @@
 import { BYTES_PER_ELEMENT, type DType } from "../abi/types.js";
 import { CompileError } from "../ir/diagnostics.js";
-import { elementCount, type HostArray } from "../tools/host-array.js";
+import { elementCount } from "../ir/types.js";
+import type { HostArray } from "../tools/host-array.js";
 
 const MAGIC = "\x93NUMPY";
 const HEADER_ALIGNMENT = 64;

@@ -122,7 +122,9 @@ function typesOf(kernel: JitKernel, { names, args, computed, constexprs }: RunTi
     : infer(kernel, { types: known, constexprs });
   const typeOf = (name: string): ParameterType => {
     if (Object.hasOwn(known, name)) return known[name];
-    if (isArrayType(inferred[name])) throw launchError(kernel.name, notATensor(name, args[name]));
+    if (isArrayType(inferred[name])) {
+      throw launchError(kernel.name, `argument '${name}' is ${args[name]}, not a tensor, but it is used as a pointer`);
+    }
     return inferred[name] === "fp32" ? "fp32" : scalarKind(args[name] as Scalar).type;
   };
   return Object.fromEntries(names.map((name) => [name, typeOf(name)]));

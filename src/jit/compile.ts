@@ -7,6 +7,7 @@ import type { Constexpr } from "../runtime/api.js";
 import { describeValue } from "../runtime/errors.js";
 import { type AheadOfTime, aheadOfTime } from "./ahead-of-time.js";
 import { mapValues, toConstant } from "./constants.js";
+import { EMIT_STAGES, type EmitStage } from "./emit-stages.js";
 import { IrKernel } from "./ir-kernel.js";
 import { JitKernel } from "./kernel.js";
 import { advance, buildModule } from "./lowering.js";
@@ -14,9 +15,6 @@ import { moduleCode, moduleDeclarations } from "./module-text.js";
 import { precompile } from "./precompile.js";
 import { oneOf, type TargetOptions, targetFor } from "./targets.js";
 import type { Variant } from "./variant.js";
-
-export const EMIT_STAGES = [...STAGES, "wgsl", "wat", "wasm", "js"] as const;
-export type EmitStage = (typeof EMIT_STAGES)[number];
 
 const LISTERS: Partial<Record<EmitStage, (module: Module) => Listing>> = { wat: emitWat, wgsl: listWgsl };
 const TARGET_KINDS = ["wasm", "webgpu"] as const;

@@ -54,5 +54,5 @@ export function mapValues<T, U>(
 function toPythonArgument(value: unknown): Constant | ArrayArgument | undefined {
   if (!(value instanceof DeviceTensor)) return toConstant(value);
   const tensor: DeviceTensor = value;
-  return { array: `*${tensor.dtype}`, shape: [tensor.length] };
+  return { array: `*${tensor.dtype}`, shape: tensor.shape ?? [tensor.length] };
 }

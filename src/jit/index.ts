@@ -5,13 +5,12 @@ export {
   compile,
   type Dump,
   dumpStages,
-  EMIT_STAGES,
-  type EmitStage,
   emitModule,
   lowerKernel,
 } from "./compile.js";
 export { toPythonArguments } from "./constants.js";
 export { JitDevice, openDevice, type PreparedLaunch } from "./device.js";
+export { EMIT_STAGES, type EmitStage } from "./emit-stages.js";
 export { JitKernel, type KernelSettings } from "./kernel.js";
 export { type JitProgram, load } from "./load.js";
 export { type LaunchPlan, planLaunch } from "./plan.js";

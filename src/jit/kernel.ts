@@ -1,5 +1,5 @@
 import type { ParameterType } from "../abi/types.js";
-import type { Constexprs, Kernel, KernelParameter } from "../frontend/index.js";
+import type { Binding, Constexprs, Kernel, KernelParameter } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
 import { expandComposites } from "./composites.js";
 import { aliasRoot, parameterNamed, parseSignature, type Signature } from "./signature.js";
@@ -7,6 +7,8 @@ import { aliasRoot, parameterNamed, parseSignature, type Signature } from "./sig
 /** What the command line's kernel flags fix, for compiling and launching alike. */
 export interface KernelSettings {
   readonly signature?: string;
+  /** For parameters that the signature leaves out. */
+  readonly types?: Binding["types"];
   /** Any parameter may be among them, and any constant of the module. */
   readonly constexprs?: Constexprs;
   readonly numWarps?: number;
@@ -32,7 +34,8 @@ export class JitKernel {
   ) {
     const { kernel: definition, signature } = expandComposites(written, settings.signature ?? "");
     this.definition = definition;
-    this.signature = parseSignature(signature, definition);
+    const types = Object.entries(settings.types ?? {}).map(([name, type]) => [name, { kind: "type", type }] as const);
+    this.signature = new Map([...types, ...parseSignature(signature, definition)]);
     const inSignature = [...this.signature].flatMap(([name, entry]) =>
       entry.kind === "constant" ? [[name, entry.value]] : [],
     );

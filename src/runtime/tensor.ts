@@ -13,6 +13,8 @@ export interface TensorOwner {
 }
 
 export class DeviceTensor<D extends DType = DType> implements Tensor<D> {
+  /** A tensor is flat, but one that came from a file knows its shape, and heuristics may ask for it. */
+  shape: readonly number[] | undefined;
   private released = false;
 
   constructor(

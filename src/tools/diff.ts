@@ -1,5 +1,5 @@
 import { structuredPatch } from "diff";
-import { byPipelineOrder, type DumpStage, stageOfDump } from "./dumps.js";
+import { EMIT_STAGES, type EmitStage } from "../jit/emit-stages.js";
 
 /** The files of a dump folder, by their paths within it. */
 export type DumpFolder = ReadonlyMap<string, Uint8Array>;
@@ -22,7 +22,7 @@ export type Change =
 
 export interface FileComparison {
   readonly name: string;
-  readonly stage: DumpStage;
+  readonly stage: EmitStage;
   readonly change: Change;
 }
 
@@ -37,10 +37,15 @@ export function compareDumps(before: DumpFolder, after: DumpFolder): FileCompari
       const stage = stageOfDump(name);
       return stage ? [{ name, stage, change: compareFile(stage, before.get(name), after.get(name)) }] : [];
     })
-    .sort((a, b) => byPipelineOrder(a.stage, b.stage));
+    .sort((a, b) => EMIT_STAGES.indexOf(a.stage) - EMIT_STAGES.indexOf(b.stage));
 }
 
-function compareFile(stage: DumpStage, before: Uint8Array | undefined, after: Uint8Array | undefined): Change {
+/** A dump's extension is its stage. */
+export function stageOfDump(fileName: string): EmitStage | undefined {
+  return EMIT_STAGES.find((stage) => fileName.endsWith(`.${stage}`));
+}
+
+function compareFile(stage: EmitStage, before: Uint8Array | undefined, after: Uint8Array | undefined): Change {
   if (!before) return { kind: "added" };
   if (!after) return { kind: "removed" };
   if (before.length === after.length && before.every((byte, i) => byte === after[i])) return { kind: "same" };

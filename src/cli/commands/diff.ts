@@ -2,8 +2,14 @@ import { readdirSync, statSync } from "node:fs";
 import { join, sep } from "node:path";
 import type { ChalkInstance } from "chalk";
 import { CompileError } from "../../ir/diagnostics.js";
-import { type Change, compareDumps, type DumpFolder, type FileComparison, type Hunk } from "../../tools/diff.js";
-import { stageOfDump } from "../../tools/dumps.js";
+import {
+  type Change,
+  compareDumps,
+  type DumpFolder,
+  type FileComparison,
+  type Hunk,
+  stageOfDump,
+} from "../../tools/diff.js";
 import { EXIT } from "../exit.js";
 import { attempt, readFile } from "../files.js";
 import { type Terminal, table } from "../terminal.js";

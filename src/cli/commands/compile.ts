@@ -1,0 +1,72 @@
+import { extname, join, parse } from "node:path";
+import { CompileError } from "../../ir/diagnostics.js";
+import * as jit from "../../jit/index.js";
+import { EXIT, UsageError } from "../exit.js";
+import { isSameFile, type OutputFile, STANDARD_STREAM, writeOutputs } from "../files.js";
+import type { Assignments, KernelFlags } from "../flags.js";
+import { readKernel } from "../input.js";
+import type { Terminal } from "../terminal.js";
+
+export interface CompileFlags extends KernelFlags {
+  readonly emit: jit.EmitStage;
+  readonly output?: string;
+  readonly dumpDir?: string;
+  readonly target?: "wasm" | "webgpu";
+  readonly features?: readonly jit.Feature[];
+  readonly limit?: Assignments;
+}
+
+/** TypeScript looks for the types of `add.mjs` in `add.d.mts`. */
+const DECLARATION_EXTENSIONS: Readonly<Record<string, string>> = { ".mjs": ".d.mts" };
+
+export async function compile(file: string, flags: CompileFlags, terminal: Terminal): Promise<number> {
+  const kernel = await readKernel(file, flags, terminal);
+  const notes = new Set<string>();
+  const options: jit.CompileOptions = {
+    emit: flags.emit,
+    target: flags.target,
+    features: flags.features,
+    limits: Object.fromEntries([...(flags.limit ?? [])].map(([name, value]) => [name, Number(value)])),
+    onNote(note) {
+      if (!notes.has(note)) terminal.note(note);
+      notes.add(note);
+    },
+  };
+  const path = flags.output ?? defaultOutput(file, flags.emit);
+  if (isSameFile(path, file) && extname(file) !== `.${flags.emit}`) {
+    throw new UsageError(`the output would replace the input, ${file}`, "name another file with -o");
+  }
+  const outputs =
+    flags.emit === "js" ? moduleFiles(kernel, path, options) : [{ path, content: jit.compile(kernel, options) }];
+  const dumps = flags.dumpDir === undefined ? [] : dumpFiles(kernel, flags.dumpDir, options);
+  writeOutputs([...dumps.filter((dump) => !isSameFile(dump.path, file)), ...outputs], terminal);
+  return EXIT.success;
+}
+
+function defaultOutput(file: string, stage: jit.EmitStage): string {
+  if (stage !== "wasm") return STANDARD_STREAM;
+  return `${file === STANDARD_STREAM ? "kernel" : parse(file).name}.wasm`;
+}
+
+function moduleFiles(kernel: jit.JitKernel, path: string, options: jit.CompileOptions): OutputFile[] {
+  const { code, declarations } = jit.emitModule(kernel, options);
+  if (path === STANDARD_STREAM) return [{ path, content: code }];
+  const { dir, name, ext } = parse(path);
+  return [
+    { path, content: code },
+    { path: join(dir, name + (DECLARATION_EXTENSIONS[ext] ?? ".d.ts")), content: declarations },
+  ];
+}
+
+function dumpFiles(kernel: jit.JitKernel, folder: string, options: jit.CompileOptions): OutputFile[] {
+  const dumps = [...jit.dumpStages(kernel, options)];
+  const files = dumps.map(({ fileName, contents }) => ({ path: join(folder, fileName), content: contents }));
+  const [name] = dumps[0].fileName.split(".");
+  try {
+    return [...files, { path: join(folder, `${name}.js`), content: jit.emitModule(kernel, options).code }];
+  } catch (error) {
+    if (!(error instanceof CompileError)) throw error;
+    options.onNote?.(`there is no js module: ${error.diagnostic.message}`);
+    return files;
+  }
+}

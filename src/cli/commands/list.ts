@@ -1,0 +1,38 @@
+import type { ChalkInstance } from "chalk";
+import { formatConstant, type Kernel, type KernelParameter } from "../../frontend/index.js";
+import { formatLocation } from "../../ir/location.js";
+import { EXIT } from "../exit.js";
+import type { SourceFlags } from "../flags.js";
+import { readProgram } from "../input.js";
+import { type Terminal, table } from "../terminal.js";
+
+export async function list(file: string, flags: SourceFlags, terminal: Terminal): Promise<number> {
+  const { kernels } = await readProgram(file, flags, terminal);
+  if (kernels.length === 0) terminal.note(`${file} has no @triton.jit function`);
+  for (const [index, { definition }] of kernels.entries()) {
+    terminal.print(...(index > 0 ? [""] : []), ...describeKernel(definition, terminal.style));
+  }
+  return EXIT.success;
+}
+
+function describeKernel(kernel: Kernel, style: ChalkInstance): string[] {
+  const { name, location, isHelper, autotune, parameters } = kernel;
+  const remarks = [formatLocation(location)];
+  if (isHelper) remarks.push("called by another kernel");
+  if (autotune) remarks.push(`autotuned over ${autotune.configs.length} configs, by [${autotune.key.join(", ")}]`);
+  const rows = parameters.map((parameter) => [
+    parameter.name,
+    parameter.constexpr ? style.cyan("constexpr") : (parameter.annotation ?? ""),
+    style.dim(sourceOfValue(parameter, kernel)),
+  ]);
+  return [`${style.bold(name)}  ${style.dim(remarks.join(", "))}`, ...table(rows, "lll")];
+}
+
+/** Where a parameter gets its value if no flag gives it one. */
+function sourceOfValue({ name, defaultText }: KernelParameter, { autotune, heuristics }: Kernel): string {
+  const tuned = (autotune?.configs ?? []).filter(({ constexprs }) => Object.hasOwn(constexprs, name));
+  const choices = new Set(tuned.map(({ constexprs }) => formatConstant(constexprs[name])));
+  if (choices.size > 0) return `tuned: ${[...choices].join(", ")}`;
+  if (heuristics.includes(name)) return "from a heuristic";
+  return defaultText === undefined ? "" : `= ${defaultText}`;
+}

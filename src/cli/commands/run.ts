@@ -1,0 +1,36 @@
+import type { TuningProgress } from "../../jit/index.js";
+import { describeArray, previewArray } from "../../tools/host-array.js";
+import { download, requireComplete, upload } from "../../tools/launch.js";
+import { EXIT } from "../exit.js";
+import type { LaunchFlags } from "../flags.js";
+import { describeProgress, readLaunch, saveArrays, withDevice } from "../launching.js";
+import type { Terminal } from "../terminal.js";
+
+export async function run(file: string, flags: LaunchFlags, terminal: Terminal): Promise<number> {
+  const { style, streams } = terminal;
+  const launch = requireComplete(await readLaunch(file, flags, terminal));
+  const onProgress = (progress: TuningProgress): void => {
+    if (streams.stderr.isTTY) terminal.progress(describeProgress(progress));
+  };
+  await withDevice(flags, terminal, async (device) => {
+    const args = upload(launch, device);
+    const prepared = await device.prepare(launch.kernel, launch.grid, args, { onProgress });
+    terminal.progress();
+    const chosen = prepared.trials.find((trial) => trial.outcome === "timed" && trial.chosen);
+    if (chosen) terminal.note(`the autotuner chose ${chosen.label}`);
+    await prepared.run();
+    await device.synchronize();
+
+    if (flags.save) return saveArrays(flags, terminal, (name) => download(launch, args, name));
+    const written = prepared.parameters.filter(({ written }) => written);
+    if (written.length === 0) terminal.note(`${launch.kernel.name} writes to no array`);
+    for (const { name } of written) {
+      const array = await download(launch, args, name);
+      terminal.print(
+        `${style.bold(name)} ${style.dim(describeArray(array))}`,
+        ...previewArray(array).map((row) => `  ${row}`),
+      );
+    }
+  });
+  return EXIT.success;
+}

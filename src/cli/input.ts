@@ -1,0 +1,20 @@
+// From FILE and the kernel flags to a kernel.
+import { parseConstant } from "../frontend/index.js";
+import { type JitKernel, type JitProgram, load } from "../jit/index.js";
+import { diskResolver } from "../node/imports.js";
+import { readFile, STANDARD_STREAM } from "./files.js";
+import type { KernelFlags, SourceFlags } from "./flags.js";
+import type { Terminal } from "./terminal.js";
+
+export async function readProgram(file: string, { include }: SourceFlags, terminal: Terminal): Promise<JitProgram> {
+  const [fileName, source] =
+    file === STANDARD_STREAM ? ["<stdin>", await terminal.readInput()] : [file, readFile(file)];
+  return load(source, { fileName, resolveImport: diskResolver(include) });
+}
+
+export async function readKernel(file: string, flags: KernelFlags, terminal: Terminal): Promise<JitKernel> {
+  const kernel = (await readProgram(file, flags, terminal)).kernel(flags.kernel);
+  const constexprs = [...(flags.define ?? [])].map(([name, text]) => [name, parseConstant(text, `-D ${name}`)]);
+  const { signature, numWarps, opt: optimize } = flags;
+  return kernel.with({ constexprs: Object.fromEntries(constexprs), signature, numWarps, optimize });
+}

@@ -1,0 +1,72 @@
+// What run, check, bench and explain have in common.
+import { existsSync } from "node:fs";
+import { CompileError } from "../ir/diagnostics.js";
+import { type JitDevice, openDevice, type TuningProgress } from "../jit/index.js";
+import { parameterNamed } from "../jit/signature.js";
+import { DeviceError } from "../runtime/errors.js";
+import { type ArrayArgument, type HostLaunch, parseLaunch } from "../tools/launch.js";
+import { readFile, writeOutputs } from "./files.js";
+import type { LaunchFlags } from "./flags.js";
+import { readKernel } from "./input.js";
+import { decodeNpy, encodeNpy } from "./npy.js";
+import type { Terminal } from "./terminal.js";
+
+export async function readLaunch(file: string, flags: LaunchFlags, terminal: Terminal): Promise<HostLaunch> {
+  const launch = parseLaunch(await readKernel(file, flags, terminal), {
+    args: Object.fromEntries(flags.arg ?? []),
+    grid: flags.grid,
+    readArray: (path) => decodeNpy(readFile(path), path),
+  });
+  for (const name of flags.save?.keys() ?? []) {
+    const { location } = parameterNamed(launch.kernel.definition, name);
+    if (launch.arrays.has(name)) continue;
+    throw new CompileError(`cannot save '${name}': no array is given for it`, location);
+  }
+  for (const note of launch.notes) terminal.note(note);
+  return launch;
+}
+
+/** Opens the device that the flags name, with the tuning file's choices, and writes those back after `work`. */
+export async function withDevice<T>(
+  { target, threads, portable, tuning }: LaunchFlags,
+  terminal: Terminal,
+  work: (device: JitDevice) => Promise<T>,
+): Promise<T> {
+  const device = await openDevice(target, { threads, portable });
+  try {
+    if (tuning !== undefined && existsSync(tuning)) loadTuning(device, tuning);
+    const result = await work(device);
+    if (tuning !== undefined) writeOutputs([{ path: tuning, content: device.saveTuning() }], terminal);
+    return result;
+  } finally {
+    await device.close();
+  }
+}
+
+function loadTuning(device: JitDevice, path: string): void {
+  const text = new TextDecoder().decode(readFile(path));
+  try {
+    device.loadTuning(text);
+  } catch (error) {
+    if (!(error instanceof DeviceError)) throw error;
+    throw new CompileError(`${path}: ${error.message}`, undefined, "delete the file to tune afresh");
+  }
+}
+
+export function describeProgress({ step, label, done, total }: TuningProgress): string {
+  return `${step} ${done + 1}/${total}: ${label}`;
+}
+
+/** Writes the arrays that `--save` names, each with the type and shape that it came with. */
+export async function saveArrays(
+  { save }: LaunchFlags,
+  terminal: Terminal,
+  read: (name: string) => ArrayArgument | Promise<ArrayArgument>,
+): Promise<void> {
+  const outputs = [];
+  for (const [name, path] of save ?? []) {
+    const array = await read(name);
+    outputs.push({ path, content: encodeNpy({ ...array, dtype: array.givenAs }) });
+  }
+  writeOutputs(outputs, terminal);
+}

@@ -1,0 +1,114 @@
+// The commands and their flags. A command's code is loaded only when it runs.
+import { Command, Option } from "commander";
+import { EMIT_STAGES } from "../jit/emit-stages.js";
+import { assignment, commaList, includeOption, integerBetween, kernelOptions, launchOptions } from "./flags.js";
+import type { Terminal } from "./terminal.js";
+
+interface CommandSpec {
+  readonly name: string;
+  readonly summary: string;
+  readonly operands: Readonly<Record<string, string>>;
+  readonly example: string;
+  options(): Option[];
+  /** Gives the exit status. */
+  run(command: Command, terminal: Terminal): Promise<number>;
+}
+
+const FILE = { FILE: "Triton source (.tk, .py), or the dump of an IR stage; - reads standard input" };
+const ADD = "--grid 'cdiv(n, BLOCK)' -D BLOCK=256 --arg n=1000";
+const ADD_ARRAYS = "\\\n      --arg x_ptr=arange:1000 --arg y_ptr=ones:1000 --arg out_ptr=zeros:1000";
+
+const COMMANDS: readonly CommandSpec[] = [
+  {
+    name: "compile",
+    summary: "compile a kernel to any stage, from ttir to WGSL, Wasm or JavaScript",
+    operands: FILE,
+    example: "add.tk -D BLOCK=1024 --emit wgsl -o add.wgsl",
+    options: () => [
+      new Option("--emit <STAGE>", "what to write").choices(EMIT_STAGES).default("ttir"),
+      new Option("-o, --output <OUT>", "where to write it; - is standard output"),
+      new Option("--dump-dir <DIR>", "also write every stage into this folder"),
+      new Option("--target <TARGET>", "for the stages from layout on").choices(["wasm", "webgpu"]),
+      new Option("--features <NAMES>", "allow relaxed-simd, threads, shader-f16, subgroups").argParser(commaList),
+      new Option("--limit <NAME=N>", "raise one of WebGPU's default limits").argParser(assignment),
+      ...kernelOptions(),
+    ],
+    run: async (call, terminal) => (await import("./commands/compile.js")).compile(call.args[0], call.opts(), terminal),
+  },
+  {
+    name: "run",
+    summary: "launch a kernel, and show or save the arrays that it writes",
+    operands: FILE,
+    example: `add.tk ${ADD} ${ADD_ARRAYS}`,
+    options: () => launchOptions("required"),
+    run: async (call, terminal) => (await import("./commands/run.js")).run(call.args[0], call.opts(), terminal),
+  },
+  {
+    name: "list",
+    summary: "list a file's kernels, with their parameters and constexprs",
+    operands: FILE,
+    example: "add.tk",
+    options: () => [includeOption()],
+    run: async (call, terminal) => (await import("./commands/list.js")).list(call.args[0], call.opts(), terminal),
+  },
+  {
+    name: "opt",
+    summary: "run single passes on IR and print the result",
+    operands: FILE,
+    example: "add.ttir --pass cse,dce",
+    options: () => [
+      new Option("--pass <NAMES>", "the passes, in order").argParser(commaList).makeOptionMandatory(),
+      new Option("-o, --output <OUT>", "where to write the result"),
+      ...kernelOptions(),
+    ],
+    run: async (call, terminal) => (await import("./commands/opt.js")).opt(call.args[0], call.opts(), terminal),
+  },
+  {
+    name: "diff",
+    summary: "compare two --dump-dir folders, stage by stage",
+    operands: { DIR_A: "the dumps before a change", DIR_B: "the dumps after it" },
+    example: "dumps/before dumps/after",
+    options: () => [new Option("--all", "show every stage that differs, not only the first")],
+    run: async (call, terminal) =>
+      (await import("./commands/diff.js")).diff([call.args[0], call.args[1]], call.opts(), terminal),
+  },
+  {
+    name: "playground",
+    summary: "serve the browser playground on this machine",
+    operands: {},
+    example: "--port 8080",
+    options: () => [new Option("--port <N>", "0 takes any free port").argParser(integerBetween(0, 65535))],
+    run: async (call, terminal) => (await import("./commands/playground.js")).playground(call.opts(), terminal),
+  },
+];
+
+/** `finish` hears the exit status of the command that ran. Wrong usage, and help, throw a CommanderError. */
+export function createProgram(terminal: Terminal, version: string, finish: (status: number) => void): Command {
+  const { style, streams } = terminal;
+  const program = new Command("tilec")
+    .description("Compiles Triton kernels, unchanged, to WGSL and WebAssembly SIMD.")
+    .version(version)
+    .exitOverride()
+    .configureHelp({ styleTitle: style.bold, styleOptionTerm: style.cyan, styleSubcommandTerm: style.cyan })
+    .configureOutput({
+      writeOut: (text) => streams.stdout.write(text),
+      writeErr: (text) => streams.stderr.write(text),
+      getOutHasColors: () => style.level > 0,
+      getErrHasColors: () => false,
+    });
+  for (const spec of COMMANDS) {
+    const command = program
+      .command(spec.name)
+      .description(spec.summary)
+      .showHelpAfterError(`See 'tilec ${spec.name} --help'.`)
+      .addHelpText("after", `\n${style.bold("Example:")}\n${exampleOf(spec)}`)
+      .action(async () => finish(await spec.run(command, terminal)));
+    for (const [name, description] of Object.entries(spec.operands)) command.argument(`<${name}>`, description);
+    for (const option of spec.options()) command.addOption(option);
+  }
+  return program.addHelpText("after", `\n${style.bold("Examples:")}\n${COMMANDS.map(exampleOf).join("\n")}`);
+}
+
+function exampleOf({ name, example }: CommandSpec): string {
+  return `  tilec ${name} ${example}`;
+}
