@@ -1,23 +1,17 @@
 import { WASM_BLOCK, WASM_SCRATCH_ALIGNMENT, type WasmKernel } from "../../abi/compiled.js";
 import type { WasmTarget } from "../../abi/target.js";
 import type { DeviceOptions } from "../api.js";
-import { type Allocation, andThen, type Engine, type Eventually, type Executable } from "../engine.js";
+import { type Allocation, andThen, type Engine, type Executable } from "../engine.js";
 import { type DeviceError, launchError, messageOf } from "../errors.js";
 import { programCount } from "../grid.js";
 import type { Host } from "../host.js";
-import { cdiv, roundUp } from "../numbers.js";
+import { roundUp } from "../numbers.js";
 import { slotWriterFor, writeGrid } from "../slots.js";
 import type { DeviceTensor } from "../tensor.js";
 import { Heap, type Span } from "./heap.js";
 import { ARGUMENT_BLOCK, instantiate } from "./job.js";
-import { ThreadPool, type WasmProgram } from "./pool.js";
-
-/** Work that takes less than this is done before another thread could be of help. */
-const WORTH_SHARING_MS = 0.1;
-/** The workers start once there has been this much work worth sharing, so that a short script never pays for them. */
-const WORTH_STARTING_MS = 5;
-/** A launch that is expected to be short first runs one such part of its grid, to see if that is so. */
-const PROBE_PARTS = 8;
+import type { Scratch, WasmProgram } from "./pool.js";
+import { Scheduler } from "./scheduler.js";
 
 const MAX_THREADS = 256;
 
@@ -65,19 +59,15 @@ export class WasmEngine implements Engine<WasmKernel> {
   private readonly heap: Heap;
   /** Frees the memory of tensors that were dropped without `dispose`. */
   private readonly abandoned = new FinalizationRegistry((span: Span) => this.heap.free(span));
-  private scratch: Span | undefined;
-  private scratchStride = 0;
-  private pool: ThreadPool | undefined;
-  private unsharedMs = 0;
+  private readonly scheduler: Scheduler;
+  private scratch: Scratch & Span = { address: 0, size: 0, stride: 0 };
 
-  constructor(
-    private readonly host: Host,
-    options: DeviceOptions,
-  ) {
+  constructor(host: Host, options: DeviceOptions) {
     this.threads = host.sharesMemory ? Math.min(options.threads ?? host.cores, MAX_THREADS) : 1;
     const relaxedSimd = !options.portable && hasRelaxedSimd(host);
     this.target = { kind: "wasm", relaxedSimd, sharedMemory: this.threads > 1 };
     this.heap = new Heap({ shared: this.target.sharedMemory });
+    this.scheduler = new Scheduler(host, this.heap.memory, this.threads);
     const threads = this.threads === 1 ? "1 thread" : `${this.threads} threads`;
     this.description = `WebAssembly with ${relaxedSimd ? "relaxed SIMD" : "SIMD"}, ${threads}`;
   }
@@ -89,6 +79,7 @@ export class WasmEngine implements Engine<WasmKernel> {
   load(kernel: WasmKernel): Executable {
     const program = this.prepare(kernel);
     const writeSlots = slotWriterFor(kernel, WASM_BLOCK.slotBytes);
+    const blockBytes = WASM_BLOCK.slots + kernel.parameters.length * WASM_BLOCK.slotBytes;
     const report = (failure: string | undefined): void => {
       if (failure !== undefined) throw trapError(kernel.name, failure);
     };
@@ -97,7 +88,8 @@ export class WasmEngine implements Engine<WasmKernel> {
       run: (grid, args) => {
         writeGrid(this.heap.view, ARGUMENT_BLOCK + WASM_BLOCK.grid, grid);
         writeSlots(this.heap.view, ARGUMENT_BLOCK + WASM_BLOCK.slots, args, addressOf);
-        return andThen(this.execute(program, programCount(grid)), report);
+        const sum = checksum(this.heap.view, blockBytes);
+        return andThen(this.scheduler.execute(program, programCount(grid), this.scratch, sum), report);
       },
     };
   }
@@ -105,60 +97,38 @@ export class WasmEngine implements Engine<WasmKernel> {
   synchronize(): void {}
 
   close(): void {
-    this.pool?.close();
+    this.scheduler.close();
   }
 
   private prepare(kernel: WasmKernel): WasmProgram {
     try {
       this.reserveScratch(kernel.scratchBytes);
       const module = new WebAssembly.Module(kernel.binary as Uint8Array<ArrayBuffer>);
-      return { module, run: instantiate(module, this.heap.memory), msPerProgram: 0 };
+      return {
+        module,
+        run: instantiate(module, this.heap.memory),
+        msPerProgram: 0,
+        shortChecksum: undefined,
+        repeats: 0,
+      };
     } catch (error) {
       throw launchError(kernel.name, messageOf(error));
     }
   }
 
   private reserveScratch(byteLength: number): void {
-    if (byteLength <= this.scratchStride) return;
+    if (byteLength <= this.scratch.stride) return;
     const stride = roundUp(byteLength, WASM_SCRATCH_ALIGNMENT);
     const larger = this.heap.allocate(stride * this.threads);
-    if (this.scratch) this.heap.free(this.scratch);
-    this.scratch = larger;
-    this.scratchStride = stride;
-  }
-
-  /** Gives the cause if a program failed. */
-  private execute(program: WasmProgram, end: number): Eventually<string | undefined> {
-    const scratch = this.scratch?.address ?? 0;
-    let first = 0;
-    try {
-      if (this.threads > 1 && end > 1) {
-        if (!this.pool || program.msPerProgram * end < WORTH_SHARING_MS) first = probe(program, scratch, end);
-        const pool = this.poolFor(program.msPerProgram * (end - first));
-        if (pool) return pool.share({ program, first, end, scratch, scratchStride: this.scratchStride });
-      }
-      if (first < end) program.run(ARGUMENT_BLOCK, scratch, first, end);
-      return undefined;
-    } catch (trap) {
-      return messageOf(trap);
-    }
-  }
-
-  private poolFor(expectedMs: number): ThreadPool | undefined {
-    if (expectedMs < WORTH_SHARING_MS) return undefined;
-    this.unsharedMs += expectedMs;
-    if (this.unsharedMs >= WORTH_STARTING_MS) this.pool ??= new ThreadPool(this.host, this.heap.memory, this.threads);
-    return this.pool;
+    if (this.scratch.size > 0) this.heap.free(this.scratch);
+    this.scratch = { ...larger, stride };
   }
 }
 
-/** Runs and times the first few programs, and gives their number. */
-function probe(program: WasmProgram, scratch: number, end: number): number {
-  const count = cdiv(end, PROBE_PARTS);
-  const start = performance.now();
-  program.run(ARGUMENT_BLOCK, scratch, 0, count);
-  program.msPerProgram = (performance.now() - start) / count;
-  return count;
+function checksum(view: DataView, byteLength: number): number {
+  let sum = 0;
+  for (let at = 0; at < byteLength; at += 4) sum = (Math.imul(sum, 31) + view.getInt32(ARGUMENT_BLOCK + at, true)) | 0;
+  return sum;
 }
 
 function hasRelaxedSimd(host: Host): boolean {

@@ -12,14 +12,22 @@ export interface WasmProgram {
   readonly run: RunPrograms;
   /** From the latest launch. */
   msPerProgram: number;
+  /** Stands for the arguments of the latest launch, if that was too short to share, and counts their repeats. */
+  shortChecksum: number | undefined;
+  repeats: number;
 }
 
-export interface Job {
+/** Each thread's scratch memory lies `stride` bytes after that of the one before. */
+export interface Scratch {
+  readonly address: number;
+  readonly stride: number;
+}
+
+interface Job {
   readonly program: WasmProgram;
   readonly first: number;
   readonly end: number;
-  readonly scratch: number;
-  readonly scratchStride: number;
+  readonly scratch: Scratch;
 }
 
 /**
@@ -97,8 +105,8 @@ export class ThreadPool {
     this.failure = undefined;
     this.control[CONTROL.next] = job.first;
     this.control[CONTROL.end] = job.end;
-    this.control[CONTROL.scratch] = job.scratch;
-    this.control[CONTROL.scratchStride] = job.scratchStride;
+    this.control[CONTROL.scratch] = job.scratch.address;
+    this.control[CONTROL.scratchStride] = job.scratch.stride;
     Atomics.store(this.control, CONTROL.kernel, id);
     this.signal();
   }

@@ -1,0 +1,67 @@
+import type { Eventually } from "../engine.js";
+import { messageOf } from "../errors.js";
+import type { Host } from "../host.js";
+import { cdiv } from "../numbers.js";
+import { ARGUMENT_BLOCK } from "./job.js";
+import { type Scratch, ThreadPool, type WasmProgram } from "./pool.js";
+
+/** Work that takes less than this is done before another thread could be of help. */
+const WORTH_SHARING_MS = 0.1;
+/** The workers start once there has been this much work worth sharing, so that a short script never pays for them. */
+const WORTH_STARTING_MS = 5;
+/** A launch that may be short first runs one such part of its grid, to see if it is. */
+const PROBE_PARTS = 8;
+/** Reading the clock would slow a tiny launch down, so one with the same arguments is taken on trust this often. */
+const TRUSTED_REPEATS = 16;
+
+/** Decides for each launch whether the workers are to help. */
+export class Scheduler {
+  private pool: ThreadPool | undefined;
+  private unsharedMs = 0;
+
+  constructor(
+    private readonly host: Host,
+    private readonly memory: WebAssembly.Memory,
+    private readonly threads: number,
+  ) {}
+
+  /** `checksum` is that of the argument block. Gives the cause if a program failed. */
+  execute(program: WasmProgram, end: number, scratch: Scratch, checksum: number): Eventually<string | undefined> {
+    let first = 0;
+    try {
+      const knownShort = program.shortChecksum === checksum && program.repeats++ < TRUSTED_REPEATS;
+      if (this.threads > 1 && end > 1 && !knownShort) {
+        if (!this.pool || program.msPerProgram * end < WORTH_SHARING_MS) first = probe(program, scratch, end);
+        const expectedMs = program.msPerProgram * (end - first);
+        const isShort = expectedMs < WORTH_SHARING_MS;
+        program.shortChecksum = isShort ? checksum : undefined;
+        program.repeats = 0;
+        const pool = isShort ? undefined : this.poolFor(expectedMs);
+        if (pool) return pool.share({ program, first, end, scratch });
+      }
+      if (first < end) program.run(ARGUMENT_BLOCK, scratch.address, first, end);
+      return undefined;
+    } catch (trap) {
+      return messageOf(trap);
+    }
+  }
+
+  close(): void {
+    this.pool?.close();
+  }
+
+  private poolFor(expectedMs: number): ThreadPool | undefined {
+    this.unsharedMs += expectedMs;
+    if (this.unsharedMs >= WORTH_STARTING_MS) this.pool ??= new ThreadPool(this.host, this.memory, this.threads);
+    return this.pool;
+  }
+}
+
+/** Runs and times the first few programs, and gives their number. */
+function probe(program: WasmProgram, scratch: Scratch, end: number): number {
+  const count = cdiv(end, PROBE_PARTS);
+  const start = performance.now();
+  program.run(ARGUMENT_BLOCK, scratch.address, 0, count);
+  program.msPerProgram = (performance.now() - start) / count;
+  return count;
+}
