@@ -96,7 +96,7 @@ const AXIS_FORMS: Readonly<Record<string, Form<Axis, AxisIndex>>> = {
   },
   overflowing: {
     weight: ({ distinct, size }) => (distinct || size > 256 ? 0 : 0.3),
-    write: ({ lanes }, kernel) => within(`(${lanes} + ${kernel.integer(125)}).to(tl.int8)`, -128, 127),
+    write: ({ lanes }, kernel) => within(`(${lanes} + ${kernel.integer(125)}).to(tl.int8).to(tl.int32)`, -128, 127),
   },
   gathered: {
     weight: ({ distinct, depth }) => (distinct || depth <= 0 ? 0 : 2),
