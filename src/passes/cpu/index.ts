@@ -23,6 +23,8 @@ export const cpuStages: TargetStages = {
     expandMath({ isNative }),
     widenNarrowInts,
     cleanup,
+    // An op on splats has now become a scalar one, which WebAssembly may lack though it has the vector one.
+    expandMath({ isNative }),
     selectOps,
     guardDivision,
     splitWide,
