@@ -73,13 +73,18 @@ function rewriteOnce(op: Op, builder: Builder, patterns: readonly Pattern[]): Re
   return undefined;
 }
 
+const indexes = new WeakMap<readonly Pattern[], Map<OpDef, readonly Pattern[]>>();
+
+/** The index is kept from one use of a list of patterns to the next. */
 function indexByRoot(patterns: readonly Pattern[]): (def: OpDef) => readonly Pattern[] {
-  const known = new Map<OpDef, readonly Pattern[]>();
-  return (def) => {
-    const matches = ({ root }: Pattern): boolean =>
-      typeof root === "string" ? def.traits.includes(root) : [root].flat().includes(def);
-    const found = known.get(def) ?? patterns.filter(matches);
+  const known = indexes.get(patterns) ?? new Map<OpDef, readonly Pattern[]>();
+  indexes.set(patterns, known);
+  const lookUp = (def: OpDef): readonly Pattern[] => {
+    const found = patterns.filter(({ root }) =>
+      typeof root === "string" ? def.traits.includes(root) : [root].flat().includes(def),
+    );
     known.set(def, found);
     return found;
   };
+  return (def) => known.get(def) ?? lookUp(def);
 }
