@@ -35,6 +35,11 @@ export interface CompileOptions extends TargetOptions {
   onNote?(note: string): void;
 }
 
+interface VariantOptions extends CompileOptions {
+  /** That of one launch, in place of the one for the signature. */
+  readonly variant?: Variant;
+}
+
 /** One stage of one target. Text that the compiler printed has the source location of each line. */
 export interface Dump {
   readonly fileName: string;
@@ -78,20 +83,10 @@ export function compile(kernel: JitKernel, options: CompileOptions = {}): string
   return render(module, stage).contents;
 }
 
-/** The module at an IR stage: that for the signature, or with `variant` that for one launch. */
-export function lowerKernel(
-  kernel: JitKernel,
-  stage: Stage,
-  options: CompileOptions & { readonly variant?: Variant } = {},
-): Module {
-  const {
-    kernel: configured,
-    plan,
-    targets,
-  } = options.variant
-    ? { kernel, plan: { variant: options.variant }, targets: targetsOf(kernel, options) }
-    : prepare(kernel, options);
-  return advance(buildModule(configured, plan.variant), stage, plan.variant, targetFor(targets[0], options));
+/** The module at an IR stage. */
+export function lowerKernel(base: JitKernel, stage: Stage, options: VariantOptions = {}): Module {
+  const { kernel, variant, targets } = chooseVariant(base, options);
+  return advance(buildModule(kernel, variant), stage, variant, targetFor(targets[0], options));
 }
 
 export function emitModule(kernel: JitKernel, options: CompileOptions = {}): EmittedModule {
@@ -104,17 +99,17 @@ export function emitModule(kernel: JitKernel, options: CompileOptions = {}): Emi
  * Every stage up to the targets' own code, in order, each as soon as it is made. Where there are two targets and
  * WebGPU refuses the kernel, a note says so and its stages end there.
  */
-export function* dumpStages(kernel: JitKernel, options: CompileOptions = {}): Generator<Dump> {
-  const { kernel: configured, plan, targets } = prepare(kernel, options);
-  const shared = buildModule(configured, plan.variant);
+export function* dumpStages(base: JitKernel, options: VariantOptions = {}): Generator<Dump> {
+  const { kernel, variant, targets } = chooseVariant(base, options);
+  const shared = buildModule(kernel, variant);
   const stages = STAGES.slice(STAGES.indexOf(shared.stage));
   const isShared = (stage: Stage): boolean => stage === "ttir" || stage === "views";
-  for (const stage of stages.filter(isShared)) yield dumpOf(advance(shared, stage, plan.variant), stage);
+  for (const stage of stages.filter(isShared)) yield dumpOf(advance(shared, stage, variant), stage);
   for (const kind of targets) {
     const [module, target] = [shared.clone(), targetFor(kind, options)];
     try {
       for (const stage of stages.filter((each) => !isShared(each))) {
-        yield dumpOf(advance(module, stage, plan.variant, target), stage, kind);
+        yield dumpOf(advance(module, stage, variant, target), stage, kind);
       }
       for (const stage of EMIT_STAGES.filter((each) => TARGET_OF_STAGE[each] === kind))
         yield dumpOf(module, stage, kind);
@@ -123,6 +118,12 @@ export function* dumpStages(kernel: JitKernel, options: CompileOptions = {}): Ge
       options.onNote?.(`there is no code for ${kind}: ${error.diagnostic.message}`);
     }
   }
+}
+
+function chooseVariant(base: JitKernel, options: VariantOptions): Omit<Request, "plan"> & { variant: Variant } {
+  if (options.variant) return { kernel: base, variant: options.variant, targets: targetsOf(base, options) };
+  const { kernel, plan, targets } = prepare(base, options);
+  return { kernel, variant: plan.variant, targets };
 }
 
 export function prepare(base: JitKernel, options: CompileOptions): Request {

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
 import { parseModule, printModule, SourceFile, STAGES } from "../../src/ir/index.js";
 import { compile, dumpStages, load } from "../../src/jit/index.js";
-import { CASES, kernelOf } from "../support/conformance.js";
+import { CASES, fixedKernelOf } from "../support/conformance.js";
 
 describe.each(CASES.map((testCase) => [testCase.name, testCase]))("%s", (_, testCase) => {
   test("every dump parses back and prints the same", () => {
-    const dumps = [...dumpStages(kernelOf(testCase))].filter(({ stage }) => STAGES.includes(stage));
+    const dumps = [...dumpStages(fixedKernelOf(testCase))].filter(({ stage }) => STAGES.includes(stage));
     // Two shared stages, and three for each target that takes the kernel.
     expect(dumps.length).toBeGreaterThanOrEqual(testCase.mayRefuse ? 5 : 8);
     for (const { fileName, contents } of dumps) {
@@ -14,7 +14,7 @@ describe.each(CASES.map((testCase) => [testCase.name, testCase]))("%s", (_, test
   });
 
   test("its ttir compiles to itself", () => {
-    const ttir = compile(kernelOf(testCase));
+    const ttir = compile(fixedKernelOf(testCase));
     expect(compile(load(ttir).kernel())).toBe(ttir);
   });
 });

@@ -4,8 +4,8 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { dtypeOf, type ParameterType } from "../../src/abi/types.js";
 import { decodeNpy } from "../../src/cli/npy.js";
 import { parseConstant } from "../../src/frontend/index.js";
-import { CompileError } from "../../src/ir/index.js";
-import { type JitDevice, type JitKernel, load, openDevice } from "../../src/jit/index.js";
+import { CompileError, type Stage } from "../../src/ir/index.js";
+import { compile, type JitDevice, type JitKernel, load, openDevice, toPythonArguments } from "../../src/jit/index.js";
 import type { DeviceOptions, TargetName, Tensor } from "../../src/runtime/api.js";
 import { filesUnder, projectPath, readProjectFile } from "./files.js";
 
@@ -45,8 +45,23 @@ export function kernelOf({ name, kernel, args, constexprs }: ConformanceCase): J
     .with({ signature: signature.join(","), constexprs: Object.fromEntries(constants), verify: true });
 }
 
-/** Adds a test of each case on a device of this kind. `adapt` may put another form of the kernel in its place. */
-export function testCases(target: TargetName, options: DeviceOptions, adapt = (kernel: JitKernel) => kernel): void {
+/** The same for compiling ahead of time, when heuristics have no arguments to look at. */
+export function fixedKernelOf(testCase: ConformanceCase): JitKernel {
+  const kernel = kernelOf(testCase);
+  const scalars = Object.entries(testCase.args).filter(([, { value }]) => value !== undefined);
+  const values = Object.fromEntries(scalars.map(([name, { value, type }]) => [name, scalarOf(value, type)]));
+  return kernel.with({
+    constexprs: kernel.definition.complete({ ...toPythonArguments(values), ...kernel.constexprs }),
+  });
+}
+
+/** The case's kernel as it is read back from the text of a stage. */
+export function fromDump(stage: Stage): (testCase: ConformanceCase) => JitKernel {
+  return (testCase) => load(compile(fixedKernelOf(testCase), { emit: stage })).kernel();
+}
+
+/** Adds a test of each case on a device of this kind. */
+export function testCases(target: TargetName, options: DeviceOptions, kernelFor = kernelOf): void {
   let device: JitDevice;
   beforeAll(async () => {
     device = await openDevice(target, options);
@@ -56,7 +71,7 @@ export function testCases(target: TargetName, options: DeviceOptions, adapt = (k
   for (const testCase of CASES) {
     test(testCase.name, async () => {
       try {
-        await expectConforms(device, testCase, adapt(kernelOf(testCase)));
+        await expectConforms(device, testCase, kernelFor(testCase));
       } catch (error) {
         const refusal = testCase.mayRefuse?.[target];
         if (!refusal || !(error instanceof CompileError)) throw error;
