@@ -11,7 +11,7 @@ export const LIMITS = {
   /** Expressions, statements and calls under evaluation at once. */
   evaluationDepth: 500,
   /** Expressions evaluated and items handled to lower one kernel, or to evaluate one constant. */
-  evaluationSteps: 1_000_000,
+  evaluationSteps: 500_000,
   /** Trips of one `tl.static_range` loop. */
   unrolledTrips: 16_384,
   /** Bits in a compile-time integer. */

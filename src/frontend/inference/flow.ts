@@ -5,7 +5,8 @@ import type { Frame } from "../python/frame.js";
 import { isNumber, type Operator, PyObject, type PyValue, Sequence } from "../python/values.js";
 import type { ExpressionOf, UnaryOperator } from "../syntax/ast.js";
 
-export type NumberClass = "integer" | "float" | "bool";
+/** What a use needs of a value, or what an operation gives. */
+export type Category = "integer" | "float" | "bool" | "pointer";
 
 /**
  * - `sum`: an addition, which may be a pointer plus an offset.
@@ -17,17 +18,14 @@ export type NumberClass = "integer" | "float" | "bool";
 export type FlowKind =
   "parameter" | "literal" | "load" | "sum" | "arithmetic" | "choice" | "bitwise" | "comparison" | "conversion";
 
-/** What a use needs of a value. */
-export type Need = NumberClass | "pointer";
-
 export class FlowGraph {
   /** Every value comes after its operands. */
   readonly values: Flow[] = [];
-  readonly needs: [Flow, Need][] = [];
+  readonly needs: [Flow, Category][] = [];
   /** A variable before a loop and after a trip, which must have one type. */
   readonly carried: [Flow, Flow][] = [];
 
-  add(kind: FlowKind, operands: readonly PyValue[], gives?: NumberClass): Flow {
+  add(kind: FlowKind, operands: readonly PyValue[], gives?: Category): Flow {
     const flow = new Flow(
       this,
       kind,
@@ -38,7 +36,7 @@ export class FlowGraph {
     return flow;
   }
 
-  need(need: Need, ...values: (PyValue | undefined)[]): void {
+  need(need: Category, ...values: (PyValue | undefined)[]): void {
     for (const value of values) for (const flow of this.flowsIn(value ?? null)) this.needs.push([flow, need]);
   }
 
@@ -86,7 +84,7 @@ export class Flow extends PyObject {
     private readonly graph: FlowGraph,
     readonly kind: FlowKind,
     readonly operands: readonly Flow[],
-    readonly gives?: NumberClass,
+    readonly gives?: Category,
   ) {
     super();
   }

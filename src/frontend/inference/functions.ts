@@ -14,7 +14,7 @@ function ofType(graph: FlowGraph, type: PyValue, source: PyValue): Flow {
   // A pointer is cast from a pointer, or made from an integer that was loaded.
   if (source instanceof Flow && source.kind === "load") graph.need("integer", source);
   else graph.need("pointer", source);
-  return graph.add("conversion", []);
+  return graph.add("conversion", [], "pointer");
 }
 
 const integers: Rule = (graph, _, all) => {

@@ -1,6 +1,6 @@
 /** Decides the types of parameters from a flow graph. Facts spread forward and needs backward, each in one sweep. */
 import { dtypeOf, isArrayType, type ParameterType } from "../../abi/types.js";
-import type { Flow, FlowGraph, Need } from "./flow.js";
+import type { Category, Flow, FlowGraph } from "./flow.js";
 
 /** `loaded` is a float only by default, since its array has no type yet. `literal` is an integer constant. */
 type Class = "unknown" | "literal" | "integer" | "loaded" | "float";
@@ -9,14 +9,14 @@ type Class = "unknown" | "literal" | "integer" | "loaded" | "float";
 const RANKS: readonly Class[] = ["literal", "integer", "unknown", "loaded", "float"];
 
 /** One parameter's type may settle another's, which may settle a third. */
-const ROUNDS = 3;
+const ROUNDS = 2;
 
 const passesOn = ({ kind }: Flow): boolean => ["sum", "arithmetic", "choice", "bitwise"].includes(kind);
 
 export class Solver {
   private readonly pointers: ReadonlySet<Flow>;
   private readonly bools: ReadonlySet<Flow>;
-  private integers: ReadonlySet<Flow> = new Set();
+  private integers: ReadonlySet<Flow>;
   private floats: ReadonlySet<Flow> = new Set();
 
   constructor(
@@ -31,21 +31,14 @@ export class Solver {
       flow.kind === "sum" ? flow.operands.filter((term) => !this.pointers.has(term)) : [],
     );
     const bits = graph.values.filter((flow) => flow.kind === "bitwise" && !this.bools.has(flow));
-    const integers = [...this.needing("integer"), ...offsets, ...bits];
+    this.integers = this.backward([...this.needing("integer"), ...offsets, ...bits], (flow) =>
+      this.integerSources(flow),
+    );
     for (let round = 0; round < ROUNDS; round++) {
-      this.integers = this.backward([...integers, ...(round > 0 ? this.matchedWithIntegers() : [])], (flow) =>
+      this.integers = this.backward([...this.integers, ...this.matchedWithIntegers()], (flow) =>
         this.integerSources(flow),
       );
-      const classes = this.classify();
-      const mixed = graph.values.filter(
-        (flow) =>
-          (passesOn(flow) || flow.kind === "comparison") &&
-          flow.operands.some((x) => !this.pointers.has(x) && isFloat(classes.get(x))),
-      );
-      this.floats = this.backward(
-        [...this.needing("float"), ...mixed.flatMap(({ operands }) => operands)],
-        floatSources,
-      );
+      this.floats = this.backward([...this.needing("float"), ...this.mixedWithFloats()], floatSources);
     }
   }
 
@@ -56,7 +49,7 @@ export class Solver {
     return element ?? (this.floats.has(parameter) ? "fp32" : undefined);
   }
 
-  private needing(need: Need): Flow[] {
+  private needing(need: Category): Flow[] {
     return this.graph.needs.filter(([, needed]) => needed === need).map(([flow]) => flow);
   }
 
@@ -67,13 +60,13 @@ export class Solver {
     return reached;
   }
 
-  /** The parameters for which `holds`, and the sums and choices that they are part of. */
+  /** The parameters for which `holds`, the casts to pointers, and the sums and choices that they are part of. */
   private forward(holds: (parameter: Flow) => boolean): Set<Flow> {
     const reached = new Set<Flow>();
     for (const flow of this.graph.values) {
       const inherits =
         (flow.kind === "sum" || flow.kind === "choice") && flow.operands.some((operand) => reached.has(operand));
-      if (flow.kind === "parameter" ? holds(flow) : inherits) reached.add(flow);
+      if (flow.kind === "parameter" ? holds(flow) : inherits || flow.gives === "pointer") reached.add(flow);
     }
     return reached;
   }
@@ -125,7 +118,7 @@ export class Solver {
     const classes = this.classify();
     const follows = (flow: Flow, other: Flow): boolean => {
       const [own, against] = [classes.get(flow), classes.get(other)];
-      const isScalar = own === "unknown" || (flow.kind === "parameter" && own === "float");
+      const isScalar = flow.kind === "parameter" || (own === "unknown" && flow.kind !== "load");
       return against === "integer" ? isScalar || own === "loaded" : against === "literal" && isScalar;
     };
     const compared = this.graph.values.flatMap(({ kind, operands: [a, b] }) =>
@@ -135,6 +128,14 @@ export class Solver {
       ["literal", "integer"].includes(classes.get(before) ?? ""),
     );
     return [...compared, ...counters.filter(([before]) => before.gives !== "bool").map(([, after]) => after)];
+  }
+
+  private mixedWithFloats(): Flow[] {
+    const classes = this.classify();
+    const isFloat = (flow: Flow): boolean =>
+      !this.pointers.has(flow) && ["float", "loaded"].includes(classes.get(flow) ?? "");
+    const meetings = this.graph.values.filter((flow) => passesOn(flow) || flow.kind === "comparison");
+    return meetings.flatMap(({ operands }) => (operands.some(isFloat) ? operands : []));
   }
 
   /** The class of a pointer is that of its elements. */
@@ -154,16 +155,13 @@ export class Solver {
 
   private ownClass(flow: Flow): Class | undefined {
     if (flow.kind === "comparison") return "literal";
+    if (flow.gives === "pointer") return "unknown";
     if (flow.gives) return flow.gives === "float" ? "float" : flow.kind === "literal" ? "literal" : "integer";
     if (flow.kind !== "parameter") return undefined;
     const type = this.given.get(flow) ?? this.typeOf(flow);
     if (!type || /^[iu]/.test(dtypeOf(type))) return type && "integer";
     return isArrayType(type) && !this.given.has(flow) ? "loaded" : "float";
   }
-}
-
-function isFloat(kind: Class | undefined): boolean {
-  return kind === "float" || kind === "loaded";
 }
 
 function floatSources(flow: Flow): readonly Flow[] {

@@ -1,6 +1,7 @@
 /** Evaluates a kernel on stand-ins for its parameters, to see how it uses them. Faults are left for lowering to report. */
 import { CompileError } from "../../ir/diagnostics.js";
 import { isConstexprAnnotation } from "../lower/body.js";
+import { DataType } from "../lower/data-types.js";
 import { JitFunction } from "../lower/jit-function.js";
 import { attempt } from "../python/budget.js";
 import { Native } from "../python/calls.js";
@@ -46,6 +47,8 @@ export class Tracer {
       if (plain.origin.isLibrary) return flowOfCall(this.graph, plain.name, args);
       return this.traceBody(plain.node.body, plain.enter(args, frame, "host"));
     }
+    if (callee instanceof DataType)
+      return flowOfCall(this.graph, "cast", { ...args, positional: [...args.positional, callee] });
     if (!(callee instanceof Native) || /^tl\.(constexpr|pointer_type|dtype|get_int_dtype)$/.test(callee.name))
       return undefined;
     const onTiles =

@@ -46,7 +46,7 @@ export function reachOf(kernel: JitFunction): Reach {
       const callee = value instanceof JitFunction ? value.plain : value;
       if (callee instanceof PyFunction && !callee.origin.isLibrary) functions.add(callee);
       reach.texts.push(`${text}=${value === undefined ? "?" : orUndefined(() => repr(value))}`);
-      const isCode = typeof value === "object" && (value?.call !== undefined || value?.isModule);
+      const isCode = typeof value === "object" && value?.isCode;
       if (!isCode && !text.includes(".")) reach.constants.push(text);
     }
   }

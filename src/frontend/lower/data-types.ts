@@ -1,8 +1,10 @@
 /** Types as kernels see them. Unlike the IR's, an integer type has a sign. */
 import { type DType, dtypeOf, isArrayType, type ParameterType } from "../../abi/types.js";
 import { pointerType, type ScalarType, type Shape, typeOfDType } from "../../ir/index.js";
-import { Native } from "../python/calls.js";
-import { describe, entry, fail, PyObject, type PyValue, tuple } from "../python/values.js";
+import { attribute } from "../python/attributes.js";
+import { apply, Native } from "../python/calls.js";
+import type { Frame } from "../python/frame.js";
+import { type CallArguments, describe, entry, fail, PyObject, type PyValue, tuple } from "../python/values.js";
 
 /** In the order of promotion, for the three that take part in it. */
 export const KINDS = ["bool", "int", "float", "pointer"] as const;
@@ -38,6 +40,10 @@ export class DataType extends PyObject {
 
   get description(): string {
     return `the type ${this.name}`;
+  }
+
+  override get isCode(): boolean {
+    return false;
   }
 
   get isInteger(): boolean {
@@ -77,6 +83,11 @@ export class DataType extends PyObject {
     return this.traits.pointee ? `tl.pointer_type(${this.traits.pointee.repr()})` : `tl.${this.pythonName}`;
   }
 
+  /** `tl.float32(0.0)` is a scalar of that type. */
+  override call({ positional }: CallArguments, frame: Frame): PyValue {
+    return apply(languageFunction("full", frame), [tuple([]), ...positional, this], frame);
+  }
+
   override text(): string {
     return this.name;
   }
@@ -90,6 +101,11 @@ export class DataType extends PyObject {
   override attributeNames(): Iterable<string> {
     return [...Object.keys(PROPERTIES), ...Object.keys(QUERIES), ...NUMBER_TYPES.map(({ name }) => `is_${name}`)];
   }
+}
+
+/** A function of `tl`, for the methods that are defined by one. */
+export function languageFunction(name: string, frame: Frame): PyValue {
+  return attribute(frame.origin.import("triton.language"), name, frame);
 }
 
 const optionalInt = (value: number | undefined): bigint | undefined => (value === undefined ? value : BigInt(value));

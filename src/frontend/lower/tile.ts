@@ -1,5 +1,4 @@
 import { type Builder, elementCount, type Shape, shapeOf, type Value } from "../../ir/index.js";
-import { findAttribute } from "../python/attributes.js";
 import { method } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
 import * as py from "../python/values.js";
@@ -16,6 +15,7 @@ import {
   int1,
   int32,
   int64,
+  languageFunction,
   uint32,
   uint64,
 } from "./data-types.js";
@@ -80,8 +80,7 @@ export class Tile extends PyObject {
       fail("a pointer has no method 'load'", help);
     }
     if (!METHODS.includes(name)) return py.entry(PROPERTIES, name)?.(this);
-    const language = frame.origin.import("triton.language");
-    return method(findAttribute(language, name === "to" ? "cast" : name, frame) ?? null, this);
+    return method(languageFunction(name === "to" ? "cast" : name, frame), this);
   }
 
   override attributeNames(): Iterable<string> {

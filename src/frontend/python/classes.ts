@@ -25,7 +25,7 @@ export class PyClass extends PyObject {
   override attribute(name: string, frame: Frame): PyValue | undefined {
     const value = this.body.own(name, frame);
     const isEnum = this.node.bases.length === 1 && /(^|\.)Enum$/.test(textOf(this.node.bases[0].value));
-    if (value === undefined || !isEnum || (value instanceof PyObject && value.call)) return value;
+    if (value === undefined || !isEnum || (value instanceof PyObject && value.isCode)) return value;
     const member = this.members.get(name) ?? new Instance(`${this.node.name}.${name}`, { name, value });
     this.members.set(name, member);
     return member;
@@ -69,7 +69,7 @@ export class NamedTuple extends Sequence {
   override attribute(name: string, frame: Frame): PyValue | undefined {
     if (this.fields.includes(name)) return this.items[this.fields.indexOf(name)];
     const shared = this.owner?.attribute(name, frame);
-    return shared instanceof PyObject && shared.call ? method(shared, this) : shared;
+    return shared instanceof PyObject && shared.isCode ? method(shared, this) : shared;
   }
 
   override attributeNames(): Iterable<string> {

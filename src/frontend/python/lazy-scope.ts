@@ -59,10 +59,12 @@ export class LazyScope implements Scope {
     for (const definition of this.candidates(name, before)) {
       const runs = this.decide(definition.guard, frame);
       if (runs.guess) frame.session.guess = runs.guess;
-      if (runs.value && outcome === undefined) outcome = attempt(() => this.evaluate(definition, name, frame));
-      else if (!runs.value && definition.effect === "binds" && (runs.guess || isFallback(definition)))
+      if (runs.value && outcome === undefined) {
+        outcome = attempt(() => this.evaluate(definition, name, frame));
+        if (isUsable(outcome) || (outcome !== undefined && !runs.guess)) break;
+      } else if (!runs.value && definition.effect === "binds" && (runs.guess || isFallback(definition))) {
         spare.push(definition);
-      if (outcome !== undefined) break;
+      }
     }
     // Where what ran left nothing usable, an arm that perhaps did not run may stand in.
     for (const definition of isUsable(outcome) ? [] : spare) {

@@ -43,7 +43,7 @@ function kernelGlobal(name: string, frame: Frame): PyValue | undefined {
     return ask(location ? `${message} (at ${formatLocation(location)})` : message);
   }
   if (value instanceof Unknown) return value.isModule ? value : ask(value.reason, value.help);
-  const isCode = value instanceof PyObject && (value.call !== undefined || value.isModule);
+  const isCode = value instanceof PyObject && value.isCode;
   return session.guess && !isCode
     ? ask(`only the host can decide the condition at ${formatLocation(session.guess)}`)
     : value;

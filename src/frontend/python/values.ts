@@ -38,6 +38,11 @@ export abstract class PyObject {
   /** The constant that a run-time value is known to hold. It may be used where a constant is needed. */
   readonly constant?: PyNumber;
 
+  /** A function, class or module, as opposed to data. */
+  get isCode(): boolean {
+    return this.call !== undefined || this.isModule === true;
+  }
+
   /** Its value is known only when the kernel runs. */
   get isRuntime(): boolean {
     return false;

@@ -116,7 +116,7 @@ export abstract class ExpressionParser extends BaseParser {
 
   private readonly argument: Rule<Argument> = this.rule("argument", () => {
     const item = this.SUBRULE(this.element);
-    const value = this.after("=", this.expression, 1);
+    const value = this.after("=", this.item, 1);
     return this.ACTION(() => {
       if (!value) return { value: item };
       if (item.kind !== "name") throw new CompileError("expected a name before '='", item, "to compare, write '=='");

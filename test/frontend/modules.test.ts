@@ -1,0 +1,224 @@
+// Kernels as they sit in real files: imports, host code, and decorators.
+import { posix } from "node:path";
+import { describe, expect, test } from "vitest";
+import { evaluateGrid, formatConstant, gridNames, loadProgram, parseConstant } from "../../src/frontend/index.js";
+import { printModule } from "../../src/ir/index.js";
+import { dedent, errorOf, kernelText, shown, ttirOf } from "./support.js";
+
+describe("module-level names", () => {
+  test.each([
+    ["the last assignment wins, and sees the one before", "K = 1\nK = K + 1\nJ = K\nK *= 5\nK += J", "12"],
+    [
+      "host code beside it is never run",
+      "import torch\nboom = 1 // 0\nwhile True: pass\nK = tl.constexpr(3).value",
+      "3",
+    ],
+    ["a decided `if`", "if triton.__version__ >= '3.0.0':\n    K = 1\nelse:\n    K = 2", "1"],
+    ["the main guard", "K = 1\nif __name__ == '__main__':\n    K = 2", "1"],
+    ["a failed import", "try:\n    from nowhere import K\nexcept ImportError:\n    K = 4", "4"],
+    ["an import that works", "try:\n    import math\n    K = 1\nexcept ImportError:\n    K = 0", "1"],
+    ["a default of the environment", "import os\nK = int(os.environ.get('K', '8'))", "8"],
+    ["versions", "from packaging.version import parse\nK = parse(triton.__version__) > parse('3.10')", "False"],
+    ["a list that a loop fills", "K = []\nfor i in range(3):\n    K.append(i * i)\nK[0] = 7", "[7, 1, 4]"],
+    [
+      "a pure helper",
+      "def f(n):\n    k = 0\n    while n > 1:\n        n //= 2\n        k += 1\n    return k\nK = f(64)",
+      "6",
+    ],
+    ["unpacking", "a, (b, *K) = 1, (2, 3, 4)", "[3, 4]"],
+    [
+      "an enum",
+      "import enum\nclass Mode(enum.Enum):\n    A = 5\nK = (Mode.A == Mode.A, Mode.A.value, Mode.A == 5)",
+      "(True, 5, False)",
+    ],
+    ["torch.finfo", "import torch\nK = torch.finfo(torch.float16).max", "65504.0"],
+    ["a function that would change it, but is not called", "K = 1\ndef f():\n    global K\n    K = 2", "1"],
+  ])("%s", (_, module, expected) => expect(shown("K", { module })).toBe(expected));
+
+  test.each([
+    "import torch\nK = torch.cuda.device_count()",
+    "import torch\nK = 1 if torch.cuda.is_available() else 2",
+    "import torch\nK = 1\nif torch.cuda.is_available():\n    K = 2",
+    "K = 1\ndef f():\n    global K\n    K = 2\nf()",
+    "K = 1\nmatch 3:\n    case 3:\n        K = 2",
+  ])("what only the host knows is asked for: %j", (module) => {
+    const source = kernelText("p", "tl.store(p, K)", module);
+    expect(errorOf(() => ttirOf(source)).message).toMatch(/:3:17: error: 'K' cannot be evaluated.*-D K=VALUE/s);
+    expect(ttirOf(source, { constexprs: { K: 0.25 } })).toContain("2.500000e-01");
+  });
+
+  test("of two functions under an undecided `if`, the one that can be used is taken", () => {
+    const module =
+      "import torch\nif torch.cuda.is_available():\n    from triton.language import exp as f\nelse:\n    from nowhere import f";
+    expect(ttirOf(kernelText("p", "tl.store(p, f(tl.load(p)))", module))).toContain("math.exp");
+  });
+});
+
+describe("imports", () => {
+  const FILES = {
+    "pkg/__init__.py": "from .ops import *\nfrom . import sub",
+    "pkg/ops.py":
+      "from .sub.constants import SCALE\n@triton.jit\ndef scale(x):\n    return x * SCALE + x.missing * 0 if BROKEN else x * SCALE\nBROKEN = False",
+    "pkg/sub/__init__.py": "from .. import scale",
+    "pkg/sub/constants.py": "SCALE = tl.constexpr(3.0)",
+    "bare/ops.py": "from pkg.ops import scale",
+    "unrelated.py": "this is not Python",
+  };
+
+  function open(imports: string, callee: string, files = FILES) {
+    const read = [];
+    const resolveImport = (path: string, importer: string) => {
+      const fileName = path.startsWith(".") ? posix.join(posix.dirname(importer), path) : path;
+      if (!(fileName in files)) return undefined;
+      read.push(fileName);
+      return { fileName, source: files[fileName] };
+    };
+    const source = kernelText("p", `tl.store(p, ${callee}(tl.load(p)))`, `import unrelated\n${imports}`);
+    const kernel = loadProgram(source, { fileName: "pkg/main.py", resolveImport }).kernel();
+    return { kernel, read, lower: () => printModule(kernel.lower({ types: {}, constexprs: {} })) };
+  }
+
+  test.each([
+    ["from pkg.ops import scale", "scale"],
+    ["from .ops import scale as s", "s"],
+    ["from . import ops", "ops.scale"],
+    ["import pkg.ops", "pkg.ops.scale"],
+    ["import pkg.sub as s", "s.scale"],
+    ["from pkg import *", "scale"],
+    ["import bare.ops", "bare.ops.scale"],
+  ])("%s", (imports, callee) => {
+    const { lower, read } = open(imports, callee);
+    expect(lower()).toContain("3.000000e+00");
+    expect(read).not.toContain("unrelated.py");
+  });
+
+  test("a missing module is named, with the flag that finds it", () => {
+    expect(errorOf(open("from absent.ops import f", "f").lower).message).toMatch(
+      /module 'absent.ops' cannot be found.*-I DIR/s,
+    );
+  });
+
+  test("an error in a helper is located in its file, with the call", () => {
+    const files = { ...FILES, "pkg/ops.py": FILES["pkg/ops.py"].replace("False", "True") };
+    expect(errorOf(open("from pkg import scale", "scale", files).lower).message).toMatch(
+      /^pkg\/ops.py:4:24:.*called from pkg\/main.py:3:17/s,
+    );
+  });
+
+  test("the fingerprint follows the constants of helpers in other files", () => {
+    const fingerprint = (constants) =>
+      open("import pkg", "pkg.scale", { ...FILES, "pkg/sub/constants.py": constants }).kernel.fingerprint;
+    expect(fingerprint("SCALE = 3.0")).toBe(fingerprint("OTHER = 1\nSCALE = 3.0"));
+    expect(fingerprint("SCALE = 3.0")).not.toBe(fingerprint("SCALE = 4.0"));
+  });
+});
+
+test("kernels are found wherever and however they are defined", () => {
+  const program = loadProgram(
+    dedent(`
+      import numba
+      from triton import jit as compiled
+      @compiled
+      def helper(x): return x
+      @triton.jit(do_not_specialize=["n"])
+      def plain(p, n): helper(n)
+      @numba.jit
+      def foreign(x): pass
+      def late(p): pass
+      late = triton.heuristics({})(triton.jit(late))
+      class Test:
+          def method(self):
+              STEP = 2
+              @triton.jit
+              def nested(p): tl.store(p, STEP)`),
+  );
+  expect(program.kernels.map(({ name, isHelper }) => [name, isHelper])).toEqual([
+    ["helper", true],
+    ["plain", false],
+    ["late", false],
+    ["nested", false],
+  ]);
+  expect(program.kernel("plain").parameters.map(({ specialize }) => specialize)).toEqual([true, false]);
+  expect(printModule(program.kernel("nested").lower({ types: {}, constexprs: {} }))).toContain("constant 2 ");
+  expect(errorOf(() => program.kernel()).message).toContain("several kernels: plain, late, nested");
+  expect(errorOf(() => program.kernel("plian")).message).toContain("did you mean 'plain'?");
+});
+
+describe("decorators", () => {
+  const kernel = loadProgram(
+    dedent(`
+      import itertools, torch
+      def zero(name):
+          return lambda args: args[name].zero_()
+      def fitting(configs, named_args, **kwargs):
+          return [c for c in configs if c.kwargs["BM"] <= named_args["n"]]
+      WARPS = [8] if torch.cuda.get_device_capability()[0] >= 9 else [2, 4]
+      @triton.heuristics({"HAS_B": lambda a: a["b"] is not None, "WIDE": lambda a: a["p"].dtype == torch.float32})
+      @triton.autotune(
+          configs=[triton.Config({"BM": m, "waves_per_eu": 2}, num_warps=w, pre_hook=zero("p")) for m, w in itertools.product((16, 64), WARPS)],
+          key=["n"], restore_value=["b"], prune_configs_by={"early_config_prune": fitting})
+      @triton.heuristics({"EVEN": lambda a: a["n"] % a["BM"] == 0})
+      @triton.jit
+      def k(p, b, n, BM: tl.constexpr, HAS_B: tl.constexpr, WIDE: tl.constexpr, EVEN: "tl.constexpr", T: tl.constexpr = tl.float16): pass`),
+  ).kernel();
+
+  test("autotune", () => {
+    const configs = [16n, 64n].flatMap((BM) =>
+      [2, 4].map((numWarps) => ({ constexprs: { BM }, numWarps, zeroed: ["p"] })),
+    );
+    expect(kernel.autotune).toMatchObject({ configs, key: ["n"], restoreValue: ["b"], resetToZero: [] });
+    expect(kernel.autotune.prune({ n: 32n })).toEqual(configs.slice(0, 2));
+    expect(kernel.autotune.prune({})).toEqual(configs);
+  });
+
+  test("heuristics see the arguments and the config", () => {
+    const T = { python: "tl.float16" };
+    expect(kernel.complete({ p: { array: "*fp32" }, b: null, n: 48n, BM: 16n })).toEqual({
+      HAS_B: false,
+      WIDE: true,
+      EVEN: true,
+      T,
+    });
+    expect(kernel.complete({ BM: 16n })).toEqual({ HAS_B: true, T });
+  });
+
+  test("every missing constexpr is asked for at once", () => {
+    const { message } = errorOf(() => kernel.lower({ types: {}, constexprs: { HAS_B: true } }));
+    expect(message).toContain("-D BM=VALUE -D WIDE=VALUE -D EVEN=VALUE");
+  });
+
+  test("torch.compile's decorator gives types and block sizes", () => {
+    const source = `
+      from torch._inductor.runtime import triton_heuristics
+      from torch._inductor.runtime.hints import Device
+      @triton_heuristics.reduction(size_hints={"x": 64, "r0_": 256}, filename=__file__, triton_meta={"signature": {"p": "*bf16"}, "device": Device()})
+      @triton.jit
+      def k(p, XBLOCK: tl.constexpr, R0_BLOCK: tl.constexpr): pass`;
+    const { parameters, autotune } = loadProgram(dedent(source)).kernel();
+    expect(parameters[0].annotation).toBe("*bf16");
+    expect(autotune.configs[0].constexprs).toEqual({ XBLOCK: 4n, R0_BLOCK: 256n });
+  });
+});
+
+describe("flags", () => {
+  test.each(["128", "1e-7", "2.0", "True", "None", "'relu'", "(16, 16)", "(1,)", "tl.float16", "-inf", "my_function"])(
+    "-D X=%s",
+    (text) => expect(formatConstant(parseConstant(text, "-D X"))).toBe(text),
+  );
+
+  test("a string that lost its quotes to the shell gets a hint", () => {
+    const constexprs = { MODE: parseConstant("relu", "-D MODE") };
+    expect(errorOf(() => ttirOf(kernelText("MODE: tl.constexpr", "pass"), { constexprs })).message).toContain(
+      `-D "MODE='relu'"`,
+    );
+  });
+
+  test("--grid", () => {
+    expect(evaluateGrid("cdiv(M, BM) * 2, triton.cdiv(N, 8)", { M: 33n, BM: 16n, N: 8n })).toEqual([6, 1]);
+    expect(gridNames("cdiv(M, BM), 3").sort()).toEqual(["BM", "M"]);
+    expect(errorOf(() => evaluateGrid("M / 2", { M: 3n })).message).toContain("cdiv");
+    expect(errorOf(() => evaluateGrid("cdiv(n, BLOK)", { n: 3n, BLOCK: 1n })).message).toContain(
+      "did you mean 'BLOCK'?",
+    );
+  });
+});
