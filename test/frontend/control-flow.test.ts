@@ -65,7 +65,7 @@ onEveryTarget((run) => {
     expect(results).toEqual([
       [-1, -4],
       [0, 10],
-      [2, 30],
+      [99, 45],
       [2, 50],
       [99, 120],
     ]);

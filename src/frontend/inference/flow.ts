@@ -21,7 +21,12 @@ export type FlowKind =
 export class FlowGraph {
   /** Every value comes after its operands. */
   readonly values: Flow[] = [];
-  readonly needs: [Flow, Category][] = [];
+  readonly needed: Readonly<Record<Category, Set<Flow>>> = {
+    integer: new Set(),
+    float: new Set(),
+    bool: new Set(),
+    pointer: new Set(),
+  };
   /** A variable before a loop and after a trip, which must have one type. */
   readonly carried: [Flow, Flow][] = [];
 
@@ -37,7 +42,7 @@ export class FlowGraph {
   }
 
   need(need: Category, ...values: (PyValue | undefined)[]): void {
-    for (const value of values) for (const flow of this.flowsIn(value ?? null)) this.needs.push([flow, need]);
+    for (const value of values) for (const flow of this.flowsIn(value ?? null)) this.needed[need].add(flow);
   }
 
   load(address: PyValue): Flow {

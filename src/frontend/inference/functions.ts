@@ -8,7 +8,8 @@ type Argument = (position: number, name?: string) => PyValue;
 type Rule = (graph: FlowGraph, argument: Argument, all: readonly PyValue[]) => PyValue;
 
 function ofType(graph: FlowGraph, type: PyValue, source: PyValue): Flow {
-  if (type instanceof Flow) return graph.add("choice", [type]);
+  // The dtype of a descriptor is that of its elements.
+  if (type instanceof Flow) return graph.needed.pointer.has(type) ? graph.load(type) : graph.add("choice", [type]);
   if (!(type instanceof DataType)) return graph.add("conversion", [source]);
   if (type.kind !== "pointer") return graph.add("conversion", [source], type.kind === "int" ? "integer" : type.kind);
   // A pointer is cast from a pointer, or made from an integer that was loaded.

@@ -1,6 +1,6 @@
 /** Decides the types of parameters from a flow graph. Facts spread forward and needs backward, each in one sweep. */
 import { dtypeOf, isArrayType, type ParameterType } from "../../abi/types.js";
-import type { Category, Flow, FlowGraph } from "./flow.js";
+import type { Flow, FlowGraph } from "./flow.js";
 
 /** `loaded` is a float only by default, since its array has no type yet. `literal` is an integer constant. */
 type Class = "unknown" | "literal" | "integer" | "loaded" | "float";
@@ -24,21 +24,21 @@ export class Solver {
     private readonly given: ReadonlyMap<Flow, ParameterType>,
   ) {
     this.pointers = this.findPointers();
-    this.bools = this.backward(this.needing("bool"), (flow) =>
+    this.bools = this.backward(this.graph.needed.bool, (flow) =>
       flow.kind === "bitwise" || flow.kind === "choice" ? flow.operands : this.arrayOf(flow),
     );
     const offsets = [...this.pointers].flatMap((flow) =>
       flow.kind === "sum" ? flow.operands.filter((term) => !this.pointers.has(term)) : [],
     );
     const bits = graph.values.filter((flow) => flow.kind === "bitwise" && !this.bools.has(flow));
-    this.integers = this.backward([...this.needing("integer"), ...offsets, ...bits], (flow) =>
+    this.integers = this.backward([...this.graph.needed.integer, ...offsets, ...bits], (flow) =>
       this.integerSources(flow),
     );
     for (let round = 0; round < ROUNDS; round++) {
       this.integers = this.backward([...this.integers, ...this.matchedWithIntegers()], (flow) =>
         this.integerSources(flow),
       );
-      this.floats = this.backward([...this.needing("float"), ...this.mixedWithFloats()], floatSources);
+      this.floats = this.backward([...this.graph.needed.float, ...this.mixedWithFloats()], floatSources);
     }
   }
 
@@ -47,10 +47,6 @@ export class Solver {
     const element = this.integers.has(parameter) ? "i32" : this.bools.has(parameter) ? "i1" : undefined;
     if (this.pointers.has(parameter)) return `*${element ?? "fp32"}`;
     return element ?? (this.floats.has(parameter) ? "fp32" : undefined);
-  }
-
-  private needing(need: Category): Flow[] {
-    return this.graph.needs.filter(([, needed]) => needed === need).map(([flow]) => flow);
   }
 
   /** The values that `start` reaches through `sources`. */
@@ -77,7 +73,7 @@ export class Solver {
       ({ kind }) => kind === "arithmetic" || kind === "comparison" || kind === "bitwise",
     );
     const numbers = this.backward(
-      [...computed.flatMap(({ operands }) => operands), ...this.needing("integer")],
+      [...computed.flatMap(({ operands }) => operands), ...this.graph.needed.integer],
       (flow) => (passesOn(flow) ? flow.operands : []),
     );
     const isArray = (parameter: Flow): boolean => this.given.get(parameter)?.startsWith("*") === true;
@@ -85,7 +81,7 @@ export class Solver {
       this.given.has(parameter) ? isArray(parameter) : !numbers.has(parameter),
     );
     const follow = (pick: (terms: Flow[]) => Flow[]): Set<Flow> =>
-      this.backward(this.needing("pointer"), ({ kind, operands }) => {
+      this.backward(this.graph.needed.pointer, ({ kind, operands }) => {
         const terms = operands.filter((operand) => possible.has(operand));
         return kind === "choice" ? terms : kind === "sum" ? pick(terms) : [];
       });
