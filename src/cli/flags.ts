@@ -46,6 +46,11 @@ export function integerBetween(lowest: number, highest: number): (text: string) 
   };
 }
 
+export function tolerance(text: string): number {
+  if (text.trim() !== "" && Number(text) >= 0) return Number(text);
+  throw new InvalidArgumentError("Give a number from 0 up.");
+}
+
 function powerOfTwo(text: string): number {
   if (/^\d{1,9}$/.test(text) && Number.isInteger(Math.log2(Number(text)))) return Number(text);
   throw new InvalidArgumentError("Give a power of two.");

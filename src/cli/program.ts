@@ -1,7 +1,15 @@
 // The commands and their flags. A command's code is loaded only when it runs.
 import { Command, Option } from "commander";
 import { EMIT_STAGES } from "../jit/emit-stages.js";
-import { assignment, commaList, includeOption, integerBetween, kernelOptions, launchOptions } from "./flags.js";
+import {
+  assignment,
+  commaList,
+  includeOption,
+  integerBetween,
+  kernelOptions,
+  launchOptions,
+  tolerance,
+} from "./flags.js";
 import type { Terminal } from "./terminal.js";
 
 interface CommandSpec {
@@ -17,6 +25,8 @@ interface CommandSpec {
 const FILE = { FILE: "Triton source (.tk, .py), or the dump of an IR stage; - reads standard input" };
 const ADD = "--grid 'cdiv(n, BLOCK)' -D BLOCK=256 --arg n=1000";
 const ADD_ARRAYS = "\\\n      --arg x_ptr=arange:1000 --arg y_ptr=ones:1000 --arg out_ptr=zeros:1000";
+
+const jsonOption = (): Option => new Option("--json", "print the report as JSON");
 
 const COMMANDS: readonly CommandSpec[] = [
   {
@@ -42,6 +52,35 @@ const COMMANDS: readonly CommandSpec[] = [
     example: `add.tk ${ADD} ${ADD_ARRAYS}`,
     options: () => launchOptions("required"),
     run: async (call, terminal) => (await import("./commands/run.js")).run(call.args[0], call.opts(), terminal),
+  },
+  {
+    name: "check",
+    summary: "run with every access checked, and compare the targets",
+    operands: FILE,
+    example: `add.tk ${ADD} ${ADD_ARRAYS}`,
+    options: () => [
+      ...launchOptions("required"),
+      new Option("--rtol <X>", "the relative error allowed between floats").argParser(tolerance),
+      new Option("--atol <X>", "the absolute error allowed between floats").argParser(tolerance),
+      jsonOption(),
+    ],
+    run: async (call, terminal) => (await import("./commands/check.js")).check(call.args[0], call.opts(), terminal),
+  },
+  {
+    name: "bench",
+    summary: "time a launch: GB/s, GFLOP/s and the autotuner's table",
+    operands: FILE,
+    example: `add.tk ${ADD} ${ADD_ARRAYS}`,
+    options: () => [...launchOptions("required"), jsonOption()],
+    run: async (call, terminal) => (await import("./commands/bench.js")).bench(call.args[0], call.opts(), terminal),
+  },
+  {
+    name: "explain",
+    summary: "show offsets, masks, access patterns, layouts and resources",
+    operands: FILE,
+    example: "add.tk --grid 3 -D BLOCK=4 --arg n=10",
+    options: () => [...launchOptions("optional"), jsonOption()],
+    run: async (call, terminal) => (await import("./commands/explain.js")).explain(call.args[0], call.opts(), terminal),
   },
   {
     name: "list",

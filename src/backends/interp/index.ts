@@ -11,7 +11,7 @@ import { SHAPE_RULES } from "./shape.js";
 
 export { formatElement } from "./format.js";
 export * from "./launch.js";
-export { indexOfLane, sourceLanes, type Tile } from "./tile.js";
+export { indexOfLane, stridesOf, type Tile } from "./tile.js";
 
 const RULES: Rules = new Map([...ACCESS_RULES, ...COMPUTE_RULES, ...CONTROL_RULES, ...PROGRAM_RULES, ...SHAPE_RULES]);
 
@@ -32,6 +32,10 @@ export function interpret(module: Module, launch: Launch): void {
 /** The program with a number, where x varies fastest. */
 export function programAt(number: number, [width, height = 1]: readonly number[]): Triple {
   return [number % width, Math.floor(number / width) % height, Math.floor(number / (width * height))];
+}
+
+export function programNumber([x, y, z]: Triple, [width, height = 1]: readonly number[]): number {
+  return x + width * (y + height * z);
 }
 
 function* programsOf(grid: readonly number[]): Iterable<Triple> {

@@ -58,7 +58,7 @@ export interface Trace {
 
 export interface ArrayFootprint {
   readonly array: string;
-  /** One entry for each traced program that touches the array. */
+  /** One entry for each of the first and last programs that touch the array. */
   readonly programs: readonly ProgramFootprint[];
 }
 

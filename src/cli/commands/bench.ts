@@ -1,0 +1,63 @@
+import type { ChalkInstance } from "chalk";
+import type { TuningProgress } from "../../jit/index.js";
+import { type BenchReport, bench as benchLaunch, type ConfigResult, type Speed } from "../../tools/bench.js";
+import { download, requireComplete } from "../../tools/launch.js";
+import { formatTime, roughly, withCommas } from "../../tools/words.js";
+import { EXIT } from "../exit.js";
+import type { LaunchFlags } from "../flags.js";
+import { describeProgress, readLaunch, saveArrays, withDevice } from "../launching.js";
+import { type Terminal, table } from "../terminal.js";
+
+export async function bench(file: string, flags: LaunchFlags, terminal: Terminal): Promise<number> {
+  const launch = requireComplete(await readLaunch(file, flags, terminal));
+  // A log gets a line for each config, and not one for each round of timing.
+  const onProgress = (progress: TuningProgress): void => {
+    if (terminal.streams.stderr.isTTY || progress.step === "compiling") terminal.progress(describeProgress(progress));
+  };
+  const report = await withDevice(flags, terminal, (device) =>
+    benchLaunch(launch, device, {
+      onProgress,
+      afterFirstRun: (args) => saveArrays(flags, terminal, (name) => download(launch, args, name)),
+    }),
+  );
+  terminal.progress();
+  if (flags.json) terminal.printJson(report);
+  else terminal.print(...configTable(report.configs, terminal.style), ...summarize(report, terminal.style));
+  return EXIT.success;
+}
+
+const rate = (value: number | undefined): string => (value === undefined ? "?" : roughly(value));
+const cellsOf = (speed: Speed): string[] => [
+  formatTime(speed.ms),
+  rate(speed.gbPerSecond),
+  rate(speed.gflopsPerSecond),
+];
+
+function configTable(configs: readonly ConfigResult[], style: ChalkInstance): string[] {
+  if (configs.length === 0) return [];
+  const rows = configs.map((result) => {
+    if (result.outcome === "skipped") return [result.config, "", "", "", style.yellow(`skipped: ${result.reason}`)];
+    const cells = [result.config, ...cellsOf(result)];
+    return result.outcome === "chosen" ? [...cells, "<- best"].map((cell) => style.green(cell)) : cells;
+  });
+  const heading = ["config", "time", "GB/s", "GFLOP/s"].map((cell) => style.dim(cell));
+  return [style.bold("Autotuner"), ...table([heading, ...rows], "lrrrl"), ""];
+}
+
+function summarize(report: BenchReport, style: ChalkInstance): string[] {
+  const [time, bandwidth, throughput] = cellsOf(report).map((cell) => style.bold(cell));
+  const constexprs = Object.entries(report.constexprs).map(([name, value]) => `${name}=${value}`);
+  const range = `${formatTime(report.fastestMs)} to ${formatTime(report.slowestMs)}`;
+  return [
+    `${style.bold(report.kernel)} ${style.dim([`grid ${report.grid.join("x")}`, ...constexprs].join(", "))}`,
+    ...table(
+      [
+        ["device", report.device],
+        ["time", `${time} ${style.dim(`(median of ${withCommas(report.launches)} launches; ${range})`)}`],
+        ["memory", `${bandwidth} GB/s`],
+        ["compute", `${throughput} GFLOP/s`],
+      ],
+      "ll",
+    ),
+  ];
+}

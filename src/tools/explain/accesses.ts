@@ -1,0 +1,66 @@
+// How each load and store of a `views` module moves through memory, and why.
+import { type Location, type Module, numberOf, type Op, shapeOf, type Value, view } from "../../ir/index.js";
+import { axisPatterns, splitMask } from "../../passes/analysis/index.js";
+import type { AccessExplanation } from "./report.js";
+import { sourceLineOf } from "./source-line.js";
+import type { Tracer } from "./tracer.js";
+
+type Movement = Pick<AccessExplanation, "pattern" | "reason">;
+
+/** One entry for each access in the source, however many copies unrolling and versioning have made of it. */
+export function explainAccesses(module: Module, names: readonly string[], tracer?: Tracer): AccessExplanation[] {
+  const nameOf = (value: Value): string | undefined => (value.owner === module.body ? names[value.index] : value.name);
+  const arrayOf = (op: Op): string => nameOf(view.partsOf(op.operands[0]).array) ?? "memory";
+  const groups = new Map<string | Op, Op[]>();
+  for (const op of module.body.walk().filter(view.isAccess)) {
+    const key = op.location ? `${op.def.name} ${arrayOf(op)} ${op.operands[0].type.text} ${pathOf(op.location)}` : op;
+    const group = groups.get(key) ?? [];
+    group.push(op);
+    groups.set(key, group);
+  }
+  return [...groups.values()].map((ops) => {
+    const [op] = ops;
+    const [main, ...others] = ops.map((copy) => movementOf(copy.operands[0], nameOf));
+    const fallback = others.find(({ pattern, reason }) => pattern !== main.pattern || reason !== main.reason);
+    return {
+      kind: op.is(view.Load) ? "load" : op.is(view.Store) ? "store" : "atomic",
+      array: arrayOf(op),
+      shape: shapeOf(op.operands[0].type),
+      at: sourceLineOf(op.location),
+      pattern: main.pattern,
+      reason: fallback ? `${main.reason}; in another version of this code, ${fallback.reason}` : main.reason,
+      mask: maskKindOf(view.maskOf(op)),
+      programs: tracer?.programsAt(ops) ?? [],
+    };
+  });
+}
+
+function pathOf({ source, start, caller }: Location): string {
+  return `${source.name}:${start} ${caller ? pathOf(caller) : ""}`;
+}
+
+function maskKindOf(mask: Value | undefined): AccessExplanation["mask"] {
+  if (!mask) return "none";
+  return shapeOf(mask.type).length > 0 && splitMask(mask).hasRest ? "general" : "bounds";
+}
+
+function movementOf(accessed: Value, nameOf: (value: Value) => string | undefined): Movement {
+  const shape = shapeOf(accessed.type);
+  const { strides } = view.partsOf(accessed);
+  const patterns = axisPatterns(accessed);
+  const axes = [...shape.keys()].filter((axis) => shape[axis] > 1);
+  const why = accessed.definedBy(view.Make)?.attrs.reason ?? "the index is not a multiple of tl.arange";
+  const describe = (axis: number): string => {
+    const stride = numberOf(strides[axis]);
+    if (patterns[axis] === "gather") return why;
+    if (stride === 0) return "every lane has the same address";
+    if (stride !== undefined) return `the stride is ${stride}`;
+    const name = nameOf(strides[axis]);
+    return `the stride is ${strides[axis].op || !name ? "computed at run time" : `the argument ${name}`}`;
+  };
+  const reason = axes.map((axis) => (axes.length > 1 ? `along axis ${axis} ${describe(axis)}` : describe(axis)));
+  const best = (["contiguous", "gather", "strided"] as const).find((one) =>
+    axes.some((axis) => patterns[axis] === one),
+  );
+  return { pattern: best ?? "scalar", reason: reason.join(", and ") || "it is a single element" };
+}

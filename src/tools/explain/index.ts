@@ -1,0 +1,73 @@
+// What a kernel does to memory, and what it asks of each target.
+import { shortId } from "../../backends/interp/index.js";
+import { formatConstant } from "../../frontend/index.js";
+import { CompileError, type Module, type Stage } from "../../ir/index.js";
+import { mapValues } from "../../jit/constants.js";
+import { type LaunchPlan, lowerKernel } from "../../jit/index.js";
+import { runTimeNames } from "../../jit/variant.js";
+import { programCount } from "../../runtime/grid.js";
+import type { HostLaunch } from "../launch.js";
+import { explainAccesses } from "./accesses.js";
+import { explainCpu } from "./cpu.js";
+import type { Explanation, Trace } from "./report.js";
+import { type Sample, sampleLaunch } from "./sampling.js";
+import { subjectOf } from "./subject.js";
+import type { TargetReport } from "./target.js";
+import { CACHE_LINE_BYTES, Tracer } from "./tracer.js";
+import { countStatically, workOf } from "./work.js";
+
+export interface ExplainOptions {
+  /** With `false` the kernel is not run, whatever is known of its arguments. */
+  readonly trace?: boolean;
+  /** How many lanes of each access to list. */
+  readonly maxLanes?: number;
+  /** The only target to explain. */
+  readonly target?: "wasm" | "webgpu";
+}
+
+const USUAL_MAX_LANES = 64;
+
+export async function explain(launch: HostLaunch, options: ExplainOptions = {}): Promise<Explanation> {
+  const { kernel, variant, plan, notes } = await subjectOf(launch);
+  const views = lowerKernel(kernel, "views", { variant });
+  const tracer = plan && options.trace !== false ? new Tracer(plan, options.maxLanes ?? USUAL_MAX_LANES) : undefined;
+  const sample = plan && tracer && sampleLaunch(views, plan, tracer);
+
+  const onTarget = <T>(
+    target: "wasm" | "webgpu",
+    describe: (at: (stage: Stage) => Module) => TargetReport<T>,
+  ): TargetReport<T> => {
+    if (options.target && options.target !== target) return { warnings: [] };
+    try {
+      return describe((stage) => lowerKernel(kernel, stage, { variant, target }));
+    } catch (error) {
+      if (!(error instanceof CompileError) || options.target) throw error;
+      return { warnings: [`there is no code for ${target}: ${error.diagnostic.message}`] };
+    }
+  };
+  const cpu = onTarget("wasm", (at) => explainCpu(at("layout")));
+
+  const faults = (tracer?.faults ?? []).filter(({ element }) => element && launch.arrays.has(element.array));
+  return {
+    version: 1,
+    kernel: kernel.name,
+    signature: variant.types,
+    constexprs: mapValues(variant.constexprs, formatConstant),
+    accesses: explainAccesses(views, runTimeNames(kernel.definition, variant), tracer),
+    trace: sample && traceOf(plan, sample, tracer),
+    work: sample?.work ?? workOf(countStatically(views.body), "program"),
+    cpu: cpu.explanation,
+    warnings: [...faults.map(({ message }) => `${message}; see tilec check`), ...cpu.warnings],
+    notes: [...notes, ...(tracer && !sample ? ["the first program did not come to an end"] : [])],
+  };
+}
+
+function traceOf({ grid }: LaunchPlan, { programsRun }: Sample, tracer: Tracer): Trace {
+  return {
+    grid: shortId(grid, grid),
+    programs: programCount(grid),
+    tracedPrograms: programsRun,
+    cacheLineBytes: CACHE_LINE_BYTES,
+    footprints: tracer.footprints(),
+  };
+}
