@@ -60,7 +60,7 @@ function accessLines(accesses: readonly AccessExplanation[], trace: Trace | unde
     const lines = [
       ...(index > 0 ? [""] : []),
       ...(at ? [style.dim(`  ${at.file}:${at.line}  ${at.text}`)] : []),
-      `  ${style.bold(`${kind} ${array}`)}${shapeText(shape)}: ${style[PATTERN_COLOURS[pattern]](pattern)}, as ${reason}; ${MASKS[mask]}`,
+      `  ${style.bold(`${kind} ${array}`)}${shapeText(shape)}: ${style[PATTERN_COLOURS[pattern]](pattern)} (${reason}), ${MASKS[mask]}`,
     ];
     if (!trace || programs.length === 0) return lines;
     const key = JSON.stringify(programs);
@@ -114,7 +114,7 @@ function footprintLines({ footprints, cacheLineBytes }: Trace, style: Style): st
 function workLines(work: Work, trace: Trace | undefined, style: Style): string[] {
   const basis = {
     launch: "the whole launch",
-    sample: `the whole launch, scaled up from ${counted(trace?.tracedPrograms ?? 0, "program")}`,
+    sample: `the whole launch, estimated from ${counted(trace?.tracedPrograms ?? 0, "program")}`,
     program: "one program, with every lane on and each loop taken once",
   };
   const limits = work.rooflines.map(({ machine, ridge, limit }) => [

@@ -111,19 +111,22 @@ function dot(op: Op, { operands, results: [result] }: Tiles): Step {
   const [rows, depth] = shapeOf(op.operands[0].type).slice(-2);
   const [columns] = shapeOf(op.result.type).slice(-1);
   const type = elementOf(op.result.type);
-  const isFloat = type.kind === "float";
+  const sums = new Float64Array(columns);
+  const addMultiple = type.kind === "float" ? addFloatMultiple : addIntegerMultiple;
   return () => {
     for (let row = 0; row < result.length / columns; row++) {
-      const batch = Math.floor(row / rows) * depth * columns;
-      for (let column = 0; column < columns; column++) {
-        let sum = accumulator[row * columns + column];
-        for (let k = 0; k < depth; k++) {
-          const left = a[row * depth + k];
-          const right = b[batch + k * columns + column];
-          sum += isFloat ? left * right : Math.imul(left, right);
-        }
-        result[row * columns + column] = toLane(sum, type);
-      }
+      const batch = Math.floor(row / rows) * depth;
+      sums.set(accumulator.subarray(row * columns, (row + 1) * columns));
+      for (let k = 0; k < depth; k++) addMultiple(sums, a[row * depth + k], b, (batch + k) * columns);
+      for (let column = 0; column < columns; column++) result[row * columns + column] = toLane(sums[column], type);
     }
   };
+}
+
+function addFloatMultiple(sums: Float64Array, factor: number, terms: Float64Array, start: number): void {
+  for (let i = 0; i < sums.length; i++) sums[i] += factor * terms[start + i];
+}
+
+function addIntegerMultiple(sums: Float64Array, factor: number, terms: Float64Array, start: number): void {
+  for (let i = 0; i < sums.length; i++) sums[i] += Math.imul(factor, terms[start + i]);
 }

@@ -9,7 +9,7 @@ type Movement = Pick<AccessExplanation, "pattern" | "reason">;
 
 /** One entry for each access in the source, however many copies unrolling and versioning have made of it. */
 export function explainAccesses(module: Module, names: readonly string[], tracer?: Tracer): AccessExplanation[] {
-  const nameOf = (value: Value): string | undefined => (value.owner === module.body ? names[value.index] : value.name);
+  const nameOf = (value: Value): string | undefined => (value.owner === module.body ? names[value.index] : undefined);
   const arrayOf = (op: Op): string => nameOf(view.partsOf(op.operands[0]).array) ?? "memory";
   const groups = new Map<string | Op, Op[]>();
   for (const op of module.body.walk().filter(view.isAccess)) {
@@ -21,14 +21,14 @@ export function explainAccesses(module: Module, names: readonly string[], tracer
   return [...groups.values()].map((ops) => {
     const [op] = ops;
     const [main, ...others] = ops.map((copy) => movementOf(copy.operands[0], nameOf));
-    const fallback = others.find(({ pattern, reason }) => pattern !== main.pattern || reason !== main.reason);
+    const fallback = others.find(({ pattern }) => pattern !== main.pattern);
     return {
       kind: op.is(view.Load) ? "load" : op.is(view.Store) ? "store" : "atomic",
       array: arrayOf(op),
       shape: shapeOf(op.operands[0].type),
       at: sourceLineOf(op.location),
       pattern: main.pattern,
-      reason: fallback ? `${main.reason}; in another version of this code, ${fallback.reason}` : main.reason,
+      reason: fallback ? `${main.reason}; ${fallback.pattern} in another version of the code` : main.reason,
       mask: maskKindOf(view.maskOf(op)),
       programs: tracer?.programsAt(ops) ?? [],
     };
@@ -51,16 +51,13 @@ function movementOf(accessed: Value, nameOf: (value: Value) => string | undefine
   const axes = [...shape.keys()].filter((axis) => shape[axis] > 1);
   const why = accessed.definedBy(view.Make)?.attrs.reason ?? "the index is not a multiple of tl.arange";
   const describe = (axis: number): string => {
-    const stride = numberOf(strides[axis]);
-    if (patterns[axis] === "gather") return why;
-    if (stride === 0) return "every lane has the same address";
-    if (stride !== undefined) return `the stride is ${stride}`;
-    const name = nameOf(strides[axis]);
-    return `the stride is ${strides[axis].op || !name ? "computed at run time" : `the argument ${name}`}`;
+    const where = axes.length > 1 ? ` along axis ${axis}` : "";
+    if (patterns[axis] === "gather") return where ? `gathered${where}, since ${why}` : why;
+    const stride = numberOf(strides[axis]) ?? nameOf(strides[axis]) ?? "computed at run time";
+    return `${stride === 0 ? "one address" : `stride ${stride}`}${where}`;
   };
-  const reason = axes.map((axis) => (axes.length > 1 ? `along axis ${axis} ${describe(axis)}` : describe(axis)));
   const best = (["contiguous", "gather", "strided"] as const).find((one) =>
     axes.some((axis) => patterns[axis] === one),
   );
-  return { pattern: best ?? "scalar", reason: reason.join(", and ") || "it is a single element" };
+  return { pattern: best ?? "scalar", reason: axes.map(describe).join("; ") || "a single element" };
 }

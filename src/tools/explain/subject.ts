@@ -22,7 +22,7 @@ export async function subjectOf(launch: HostLaunch): Promise<Subject> {
   const isNeeded = (name: string): boolean =>
     !types[name] || !(isArrayType(types[name]) || typeOfDType(dtypeOf(types[name])).kind === "float");
   const needed = [...missing].filter(([name]) => isNeeded(name)).map(([, flag]) => flag);
-  if (needed.length > 0) return withoutLaunch(launch, launch.grid ? needed : ["--grid", ...needed]);
+  if (needed.length > 0) return withoutLaunch(launch, launch.grid ? needed : ["--grid SIZES", ...needed]);
 
   // Offsets seldom depend on what the arrays or the floats hold, so stand-ins will do for those.
   const [arrays, scalars] = [new Map(launch.arrays), { ...launch.scalars }];
@@ -33,7 +33,8 @@ export async function subjectOf(launch: HostLaunch): Promise<Subject> {
   }
   const plan = await planReference(requireComplete({ ...launch, arrays, scalars, grid: launch.grid ?? [1] }));
   const notes = [
-    missing.size > 0 && `no value is given for ${[...missing.keys()].join(", ")}; such an array reads as zeros`,
+    missing.size > 0 &&
+      `no value is given for ${[...missing.keys()].join(", ")}; stand-ins are used, and arrays read as zeros`,
     !launch.grid && "only one program is shown; add --grid to see them all",
   ];
   return { kernel: launch.kernel, variant: plan.variant, plan, notes: notes.filter((note) => note !== false) };
