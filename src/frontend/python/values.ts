@@ -22,9 +22,9 @@ export abstract class PyObject {
   /** For suggesting the nearest to a misspelt one. */
   attributeNames?(): Iterable<string>;
   call?(args: CallArguments, frame: Frame): PyValue;
-  readonly isModule?: boolean;
+  declare readonly isModule?: boolean;
   /** Its arguments are passed as `Deferred`. */
-  readonly defersArguments?: boolean;
+  declare readonly defersArguments?: boolean;
   /** Takes effect as soon as a `def` that it decorates is run. Other decorators are looked at only on demand. */
   decorate?(target: PyValue): PyValue;
   subscript?(index: PyValue, frame: Frame): PyValue;
@@ -36,7 +36,7 @@ export abstract class PyObject {
   choose?(node: ExpressionOf<"conditional">, frame: Frame): PyValue;
 
   /** The constant that a run-time value is known to hold. It may be used where a constant is needed. */
-  readonly constant?: PyNumber;
+  declare readonly constant?: PyNumber;
 
   /** A function, class or module, as opposed to data. */
   get isCode(): boolean {

@@ -1,4 +1,4 @@
-import type { Location } from "../../ir/location.js";
+import { type Location, SourceFile } from "../../ir/location.js";
 
 /** Every node is its own location. */
 type Node<Kind extends string, Fields = unknown> = Location & { readonly kind: Kind } & Readonly<Fields>;
@@ -132,8 +132,8 @@ export function nodesIn(root: Block | Statement | Expression): (Statement | Expr
   const pending: object[] = [root];
   for (let node = pending.pop(); node; node = pending.pop()) {
     if ("kind" in node) found.push(node as Statement | Expression);
-    for (const [key, child] of Object.entries(node)) {
-      if (typeof child === "object" && child !== null && key !== "source") pending.push(child);
+    for (const child of Object.values(node)) {
+      if (typeof child === "object" && child !== null && !(child instanceof SourceFile)) pending.push(child);
     }
   }
   return found;

@@ -3,6 +3,7 @@ import { CompileError } from "../../ir/diagnostics.js";
 import { LIMITS } from "../../ir/limits.js";
 import { type Location, SourceFile } from "../../ir/location.js";
 import { nestedTooDeeply, tokenize } from "./lexer.js";
+import { FirstSets } from "./lookahead.js";
 import * as T from "./tokens.js";
 
 export type Rule<Result> = () => Result;
@@ -31,7 +32,8 @@ export abstract class BaseParser extends EmbeddedActionsParser {
 
   /** Validating the grammar is slow, and only a change to it can make that fail; so only the tests ask for it. */
   constructor({ validate }: { validate: boolean }) {
-    super(T.VOCABULARY, { maxLookahead: 1, skipValidations: !validate, errorMessageProvider: MESSAGES });
+    const lookaheadStrategy = new FirstSets({ maxLookahead: 1 });
+    super(T.VOCABULARY, { lookaheadStrategy, skipValidations: !validate, errorMessageProvider: MESSAGES });
   }
 
   protected parse<Result>(range: Location, mode: "lines" | "inline", rule: Rule<Result>): Result {
