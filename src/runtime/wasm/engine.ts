@@ -1,7 +1,7 @@
 import { WASM_BLOCK, WASM_SCRATCH_ALIGNMENT, type WasmKernel } from "../../abi/compiled.js";
 import type { WasmTarget } from "../../abi/target.js";
 import type { DeviceOptions } from "../api.js";
-import { type Allocation, andThen, type Engine, type Executable } from "../engine.js";
+import { type Allocation, andThen, type Engine, type Eventually, type Executable } from "../engine.js";
 import { type DeviceError, launchError, messageOf } from "../errors.js";
 import { programCount } from "../grid.js";
 import type { Host } from "../host.js";
@@ -57,9 +57,13 @@ export class WasmEngine implements Engine<WasmKernel> {
   readonly description: string;
   private readonly threads: number;
   private readonly heap: Heap;
-  /** Frees the memory of tensors that were dropped without `dispose`. */
-  private readonly abandoned = new FinalizationRegistry((span: Span) => this.heap.free(span));
+  /** Frees the memory of tensors that were dropped without `dispose`, once no worker can be using it. */
+  private readonly abandoned = new FinalizationRegistry((span: Span) =>
+    andThen(this.running, () => this.heap.free(span)),
+  );
   private readonly scheduler: Scheduler;
+  /** The outcome of the latest launch. */
+  private running: Eventually<string | undefined>;
   private scratch: Scratch & Span = { address: 0, size: 0, stride: 0 };
 
   constructor(host: Host, options: DeviceOptions) {
@@ -89,7 +93,8 @@ export class WasmEngine implements Engine<WasmKernel> {
         writeGrid(this.heap.view, ARGUMENT_BLOCK + WASM_BLOCK.grid, grid);
         writeSlots(this.heap.view, ARGUMENT_BLOCK + WASM_BLOCK.slots, args, addressOf);
         const sum = checksum(this.heap.view, blockBytes);
-        return andThen(this.scheduler.execute(program, programCount(grid), this.scratch, sum), report);
+        this.running = this.scheduler.execute(program, programCount(grid), this.scratch, sum);
+        return andThen(this.running, report);
       },
     };
   }

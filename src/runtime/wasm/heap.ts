@@ -1,6 +1,6 @@
 import { WASM_SCRATCH_ALIGNMENT } from "../../abi/compiled.js";
 import { MAX_WASM_BYTES } from "../../abi/limits.js";
-import { DeviceError, formatBytes } from "../errors.js";
+import { DeviceError, formatBytes, messageOf } from "../errors.js";
 import { cdiv, roundUp } from "../numbers.js";
 
 const PAGE_BYTES = 65536;
@@ -23,7 +23,7 @@ export class Heap {
   private readonly gaps: Span[] = [];
 
   constructor(options: { readonly shared: boolean }) {
-    this.memory = new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared: options.shared });
+    this.memory = createMemory(options.shared);
     this.bytes = new Uint8Array(this.memory.buffer);
     this.view = new DataView(this.memory.buffer);
   }
@@ -79,6 +79,17 @@ export class Heap {
     this.bytes = new Uint8Array(this.memory.buffer);
     this.view = new DataView(this.memory.buffer);
     this.free({ address: end, size: pages * PAGE_BYTES });
+  }
+}
+
+/** A shared memory reserves its maximum at once, which is more than some phones allow. */
+function createMemory(shared: boolean): WebAssembly.Memory {
+  for (let maximum = MAX_PAGES; ; maximum /= 2) {
+    try {
+      return new WebAssembly.Memory({ initial: 1, maximum, shared });
+    } catch (error) {
+      if (maximum <= GROWTH_PAGES) throw new DeviceError(`out of memory: ${messageOf(error)}`);
+    }
   }
 }
 
