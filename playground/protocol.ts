@@ -58,15 +58,23 @@ export interface Compilation {
 
 export interface Checked extends Omit<CheckReport, "findings"> {
   readonly findings: readonly Problem[];
+  /** The first lines of `tl.device_print`. */
+  readonly printed: readonly string[];
+}
+
+export interface ArrayResult {
+  readonly title: string;
+  readonly preview: string;
+  /** Evenly spread over the array. */
+  readonly samples: readonly number[];
 }
 
 export interface Measured {
-  readonly device: string;
   readonly milliseconds: number;
-  /** Rates, and what the autotuner chose. */
+  /** The rates, what the autotuner chose, and the device. */
   readonly remarks: readonly string[];
-  /** The arrays that one launch wrote. */
-  readonly arrays: readonly { readonly name: string; readonly preview: string; readonly head: readonly number[] }[];
+  /** The arrays that the kernel writes, after one launch. */
+  readonly arrays: readonly ArrayResult[];
 }
 
 export interface Jobs {

@@ -1,31 +1,33 @@
 // `npm run build [-- STEP...]` writes dist/. Every package but `webgpu` is bundled in, so the command starts fast.
-import { existsSync, rmSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { inlineEmbedded } from "./embedded.mjs";
+import { pruneDeclarations } from "./lib/declarations.mjs";
+import { licencesOf } from "./lib/licences.mjs";
 import { node, root } from "./lib/process.mjs";
 
-const COMMON = {
-  absWorkingDir: root,
-  bundle: true,
-  format: "esm",
-  target: "es2023",
-  logLevel: "warning",
-  plugins: [inlineEmbedded],
-};
+const dist = join(root, "dist");
+const bundledFiles = [];
+
+async function bundle(options) {
+  const common = { absWorkingDir: root, bundle: true, format: "esm", target: "es2023", logLevel: "warning" };
+  // esbuild prints its own errors.
+  const { metafile } = await build({ ...common, plugins: [inlineEmbedded], metafile: true, ...options }).catch(() =>
+    process.exit(1),
+  );
+  bundledFiles.push(...Object.keys(metafile.inputs));
+}
 
 /** Commander is CommonJS, and asks for Node's own modules with `require`. */
 const REQUIRE =
   'import { createRequire as __createRequire } from "node:module";\nconst require = __createRequire(import.meta.url);';
 
-const present = (paths) => paths.filter((path) => existsSync(join(root, path)));
-
 const STEPS = {
   node: () =>
-    build({
-      ...COMMON,
+    bundle({
       platform: "node",
-      entryPoints: present(["src/index.ts", "src/node/vite.ts", "src/cli/main.ts"]),
+      entryPoints: ["src/index.ts", "src/node/vite.ts", "src/cli/main.ts"],
       outbase: "src",
       outdir: "dist",
       splitting: true,
@@ -33,23 +35,33 @@ const STEPS = {
       external: ["webgpu"],
       banner: { js: REQUIRE },
     }),
-  browser: () =>
-    build({ ...COMMON, platform: "browser", entryPoints: present(["src/index.ts"]), outdir: "dist/browser" }),
-  types: () => node("node_modules/typescript/bin/tsc", ["--project", "tsconfig.build.json"]),
+  browser: () => bundle({ entryPoints: ["src/index.ts"], outdir: "dist/browser" }),
+  playground: () =>
+    bundle({
+      entryPoints: {
+        index: "playground/index.html",
+        logo: "playground/logo.svg",
+        style: "playground/styles/style.css",
+        page: "playground/page/main.ts",
+        worker: "playground/worker/main.ts",
+      },
+      outdir: "dist/playground",
+      loader: { ".html": "copy", ".svg": "copy", ".woff2": "file", ".tk": "text" },
+      minify: true,
+    }),
+  types() {
+    node("node_modules/typescript/bin/tsc", ["--project", "tsconfig.build.json"]);
+    pruneDeclarations(join(dist, "types"), ["index.d.ts", "node/vite.d.ts"]);
+  },
+  licences: () => writeFileSync(join(dist, "THIRD-PARTY-LICENSES.txt"), licencesOf(bundledFiles)),
 };
 
 const named = process.argv.slice(2);
-const unknown = named.filter((name) => !Object.hasOwn(STEPS, name));
-if (unknown.length > 0) {
-  console.error(`error: no build step is called ${unknown[0]}; the steps are ${Object.keys(STEPS).join(", ")}`);
+const unknown = named.find((name) => !Object.hasOwn(STEPS, name));
+if (unknown) {
+  console.error(`error: no build step is called ${unknown}; the steps are ${Object.keys(STEPS).join(", ")}`);
   process.exit(2);
 }
 
-if (named.length === 0) rmSync(join(root, "dist"), { recursive: true, force: true });
-try {
-  for (const name of named.length > 0 ? named : Object.keys(STEPS)) await STEPS[name]();
-} catch (error) {
-  // esbuild has already printed its own errors.
-  if (!error.errors) throw error;
-  process.exit(1);
-}
+if (named.length === 0) rmSync(dist, { recursive: true, force: true });
+for (const name of named.length > 0 ? named : Object.keys(STEPS)) await STEPS[name]();

@@ -5,9 +5,9 @@ import type {
   SourceLine,
   Work,
 } from "../../src/tools/explain/report.js";
+import { counted, formatSize, withCommas } from "../../src/tools/words.js";
 import type { Problem } from "../protocol.js";
 import { button, byId, type Child, html, options, show, table } from "./dom.js";
-import { formatCount, formatFlops, formatSize } from "./format.js";
 import { drawLanes } from "./pictures/lanes.js";
 import { drawMeter } from "./pictures/meter.js";
 import { RooflineChart } from "./pictures/roofline.js";
@@ -74,7 +74,7 @@ export class ExplainPanel {
       );
     }
     if (this.explanation?.trace) return hint("No traced program makes such an access.");
-    return hint("Fill in the grid and the arguments to see each program's offsets.");
+    return hint("This picture needs the grid, every argument, and a program that comes to an end.");
   }
 
   private drawThreads(): void {
@@ -97,9 +97,11 @@ function refill(menu: HTMLSelectElement, labels: readonly string[]): void {
 }
 
 function describeWork({ basis, flops, bytesRead, bytesWritten, rooflines }: Work): HTMLElement {
-  const limits = rooflines.map(({ machine, limit }) => `${limit} on a ${machine.toUpperCase()}`).join(" and ");
+  const alike = rooflines.every(({ limit }) => limit === rooflines[0].limit);
+  const each = rooflines.map(({ machine, limit }) => `${limit} on a ${machine.toUpperCase()}`);
+  const limits = alike ? `${rooflines[0].limit} on both` : each.join(" and ");
   return hint(
-    `${WORK_BASIS[basis]} ${formatFlops(flops)} on ${formatSize(bytesRead + bytesWritten)}. The limit is ${limits}.`,
+    `${WORK_BASIS[basis]} ${counted(flops, "flop")} on ${formatSize(bytesRead + bytesWritten)}. The limit is ${limits}.`,
   );
 }
 
@@ -107,13 +109,13 @@ function describeResources({ gpu, cpu }: Explanation): Child[] {
   const fact = (label: string, value: string): HTMLElement =>
     html("div", {}, html("dd", {}, value), html("dt", {}, label));
   return [
-    gpu && drawMeter("Registers for each thread, estimated", gpu.registers, formatCount),
+    gpu && drawMeter("Registers for each thread, estimated", gpu.registers, withCommas),
     gpu && drawMeter("Workgroup memory", gpu.workgroupBytes, formatSize),
     html(
       "dl",
       { class: "facts" },
-      gpu && fact("GPU threads", formatCount(gpu.threads)),
-      gpu && fact("barriers", formatCount(gpu.barriers)),
+      gpu && fact("GPU threads", withCommas(gpu.threads)),
+      gpu && fact("barriers", withCommas(gpu.barriers)),
       cpu && fact("CPU scratch", formatSize(cpu.scratchBytes)),
     ),
   ];
@@ -132,5 +134,5 @@ function describeAccesses({ accesses, trace }: Explanation): HTMLElement {
 
 function describeFootprint(footprint: ArrayFootprint | undefined): string {
   const first = footprint?.programs[0];
-  return first ? `${formatCount(first.cacheLines)} cache lines across ${formatSize(first.spanBytes)}` : "";
+  return first ? `${withCommas(first.cacheLines)} cache lines across ${formatSize(first.spanBytes)}` : "";
 }

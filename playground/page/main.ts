@@ -1,8 +1,8 @@
+import { formatTime } from "../../src/tools/words.js";
 import { EXAMPLES } from "../examples.js";
 import type { Compilation, Problem, Session } from "../protocol.js";
 import { byId, html, options, show } from "./dom.js";
 import { ExplainPanel } from "./explain-panel.js";
-import { formatTime } from "./format.js";
 import { LaunchForm } from "./launch-form.js";
 import { decodeLink, encodeLink } from "./link.js";
 import { describeProblem } from "./problems.js";
@@ -44,6 +44,7 @@ function currentSession(): Session {
 function open(session: Session, origin: "example" | "link"): void {
   mayRun = origin === "example";
   runPanel.stop();
+  runPanel.markStale();
   editor.replace(session.source);
   form.replace(session);
   const names = Object.keys(EXAMPLES);
@@ -54,13 +55,14 @@ function open(session: Session, origin: "example" | "link"): void {
 
 function onEdit(): void {
   clearTimeout(typingTimer);
+  runPanel.markStale();
   typingTimer = window.setTimeout(() => void Promise.all([refresh(), updateLink()]), TYPING_PAUSE_MS);
 }
 
 /** Each step gives up if a later refresh has taken its worker. */
 async function refresh(): Promise<void> {
   const session = currentSession();
-  explainer.stop();
+  explainer.cancel();
   const outline = await compiler.call("outline", session);
   if (!outline) return;
   if (outline.problem) return showProblems([outline.problem]);

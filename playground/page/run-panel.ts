@@ -1,6 +1,6 @@
+import { formatTime, withCommas } from "../../src/tools/words.js";
 import type { Checked, Measured, Outcome, Problem, Session } from "../protocol.js";
 import { byId, type Child, html, show } from "./dom.js";
-import { formatCount, formatTime } from "./format.js";
 import { drawSparkline } from "./pictures/sparkline.js";
 import { describeProblem } from "./problems.js";
 import { WorkerClient } from "./worker-client.js";
@@ -20,6 +20,7 @@ export class RunPanel {
   private readonly worker = new WorkerClient();
   private readonly button = byId("run");
   private readonly hasWebGpu = findAdapter();
+  private hasRun = false;
   running = false;
 
   constructor(private readonly listener: RunListener) {
@@ -31,6 +32,8 @@ export class RunPanel {
 
   async run(session: Session): Promise<void> {
     this.setRunning(true);
+    this.hasRun = true;
+    byId("results").classList.remove("stale");
     const cards = (await this.hasWebGpu) ? CARDS : CARDS.filter((card) => card !== "run-webgpu");
     for (const card of cards) say(card, "Waiting…");
     // The GPU comes last. An endless kernel can be stopped before that, but not once a GPU has it.
@@ -41,6 +44,11 @@ export class RunPanel {
       else say(card, "Stopped.");
     }
     this.stop();
+  }
+
+  /** The results are no longer those of what the page shows. */
+  markStale(): void {
+    byId("results").classList.toggle("stale", this.hasRun);
   }
 
   /** Also frees all that the run allocated. */
@@ -80,23 +88,30 @@ function say(card: Card, text: string): void {
   show(byId(card), html("p", { class: "hint" }, text));
 }
 
-function describeChecked({ passed, accesses, findings, targets }: Checked, { goTo }: RunListener): Child[] {
+function describeChecked({ passed, accesses, findings, targets, printed }: Checked, { goTo }: RunListener): Child[] {
   return [
     html("p", { class: `headline ${passed ? "passed" : "failed"}` }, passed ? "Passed" : "Failed"),
-    html("p", { class: "hint" }, `The interpreter checked ${formatCount(accesses)} accesses.`),
+    html("p", { class: "hint" }, `The interpreter checked ${withCommas(accesses)} accesses.`),
     ...findings.map((finding) => describeProblem(finding, goTo)),
     ...targets.map(({ target, outcome, detail }) =>
       html("p", { class: "verdict" }, html("span", { class: `badge ${outcome}` }, `${target} ${outcome}`), detail),
     ),
+    printed.length > 0 && html("figure", { class: "array" }, html("pre", {}, printed.join("\n"))),
   ];
 }
 
-function describeMeasured({ device, milliseconds, remarks, arrays }: Measured): Child[] {
+function describeMeasured({ milliseconds, remarks, arrays }: Measured): Child[] {
   return [
     html("p", { class: "headline" }, formatTime(milliseconds)),
-    html("p", { class: "hint" }, [device, ...remarks].join(" · ")),
-    ...arrays.map(({ name, preview, head }) =>
-      html("figure", { class: "array" }, html("figcaption", {}, name), drawSparkline(head), html("code", {}, preview)),
+    html("p", { class: "hint" }, remarks.join(" · ")),
+    ...arrays.map(({ title, preview, samples }) =>
+      html(
+        "figure",
+        { class: "array" },
+        html("figcaption", {}, title),
+        drawSparkline(samples),
+        html("pre", {}, preview),
+      ),
     ),
   ];
 }

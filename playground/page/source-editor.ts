@@ -19,6 +19,7 @@ export class SourceEditor {
   constructor(parent: HTMLElement, listener: SourceListener) {
     const extensions = [
       lineNumbers(),
+      EditorView.lineWrapping,
       history(),
       indentUnit.of("    "),
       indentOnInput(),

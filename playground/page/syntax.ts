@@ -20,14 +20,14 @@ const TOKENS: readonly (readonly [RegExp, string | null])[] = [
   [/^"(\\.|[^"\\])*"/, "string"],
   [/^[%$][\w.#]+/, null],
   [/^[@#!][a-zA-Z_][\w.]*/, "meta"],
-  [/^-?(0x[\da-fA-F.]+(p[+-]?\d+)?|\d+(\.\d*)?(e[+-]?\d+)?)[uifh]?(?![a-wyzA-Z])/, "number"],
+  [/^(\d+x)*([iuf]\d+\w*|bf16|v128|bool|vec\d\w?|tensor|vector|array|atomic)\b(?![.(])|^(\d+x)+(?=!)/, "typeName"],
+  [/^-?(0x[\da-fA-F.]+(p[+-]?\d+)?|\d+(\.\d*)?(e[+-]?\d+)?)[uifh]?/, "number"],
   [/^(scf\.\w+|tt\.(func|return))/, "keyword"],
-  [/^[a-z]\w*(\.[a-z_]\w{2,})+|^\w+(?=\()/, "macroName"],
+  [/^[a-z]\w*(\.(?![xyzw]+\b)[a-z_]\w+)+|^\w+(?=\()/, "macroName"],
   [
-    /^(module|func?|fn|let|var|const|struct|enable|if|else|end|for|while|loop|block|br|br_if|break|return)\b/,
+    /^(module|func?|fn|let|var|const|struct|enable|if|else|end$|for|while|loop|block|br|br_if|break|return)\b/,
     "keyword",
   ],
-  [/^(x\d+)*x?([iuf]\d+\w*|bf16|v128|bool|vec\d\w?|tensor|vector|array|atomic)\b/, "typeName"],
   [/^\w+/, null],
   [/^[^\w\s]/, "punctuation"],
 ];

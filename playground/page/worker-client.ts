@@ -10,12 +10,17 @@ export class WorkerClient {
     name: Name,
     ...args: Parameters<Jobs[Name]>
   ): Promise<Outcome<ReturnType<Jobs[Name]>> | undefined> {
-    if (this.settle) this.stop();
+    this.cancel();
     this.worker ??= this.start();
     this.worker.postMessage({ name, args });
     return new Promise((resolve) => {
       this.settle = resolve;
     });
+  }
+
+  /** Stops the job in progress. An idle worker stays, with its code warm. */
+  cancel(): void {
+    if (this.settle) this.stop();
   }
 
   stop(): void {

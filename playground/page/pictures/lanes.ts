@@ -1,7 +1,7 @@
 // One row for each program, one cell for each lane, and the masked lanes grey.
 import type { AccessExplanation, ProgramLanes } from "../../../src/tools/explain/report.js";
+import { withCommas } from "../../../src/tools/words.js";
 import { html, svg } from "../dom.js";
-import { formatCount } from "../format.js";
 
 const WIDTH = 512;
 const ROW_HEIGHT = 22;
@@ -21,11 +21,11 @@ export function drawLanes({ programs, shape }: AccessExplanation): HTMLElement {
   const rows = programs.flatMap((row) => [
     html("span", {}, row.program.slice(0, axes).join(", ")),
     drawRow(row),
-    html("span", { class: row.activeLanes < lanes && "partial" }, `${formatCount(row.activeLanes)} on`),
+    html("span", { class: row.activeLanes < lanes && "partial" }, `${withCommas(row.activeLanes)} on`),
   ]);
   const shown = programs[0].mask.length;
   const heading =
-    shown < lanes ? `the first ${formatCount(shown)} of ${formatCount(lanes)} lanes` : `${formatCount(lanes)} lanes`;
+    shown < lanes ? `the first ${withCommas(shown)} of ${withCommas(lanes)} lanes` : `${withCommas(lanes)} lanes`;
   const headings = ["program", `offsets of ${heading}`, ""].map((text) => html("small", {}, text));
   return html("div", { class: "lanes" }, ...headings, ...rows);
 }

@@ -1,6 +1,6 @@
 import type { Work } from "../../../src/tools/explain/report.js";
+import { roughly } from "../../../src/tools/words.js";
 import { show, svg } from "../dom.js";
-import { formatNumber } from "../format.js";
 
 const PLOT = { left: 40, right: 392, top: 26, bottom: 172 };
 /** Both axes are logarithmic: flops for each byte, and the share of the machine's peak. */
@@ -41,8 +41,8 @@ export class RooflineChart {
 
   update({ intensity, rooflines }: Work): void {
     show(this.roofs, ...rooflines.map(({ machine, ridge }, index) => roof(machine, ridge, index)));
-    this.label.textContent = `${formatNumber(intensity)} flop/B`;
-    this.element.ariaLabel = `Roofline: the kernel does ${formatNumber(intensity)} flops for each byte`;
+    this.label.textContent = `${roughly(intensity)} flop/B`;
+    this.element.ariaLabel = `Roofline: the kernel does ${roughly(intensity)} flops for each byte`;
     this.marker.style.translate = `${x(intensity)}px 0`;
     for (const { machine, ridge } of rooflines) {
       this.dots[machine].style.translate = `${x(intensity)}px ${roofAt(intensity, ridge)}px`;

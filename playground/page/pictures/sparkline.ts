@@ -1,6 +1,6 @@
 import { svg } from "../dom.js";
 
-/** The shape of an array's first values. One that is not finite is drawn as zero. */
+/** The shape of an array's values. One that is not finite is drawn as zero. */
 export function drawSparkline(values: readonly number[]): SVGElement {
   const finite = values.map((value) => (Number.isFinite(value) ? value : 0));
   const [low, high] = [Math.min(...finite), Math.max(...finite)];

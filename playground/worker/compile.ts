@@ -1,0 +1,72 @@
+import type { KernelParameter } from "../../src/frontend/index.js";
+import { CompileError } from "../../src/ir/index.js";
+import { type Dump, dumpStages, type JitKernel } from "../../src/jit/index.js";
+import type { Variant } from "../../src/jit/variant.js";
+import { DeviceError } from "../../src/runtime/errors.js";
+import { requireComplete } from "../../src/tools/launch.js";
+import { planReference } from "../../src/tools/reference.js";
+import type { Compilation, Listing, Outline, Pipeline, Session, TargetName } from "../protocol.js";
+import { inSource, lineOf, problemOfError } from "./problems.js";
+import { kernelOf, launchOf, programOf } from "./session.js";
+
+interface Subject {
+  readonly kernel: JitKernel;
+  readonly variant?: Variant;
+}
+
+export function outline(session: Session): Outline {
+  const program = programOf(session);
+  const kernel = kernelOf(program, session);
+  const offered = program.kernels.filter((each) => each === kernel || !each.definition.isHelper);
+  return {
+    kernels: offered.map(({ name }) => name),
+    kernel: kernel.name,
+    fields: kernel.parameters.map((parameter) => ({
+      name: parameter.name,
+      constexpr: parameter.constexpr,
+      placeholder: placeholderOf(parameter, kernel),
+    })),
+  };
+}
+
+function placeholderOf({ name, defaultText }: KernelParameter, { definition }: JitKernel): string {
+  if (definition.autotune?.configs.some(({ constexprs }) => Object.hasOwn(constexprs, name))) return "autotuned";
+  return definition.heuristics.includes(name) ? "by heuristic" : (defaultText ?? "");
+}
+
+export async function compile(session: Session): Promise<Compilation> {
+  const subject = await subjectOf(session);
+  const start = performance.now();
+  const pipelines = { webgpu: pipelineOf(subject, "webgpu"), wasm: pipelineOf(subject, "wasm") };
+  return { pipelines, milliseconds: performance.now() - start };
+}
+
+/** The code for the launch in the fields. While that is incomplete or faulty, the code for any arguments. */
+async function subjectOf(session: Session): Promise<Subject> {
+  try {
+    const launch = requireComplete(launchOf(session));
+    return { kernel: launch.kernel, variant: (await planReference(launch)).variant };
+  } catch (error) {
+    if (!(error instanceof CompileError || error instanceof DeviceError)) throw error;
+    return launchOf(session, "constexprs");
+  }
+}
+
+/** A fault before the first stage is the source's, and is thrown. A later one is this target's alone. */
+function pipelineOf({ kernel, variant }: Subject, target: TargetName): Pipeline {
+  const listings: Record<string, Listing> = {};
+  try {
+    for (const dump of dumpStages(kernel, { target, variant })) {
+      const isCode = dump.stage === "wgsl" || dump.stage === "wat";
+      if (dump.stage !== "wasm") listings[isCode ? "code" : dump.stage] = listingOf(dump);
+    }
+    return { listings };
+  } catch (error) {
+    if (Object.keys(listings).length === 0) throw error;
+    return { listings, problem: problemOfError(error) };
+  }
+}
+
+function listingOf({ contents, locations = [] }: Dump): Listing {
+  return { text: String(contents).trimEnd(), origins: locations.map((location) => inSource(location).map(lineOf)) };
+}

@@ -1,0 +1,156 @@
+import type { Page } from "playwright-core";
+import { describe, expect, test } from "vitest";
+import { encodeLink } from "../../playground/page/link.js";
+import { openPage, type PageOptions } from "../support/browser.js";
+import { readProjectFile } from "../support/files.js";
+import { machineHas } from "../support/machine.js";
+import { startPlayground } from "../support/programs.js";
+
+const ADD = {
+  source: readProjectFile("examples/add.tk"),
+  kernel: "add",
+  grid: "cdiv(n, BLOCK)",
+  values: { BLOCK: "4", x_ptr: "arange:10", y_ptr: "ones:10", out_ptr: "zeros:10", n: "10" },
+};
+
+async function openPlayground(fragment = "", options: PageOptions = {}): Promise<Page> {
+  const [url, page] = await Promise.all([startPlayground(), openPage(options)]);
+  await page.goto(url + fragment);
+  return page;
+}
+
+/** Waits until an element with this text is there. */
+const see = (page: Page, selector: string, hasText: string | RegExp) =>
+  page.locator(selector, { hasText }).first().waitFor();
+const sourceLine = (page: Page, hasText: string) => page.locator("#source .cm-line", { hasText });
+const tab = (page: Page, name: string) => page.getByRole("tab", { name, exact: true });
+
+describe.runIf(machineHas.browser)("the playground", () => {
+  test("compiles every example for both targets, and fetches nothing from elsewhere", async () => {
+    const [url, page] = await Promise.all([startPlayground(), openPage()]);
+    const requests = [];
+    page.context().on("request", (request) => requests.push(request.url()));
+    await page.goto(url);
+    await see(page, "#status", "Compiled");
+
+    const examples = await page.locator("#example option:not([hidden])").allTextContents();
+    expect(examples.length).toBeGreaterThanOrEqual(10);
+    for (const example of examples) {
+      await page.locator("#lanes").evaluate((lanes) => lanes.replaceChildren());
+      await page.selectOption("#example", example);
+      await see(page, "#lanes", "offsets of");
+      expect(await page.locator("#problems").textContent(), example).toBe("");
+    }
+    expect(requests).toContain(`${url}worker.js`);
+    expect(requests.filter((request) => !request.startsWith(url) && !request.startsWith("data:"))).toEqual([]);
+  });
+
+  test("lights up what a source line became, at every stage", async () => {
+    const page = await openPlayground();
+    await see(page, "#status", "Compiled");
+    await sourceLine(page, "tl.store").hover();
+    await see(page, "#ir .lit", "tt.store");
+    expect(await page.locator("#ir .lit", { hasText: "tt.load" }).count()).toBe(0);
+    await see(page, "#code .lit", "out_ptr");
+    await tab(page, "views").click();
+    await see(page, "#ir .lit", "view.store");
+    await tab(page, "WAT").click();
+    await tab(page, "low").click();
+    await see(page, "#ir .lit", "arith.addf");
+    await see(page, "#code .lit", "f32x4.add");
+
+    await tab(page, "ttir").click();
+    await page.locator("#ir .cm-line", { hasText: "arith.cmpi" }).hover({ position: { x: 20, y: 8 } });
+    await see(page, "#source .lit", "mask = offsets < n");
+  });
+
+  test("underlines an error as it is typed, and shows its text as text", async () => {
+    const page = await openPlayground();
+    await see(page, "#status", "Compiled");
+    await sourceLine(page, "mask = offsets").click();
+    await page.keyboard.press("End");
+    await page.keyboard.insertText('; tl.static_assert(False, "<b id=bold>no</b>")');
+    await see(page, "#problems", "<b id=bold>no</b>");
+    await see(page, "#source .cm-line:has(.cm-lintRange-error)", "static_assert");
+    expect(await page.locator("#bold").count()).toBe(0);
+
+    await page.keyboard.press("ControlOrMeta+z");
+    await see(page, "#status", "Compiled");
+    expect(await page.locator(".cm-lintRange-error").count()).toBe(0);
+  });
+
+  test("draws the threads and the meters, and moves the roofline with the tile size", async () => {
+    const page = await openPlayground();
+    await page.selectOption("#example", "Matmul");
+    await see(page, "#tile-menu", "dot");
+    expect(new Set(await page.locator("#threads title").allTextContents()).size).toBeGreaterThan(16);
+    expect(await page.getByRole("meter").count()).toBe(2);
+
+    const intensity = async () => Number.parseFloat(await page.locator("#roofline .reading").textContent());
+    const before = await intensity();
+    await page.getByLabel("BN", { exact: true }).press("ArrowDown");
+    await expect.poll(intensity, { timeout: 60_000 }).toBeLessThan(before);
+  });
+
+  test("keeps its state in the link, and runs no kernel from one until asked", async () => {
+    const page = await openPlayground(await encodeLink(ADD));
+    await see(page, "#lanes", "opening a link never");
+    expect(await page.locator("#run-wasm .headline").count()).toBe(0);
+    await page.getByRole("button", { name: "Trace it" }).click();
+    await see(page, "#lanes", "2 on");
+    expect(await page.locator("#lanes .off text").allTextContents()).toEqual(["10", "11"]);
+
+    const before = page.url();
+    await page.getByLabel("BLOCK").fill("8");
+    await page.waitForURL((url) => url.href !== before);
+    await page.reload();
+    await see(page, "#ir", "tensor<8xf32>");
+    expect(await page.getByLabel("x_ptr").inputValue()).toBe("arange:10");
+
+    await page.goto(page.url().slice(0, -20));
+    await see(page, "#notice", "damaged");
+  });
+
+  test("runs on Wasm and on WebGPU from the keyboard", async () => {
+    const page = await openPlayground(await encodeLink(ADD), { webgpu: true });
+    await see(page, "#status", "Compiled");
+    await page.keyboard.press("Control+Enter");
+    await see(page, "#run-check", /Passed.*wasm agrees.*webgpu agrees/);
+    for (const card of ["#run-wasm", "#run-webgpu"])
+      await see(page, card, /\d+ [µm]?s.*\[1, 2, 3, 4, 5, 6, 7, 8, 9, 10\]/);
+    expect(await page.locator("#no-webgpu").isVisible()).toBe(false);
+  });
+
+  test("without WebGPU says so, and still runs and checks", async () => {
+    const page = await openPlayground();
+    await page.selectOption("#example", "A bug for Run to find");
+    await page.getByRole("button", { name: "Run" }).click();
+    await see(page, "#run-check", /Failed.*line 11.*offset 1400/);
+    await see(page, "#source .cm-line:has(.cm-lintRange-error)", "tl.load");
+    await see(page, "#run-wasm", "out_ptr");
+    await see(page, "#run-webgpu", "no WebGPU adapter");
+    expect(await page.locator("#no-webgpu").isVisible()).toBe(true);
+  });
+
+  test("stops a kernel that never ends, and then runs another", async () => {
+    const source = ADD.source.replace("    tl.store", "    while n > 0:\n        tl.store");
+    const page = await openPlayground(await encodeLink({ ...ADD, source }));
+    await see(page, "#status", "Compiled");
+    await page.getByRole("button", { name: "Run" }).click();
+    await see(page, "#run-check", "Running");
+    await page.getByRole("button", { name: "Stop" }).click();
+    await see(page, "#run-check", "Stopped");
+
+    await page.selectOption("#example", "SAXPY");
+    await page.getByRole("button", { name: "Run" }).click();
+    await see(page, "#run-wasm", "[1, 3.5, 6");
+  });
+
+  test("fits a narrow screen, and its tabs follow the arrow keys", async () => {
+    const page = await openPlayground("", { viewport: { width: 360, height: 740 } });
+    await see(page, "#lanes", "offsets of");
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+    await tab(page, "ttir").press("ArrowRight");
+    await see(page, "#ir", 'tilec.stage = "views"');
+  });
+});

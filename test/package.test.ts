@@ -1,0 +1,116 @@
+// Installs the package as a user would, into empty folders. This needs git and the npm registry.
+import { cpSync, readdirSync, symlinkSync } from "node:fs";
+import { join, sep } from "node:path";
+import { pathToFileURL } from "node:url";
+import { build } from "vite";
+import { expect, test } from "vitest";
+import { serveFolder } from "../src/cli/static-server.js";
+import { openPage } from "./support/browser.js";
+import { projectPath, readProjectFile, scratchFolder } from "./support/files.js";
+import { machineHas } from "./support/machine.js";
+import { outputOf, runProgram, startPlayground } from "./support/programs.js";
+
+const SLOW = { timeout: 600_000 };
+const UNTRACKED = /^(\.git|\.cache|node_modules|dist)$/;
+
+const APP = `
+import { cdiv, load, openDevice, type Tensor } from "tilec";
+
+const add = load(${JSON.stringify(readProjectFile("examples/add.tk"))}).kernel("add");
+const device = await openDevice("wasm");
+const x: Tensor<"fp32"> = device.tensor(new Float32Array([1, 2, 3]));
+await device.launch(add, (meta) => [cdiv(3, meta.BLOCK)], { x_ptr: x, y_ptr: x, out_ptr: x, n: 3, BLOCK: 2 });
+console.log("sum", (await x.read()).join());
+
+// @ts-expect-error If this passes, the types were not found.
+export const wrong = () => device.zeros(1, "float");
+`;
+
+const USER_FILES = {
+  "package.json": '{ "private": true, "type": "module" }',
+  "tsconfig.json": JSON.stringify({
+    compilerOptions: { module: "nodenext", strict: true, types: [] },
+    files: ["app.ts"],
+  }),
+  "app.ts": APP,
+  "index.html": '<script type="module" src="./app.ts"></script>',
+  "add.tk": readProjectFile("examples/add.tk"),
+};
+
+const RUN_ADD =
+  "tilec run add.tk --grid 1 -D BLOCK=4 --arg x_ptr=arange:3 --arg y_ptr=@x_ptr --arg out_ptr=zeros:3 --arg n=3".split(
+    " ",
+  );
+
+/** Packing rebuilds dist/, so it happens in a copy and not under the feet of other tests. */
+function copyOfSources(): string {
+  const copy = scratchFolder();
+  for (const name of readdirSync(projectPath()).filter((name) => !UNTRACKED.test(name))) {
+    cpSync(projectPath(name), join(copy, name), { recursive: true });
+  }
+  return copy;
+}
+
+function install(specifier: string, ...flags: string[]): string {
+  const folder = scratchFolder(USER_FILES);
+  outputOf("npm", ["install", "--prefer-offline", "--no-audit", ...flags, specifier], folder);
+  return folder;
+}
+
+async function expectEverythingWorks(folder: string) {
+  expect(outputOf("npx", "tilec compile add.tk -D BLOCK=64 --emit wgsl".split(" "), folder)).toContain("@compute");
+  expect(outputOf("npx", RUN_ADD, folder)).toMatch(/0\S* +2\S* +4/);
+
+  outputOf(process.execPath, [projectPath("node_modules/typescript/bin/tsc")], folder);
+  expect(outputOf(process.execPath, ["app.js"], folder)).toBe("sum 2,4,6\n");
+
+  const url = await startPlayground(join(folder, "node_modules/tilec/bin/tilec.js"));
+  expect(await (await fetch(url)).text()).toContain("tilec playground");
+  expect((await fetch(`${url}worker.js`)).status).toBe(200);
+}
+
+async function expectViteAppWorks(folder: string) {
+  const warnings = [];
+  const rolldownOptions = { onLog: (_, log) => warnings.push(log.message) };
+  await build({ root: folder, configFile: false, logLevel: "error", build: { assetsDir: "", rolldownOptions } });
+  expect(warnings.filter((message) => message.includes("externalized"))).toEqual([]);
+  if (!machineHas.browser) return;
+
+  const server = await serveFolder(join(folder, "dist"), 0);
+  const page = await openPage();
+  const printed = page.waitForEvent("console", (message) => message.text().startsWith("sum"));
+  await page.goto(server.url);
+  expect((await printed).text()).toBe("sum 2,4,6");
+  await server.close();
+}
+
+test("from the tarball, without the optional webgpu package", SLOW, async () => {
+  const sources = copyOfSources();
+  symlinkSync(projectPath("node_modules"), join(sources, "node_modules"), "junction");
+  outputOf("npm", ["pack"], sources);
+  const tarball = readdirSync(sources).find((name) => name.endsWith(".tgz"));
+  const folder = install(join(sources, tarball), "--omit=optional");
+
+  const installed = join(folder, "node_modules/tilec");
+  expect(readdirSync(installed).sort()).toEqual(["README.md", "bin", "dist", "package.json"]);
+  const files = readdirSync(installed, { recursive: true, encoding: "utf8" }).map((name) => name.replaceAll(sep, "/"));
+  expect(files.filter((name) => /(?<!\.d)\.ts$|\.map$/.test(name))).toEqual([]);
+
+  await expectEverythingWorks(folder);
+  await expectViteAppWorks(folder);
+  const { status, output } = runProgram("npx", [...RUN_ADD, "--target", "webgpu"], folder);
+  expect(output).toContain("npm install webgpu");
+  expect(status).toBe(1);
+});
+
+test("from a git URL", SLOW, async () => {
+  const sources = copyOfSources();
+  const git = (...args) => outputOf("git", ["-c", "user.name=test", "-c", "user.email=", ...args], sources);
+  git("init");
+  git("add", ".");
+  git("commit", "--no-gpg-sign", "--message", "Snapshot");
+  const folder = install(`git+${pathToFileURL(sources)}`);
+
+  await expectEverythingWorks(folder);
+  if (machineHas.webgpu) expect(outputOf("npx", [...RUN_ADD, "--target", "webgpu"], folder)).toMatch(/0\S* +2\S* +4/);
+});
