@@ -5,6 +5,8 @@ import { toConstant } from "./constants.js";
 import { arrayFactsCode, scalarKind } from "./specialize.js";
 
 const CAPACITY = 32;
+/** More than `arrayFactsCode` needs for the arrays of any kernel. */
+const FACTS_CODES = 2 ** 20;
 
 /** Three entries for each argument: its name, and two values that stand for all that matters about it. */
 type Pattern = readonly unknown[];
@@ -58,8 +60,8 @@ export class RecentLaunches<T> {
       const value = args[name];
       current[length] = name;
       if (value instanceof DeviceTensor) {
-        current[length + 1] = this.seesLengths ? `${value.length} ${value.dtype}` : value.dtype;
-        current[length + 2] = arrayFactsCode(value, tensors);
+        current[length + 1] = value.dtype;
+        current[length + 2] = arrayFactsCode(value, tensors) + (this.seesLengths ? value.length * FACTS_CODES : 0);
         tensors.push(value);
       } else {
         current[length + 1] = this.essenceOf(name, value);
@@ -78,7 +80,6 @@ export class RecentLaunches<T> {
 }
 
 function startsWith(whole: Pattern, start: Pattern): boolean {
-  // `===` would take -0 for 0, and NaN for nothing.
-  for (let index = 0; index < start.length; index++) if (!Object.is(whole[index], start[index])) return false;
+  for (let index = 0; index < start.length; index++) if (whole[index] !== start[index]) return false;
   return true;
 }

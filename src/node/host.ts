@@ -16,6 +16,7 @@ let dawn: Promise<GPU> | undefined;
 export const host: Host = {
   cores: availableParallelism(),
   sharesMemory: true,
+  startsWorkersLate: false,
   startWorker: (script, listener) => startNodeWorker(loadBuiltin("node:worker_threads"), script, listener),
   enableRelaxedSimd() {
     const v8: typeof import("node:v8") = loadBuiltin("node:v8");

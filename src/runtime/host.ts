@@ -16,6 +16,8 @@ export interface Host {
   readonly cores: number;
   /** Memory can be shared with workers. */
   readonly sharesMemory: boolean;
+  /** A worker does not start until its parent has returned to the event loop. */
+  readonly startsWorkersLate: boolean;
   /** Runs a script in which `self` is the port to the parent. */
   startWorker(script: string, listener: WorkerListener): HostWorker;
   /** Switches relaxed SIMD on, in an engine that has it behind a flag. */

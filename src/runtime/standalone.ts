@@ -26,6 +26,7 @@ function findHost(): Host {
     ...webHost,
     cores: node.getBuiltinModule("os").availableParallelism(),
     sharesMemory: true,
+    startsWorkersLate: false,
     startWorker: (script, listener) => startNodeWorker(threads, script, listener),
   };
 }

@@ -4,6 +4,7 @@ import type { Host, HostWorker, WorkerListener } from "./host.js";
 export const host: Host = {
   cores: globalThis.navigator?.hardwareConcurrency ?? 1,
   sharesMemory: globalThis.crossOriginIsolated === true && typeof Worker === "function",
+  startsWorkersLate: true,
   startWorker,
   async loadWebGpu(): Promise<GPU> {
     const gpu: GPU | undefined = globalThis.navigator?.gpu;

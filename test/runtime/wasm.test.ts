@@ -119,6 +119,21 @@ describe("threads", () => {
     }
   });
 
+  test("where workers start only once the event loop turns, a loop of launches still gets them", async () => {
+    const startWorker = (...request) => {
+      const started = new Promise(setImmediate).then(() => host.startWorker(...request));
+      let worker = null;
+      started.then((real) => (worker = real));
+      const forward = (method) => (message) =>
+        worker ? worker[method](message) : started.then((real) => real[method](message));
+      return Object.fromEntries(["post", "hold", "release", "terminate"].map((method) => [method, forward(method)]));
+    };
+    const device = await handDevice("wasm", { threads: 2 }, { ...host, startsWorkersLate: true, startWorker });
+    let most = 0;
+    for (let round = 0; round < 500 && most < 2; round++) most = (await threadsOf(device)).length;
+    expect(most).toBe(2);
+  });
+
   test("a short script starts no worker", async () => {
     const watched = watchedHost();
     const device = await handDevice("wasm", { threads: 2 }, watched.host);

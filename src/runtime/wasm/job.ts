@@ -40,7 +40,7 @@ export type Mail =
   | { readonly kind: "load"; readonly id: number; readonly module: WebAssembly.Module }
   | { readonly kind: "drop"; readonly id: number };
 
-/** A worker's word that it has left the job. */
+/** A worker's word that it has started, or has left the job. */
 export interface Report {
   readonly failure?: string;
 }

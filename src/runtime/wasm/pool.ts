@@ -6,6 +6,8 @@ import { CONTROL, type Mail, type Report, type RunPrograms, STATE, spinUntil, wo
 
 /** How long the launching thread watches the last chunks before it yields, as a browser's main thread must. */
 const SPIN_MS = 2;
+/** How long the first launch waits for workers that start late, before it goes on without them. */
+const START_MS = 500;
 
 export interface WasmProgram {
   readonly module: WebAssembly.Module;
@@ -23,7 +25,7 @@ export interface Scratch {
   readonly stride: number;
 }
 
-interface Job {
+export interface Job {
   readonly program: WasmProgram;
   readonly first: number;
   readonly end: number;
@@ -31,7 +33,7 @@ interface Job {
 }
 
 /**
- * Workers that help the launching thread, which is thread 0. It never waits for one to start: a worker that is not
+ * Workers that help the launching thread, which is thread 0. It depends on none of them: a worker that is not
  * ready takes no programs, and one that dies fails a launch only if it was at work on it.
  */
 export class ThreadPool {
@@ -39,6 +41,8 @@ export class ThreadPool {
   private readonly workers = new Map<number, HostWorker>();
   private readonly ids = new WeakMap<WasmProgram, number>();
   private readonly forgotten = new FinalizationRegistry((id: number) => this.broadcast({ kind: "drop", id }));
+  /** The threads that have been heard from. */
+  private readonly started = new Set<number>();
   private lastId = 0;
   private failure: string | undefined;
   private onProgress: (() => void) | undefined;
@@ -55,6 +59,17 @@ export class ThreadPool {
         break;
       }
     }
+  }
+
+  /** A loop of launches may never return to the event loop, so where workers need that, the first one does. */
+  async waitForStart(): Promise<void> {
+    let expired = false;
+    const timer = setTimeout(() => {
+      expired = true;
+      this.onProgress?.();
+    }, START_MS);
+    await this.until(() => expired || [...this.workers.keys()].every((thread) => this.started.has(thread)));
+    clearTimeout(timer);
   }
 
   /** Gives the cause if a program failed. */
@@ -81,6 +96,7 @@ export class ThreadPool {
     const worker = host.startWorker(workerScript(), {
       onMessage: (report) => {
         const { failure } = report as Report;
+        this.started.add(thread);
         if (failure !== undefined) this.relieve(thread, failure);
         this.onProgress?.();
       },
@@ -142,13 +158,18 @@ export class ThreadPool {
   private async waitForWorkers(): Promise<string | undefined> {
     Atomics.store(this.control, CONTROL.waiting, 1);
     for (const worker of this.workers.values()) worker.hold();
-    while (!this.allIdle()) {
+    await this.until(() => this.allIdle());
+    for (const worker of this.workers.values()) worker.release();
+    Atomics.store(this.control, CONTROL.waiting, 0);
+    return this.failure;
+  }
+
+  /** Tests the condition after each word from a worker. */
+  private async until(condition: () => boolean): Promise<void> {
+    while (!condition()) {
       await new Promise<void>((resolve) => {
         this.onProgress = resolve;
       });
     }
-    for (const worker of this.workers.values()) worker.release();
-    Atomics.store(this.control, CONTROL.waiting, 0);
-    return this.failure;
   }
 }

@@ -3,7 +3,7 @@ import { messageOf } from "../errors.js";
 import type { Host } from "../host.js";
 import { cdiv } from "../numbers.js";
 import { ARGUMENT_BLOCK } from "./job.js";
-import { type Scratch, ThreadPool, type WasmProgram } from "./pool.js";
+import { type Job, type Scratch, ThreadPool, type WasmProgram } from "./pool.js";
 
 /** Work that takes less than this is done before another thread could be of help. */
 const WORTH_SHARING_MS = 0.1;
@@ -17,7 +17,8 @@ const TRUSTED_REPEATS = 16;
 /** Decides for each launch whether the workers are to help. */
 export class Scheduler {
   private pool: ThreadPool | undefined;
-  private unsharedMs = 0;
+  /** The work so far that was worth sharing. */
+  private longMs = 0;
 
   constructor(
     private readonly host: Host,
@@ -36,8 +37,8 @@ export class Scheduler {
         const isShort = expectedMs < WORTH_SHARING_MS;
         program.shortChecksum = isShort ? checksum : undefined;
         program.repeats = 0;
-        const pool = isShort ? undefined : this.poolFor(expectedMs);
-        if (pool) return pool.share({ program, first, end, scratch });
+        if (!isShort) this.longMs += expectedMs;
+        if (!isShort && this.longMs >= WORTH_STARTING_MS) return this.share({ program, first, end, scratch });
       }
       if (first < end) program.run(ARGUMENT_BLOCK, scratch.address, first, end);
       return undefined;
@@ -50,10 +51,11 @@ export class Scheduler {
     this.pool?.close();
   }
 
-  private poolFor(expectedMs: number): ThreadPool | undefined {
-    this.unsharedMs += expectedMs;
-    if (this.unsharedMs >= WORTH_STARTING_MS) this.pool ??= new ThreadPool(this.host, this.memory, this.threads);
-    return this.pool;
+  private share(job: Job): Eventually<string | undefined> {
+    if (this.pool) return this.pool.share(job);
+    const pool = new ThreadPool(this.host, this.memory, this.threads);
+    this.pool = pool;
+    return this.host.startsWorkersLate ? pool.waitForStart().then(() => pool.share(job)) : pool.share(job);
   }
 }
 

@@ -15,7 +15,7 @@ self.onmessage = ({ data: mail }): void => {
   if (mail.kind === "start") setup = mail;
   else if (mail.kind === "load") kernels.set(mail.id, instantiate(mail.module, setup.memory));
   else kernels.delete(mail.id);
-  received++;
+  if (received++ === 0) self.postMessage({});
   serveUntilMail(setup.control, setup.thread);
 };
 
