@@ -109,15 +109,17 @@ export const Matmul = defineOp({
   name: "cpu.matmul",
   summary:
     "Writes the product of `a` and `b` to `c`, or adds it if it `accumulates`. The views have constant strides, and " +
-    "the rows of `b` and `c` are contiguous. With `pairs`, each i32 of `a` and `b` is two i16 that follow along k.",
+    "the rows of `b` and `c` are contiguous. With `pairs`, each i32 of `a` and `b` is two i16 that follow along k. " +
+    "It sums over the first `depth` of k, at least one, and need only compute the first `rows` and `columns`.",
   traits: ["reads", "writes"],
-  operands: { a: anyView, b: anyView, c: anyView },
+  operands: { a: anyView, b: anyView, c: anyView, rows: index, columns: index, depth: index },
   attrs: { accumulates: boolAttr, pairs: maybe(boolAttr) },
   verify({ operands }) {
-    const [a, b, c] = operands.map(({ type }) => shapeOf(type));
+    const views = operands.slice(0, 3);
+    const [a, b, c] = views.map(({ type }) => shapeOf(type));
     demand(a.length >= 2 && sameShape(a.toSpliced(-2, 1), b.slice(0, -1)), "`a` cannot multiply `b`");
     demand(sameShape(c, [...a.slice(0, -1), ...b.slice(-1)]), "`c` must have the shape of the product");
-    commonType(operands.map(({ type }) => elementOf(type)));
+    commonType(views.map(({ type }) => elementOf(type)));
   },
 });
 

@@ -24,20 +24,23 @@ import { preferredAxes } from "./axes.js";
 import { bufferizeCarried } from "./carried.js";
 import { Destinations, type Rule } from "./destinations.js";
 import { bufferizeDot } from "./dots.js";
+import { extentsOfDots } from "./extents.js";
 import { TILE_RULES } from "./tile-ops.js";
 
 // One thread runs the whole program, so a barrier has nothing to wait for.
-const RULES = new Map<OpDef, Rule>([[tt.Dot, bufferizeDot], ...TILE_RULES, [gpu.Barrier, () => []]]);
+const RULES = new Map<OpDef, Rule>([...TILE_RULES, [gpu.Barrier, () => []]]);
 
 export const bufferize = definePass(
   "cpu-bufferize",
   "Puts carried tiles, dot operands and whatever else is not computed lane by lane into scratch memory.",
   ({ body }) => {
+    const extents = extentsOfDots(body);
     const destinations = new Destinations(preferredAxes(body));
     // Consumers come first, so that a producer learns where its result is wanted and can build it there.
     const visit = (block: Block): void => {
       for (const op of block.ops.reverse()) {
-        const replacement = RULES.get(op.def)?.(op, Builder.before(op), destinations);
+        const rule = op.is(tt.Dot) ? bufferizeDot : RULES.get(op.def);
+        const replacement = rule?.(op, Builder.before(op), destinations, extents.get(op));
         if (replacement) {
           op.replaceWith(replacement);
         } else {

@@ -11,6 +11,7 @@ import {
   i32,
   i64,
   numberOf,
+  type Op,
   type ScalarType,
   shapeOf,
   tt,
@@ -18,14 +19,16 @@ import {
 } from "../../../ir/index.js";
 import { LANES } from "../machine.js";
 import { allocate, type Region, read, viewOf, write } from "./buffers.js";
-import type { Destinations, Rule } from "./destinations.js";
+import type { Destinations } from "./destinations.js";
+import type { Extents } from "./extents.js";
 
-export const bufferizeDot: Rule = (op, builder, destinations) => {
+export function bufferizeDot(op: Op, builder: Builder, destinations: Destinations, extents: Extents = {}): Value[] {
   const [a, b, accumulator] = op.operands;
   const result = elementOf(op.result.type);
   const element = arithmeticType([a, b, accumulator].map(({ type }) => elementOf(type)));
   const last = shapeOf(a.type).length - 1;
   const [depth, columns] = shapeOf(b.type).slice(-2);
+  const rows = shapeOf(a.type)[last - 1];
   const pairs =
     element === i32 && depth > 1 && columns >= LANES && [a, b].every(({ type }) => elementOf(type).bits <= 16);
 
@@ -48,9 +51,12 @@ export const bufferizeDot: Rule = (op, builder, destinations) => {
   const sums = fits ? wanted : allocate(builder, initial.type, { innerAxis: last }, op.result.name);
   if (accumulates) destinations.deliver(builder, sums, initial);
   const views = [...packed, sums].map((region) => viewOf(builder, region));
-  builder.op(cpu.Matmul, views, { accumulates, pairs: pairs || undefined });
+  const summed = builder.binary(arith.MaxSI, extents.depth ?? depth, 1);
+  const steps = pairs ? builder.binary(arith.ShRUI, builder.add(summed, 1), 1) : summed;
+  const sizes = [extents.rows ?? builder.int(rows), extents.columns ?? builder.int(columns), steps];
+  builder.op(cpu.Matmul, [...views, ...sizes], { accumulates, pairs: pairs || undefined });
   return [convert(builder, read(builder, sums), result)];
-};
+}
 
 function arithmeticType(elements: readonly ScalarType[]): ScalarType {
   const isWide = elements.some(({ bits }) => bits === 64);

@@ -122,9 +122,16 @@ const multiplyByShifting = definePattern({
   },
 });
 
+/** The lanes of a ramp are cheaper to compute than to extract. */
+function scalarsOf(builder: Builder, value: Value): Value[] {
+  const [first, rises] = value.definedBy(arith.AddI)?.operands ?? [];
+  if (!first || !isUniform(first) || !rises.definedBy(arith.Constant)) return lanesOf(builder, value);
+  return lanesOf(builder, rises).map((rise) => builder.add(uniformLane(first, builder), rise));
+}
+
 function laneByLane(op: Op, builder: Builder): Value | undefined {
   if (!isVector(op.result)) return undefined;
-  const operands = op.operands.map((operand) => lanesOf(builder, operand));
+  const operands = op.operands.map((operand) => scalarsOf(builder, operand));
   const element = elementOf(op.result.type);
   const results = EACH_LANE.map((lane) =>
     builder.value(

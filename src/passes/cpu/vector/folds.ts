@@ -2,9 +2,9 @@
 
 import { type Builder, cpu, elementOf, type Op, type OpOf, type Value, vector, vectorType } from "../../../ir/index.js";
 import { LANES } from "../machine.js";
-import { store } from "./memory.js";
+import { addressIn, store } from "./memory.js";
 import { applyCombiner, type Reducer, reducerFor, type Total } from "./reducers.js";
-import type { Row } from "./row.js";
+import type { Position, Row } from "./row.js";
 import type { Step } from "./step.js";
 
 export type Fold = OpOf<typeof cpu.Reduce>;
@@ -16,7 +16,7 @@ export interface RunningFold {
   advance(builder: Builder, total: Total, steps: readonly Step[]): Total;
   /** Takes in `count` vectors at once if they are all known to be equal, and that can be done. */
   skip?(builder: Builder, total: Total, row: Row, count: Value): Total | undefined;
-  finish?(builder: Builder, total: Total, addressOf: (place: Value) => Value): void;
+  finish?(builder: Builder, total: Total, position: Position): void;
 }
 
 export function runningFold(fold: Fold): RunningFold {
@@ -66,11 +66,11 @@ function runningReduction(fold: Fold, reducer: Reducer): RunningFold {
       return absorb(builder, total, [builder.splat(reducer.repeat(builder, form.value, count), type)]);
     },
 
-    finish(builder, total, addressOf) {
+    finish(builder, total, position) {
       const halves = reducer.combine(builder, total, shuffled(builder, total, [2, 3, 0, 1]));
       const whole = reducer.combine(builder, halves, shuffled(builder, halves, [1, 0, 3, 2]));
       reducer.result(builder, whole).forEach((value, part) => {
-        store(builder, builder.value(vector.Extract, [value], { lane: 0 }), addressOf(totals[part]));
+        store(builder, builder.value(vector.Extract, [value], { lane: 0 }), addressIn(builder, totals[part], position));
       });
     },
   };

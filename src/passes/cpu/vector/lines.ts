@@ -35,6 +35,8 @@ export interface Line {
 export interface Varying {
   readonly kind: "varying";
   readonly tile: Value;
+  /** With this, only the first lane is computed: see slopes.ts. */
+  readonly slope?: number;
 }
 
 export type Form = Uniform | Line | Varying;
@@ -132,7 +134,7 @@ function pieceOf(builder: Builder, x: Line, stretch: Stretch): Piece | undefined
 }
 
 /** The largest value of the type of `like`. */
-function highest(builder: Builder, like: Value, isSigned: boolean): Value {
+export function highest(builder: Builder, like: Value, isSigned: boolean): Value {
   return builder.constant(isSigned ? (1n << BigInt(elementOf(like.type).bits - 1)) - 1n : -1, like.type);
 }
 

@@ -17,16 +17,24 @@ import {
   type Value,
   vector,
   vectorType,
+  view,
   withElement,
 } from "../../../ir/index.js";
 import { LANES } from "../machine.js";
 
 export const EACH_LANE: readonly number[] = Array.from({ length: LANES }, (_, lane) => lane);
 
-export function addressOf(builder: Builder, array: Value, element: Value, bytes: number): Value {
+export function addressOf(builder: Builder, array: Value): Value {
   const integer = array.definedBy(tt.IntToPtr)?.operands[0];
-  const base = integer ? builder.cast(arith.TruncI, integer, i32) : builder.value(cpu.Address, [array]);
-  return builder.add(base, builder.mul(element, bytes));
+  return integer ? builder.cast(arith.TruncI, integer, i32) : builder.value(cpu.Address, [array]);
+}
+
+/** The byte address of a view's lane, `further` elements on, with no regard to its index tiles. */
+export function addressIn(builder: Builder, place: Value, position: readonly Value[], further?: Value): Value {
+  const { array, offset, strides } = view.partsOf(place);
+  const first = further ? builder.add(offset, further) : offset;
+  const element = position.reduce((sum, index, axis) => builder.add(sum, builder.mul(index, strides[axis])), first);
+  return builder.add(addressOf(builder, array), builder.mul(element, byteSize(elementOf(place.type))));
 }
 
 /** The byte address of each lane: `address + offset + step * lane * bytes`, and then `scattered` if there is that. */

@@ -3,7 +3,6 @@
 import {
   arith,
   type Builder,
-  byteSize,
   elementOf,
   hasEffect,
   isConstant,
@@ -15,8 +14,12 @@ import {
   view,
 } from "../../../ir/index.js";
 import { type Form, type Stretch, straightForm, uniform } from "./lines.js";
-import { addressOf, loadScalar } from "./memory.js";
+import { addressIn, loadScalar } from "./memory.js";
 import type { Leaf, NestPlan } from "./plan.js";
+import { slopeOf, slopeOfGrouping, slopeOfResult } from "./slopes.js";
+
+/** The index along each outer axis. */
+export type Position = readonly Value[];
 
 /** Where in a row the code is to run, with respect to the nest's bounds. */
 export type Zone =
@@ -41,17 +44,20 @@ export function isInWindow(builder: Builder, position: Value, { operands: [low, 
   return builder.compare("ult", builder.sub(position, spread(low)), spread(builder.sub(high, low)));
 }
 
+function sloped(tile: Value, slope: number | undefined): Form | undefined {
+  return slope === undefined ? undefined : { kind: "varying", tile, slope };
+}
+
 export class Row {
   /** The ops that are left for the loop, in order. */
   readonly remaining: readonly Op[];
   readonly #forms = new Map<Value, Form>();
   readonly #tracks = new Map<Value, Track>();
 
-  /** `position` has the index along each outer axis. */
   constructor(
     private readonly builder: Builder,
     readonly plan: NestPlan,
-    readonly position: readonly Value[],
+    readonly position: Position,
     private readonly zone: Zone,
   ) {
     const unresolved = plan.ops.filter((op) => !this.#resolve(op));
@@ -60,6 +66,10 @@ export class Row {
 
   formOf(value: Value): Form {
     return this.#forms.get(value) ?? (value.type.kind === "tensor" ? { kind: "varying", tile: value } : uniform(value));
+  }
+
+  slopeOf(value: Value): number | undefined {
+    return slopeOf(this.formOf(value));
   }
 
   trackOf(place: Value): Track {
@@ -84,7 +94,7 @@ export class Row {
     const form = isOff ? this.#fallback(op) : hasEffect(op) ? undefined : this.#form(op);
     if (form?.kind === "uniform") named(op.result.name, form.value);
     if (form) this.#forms.set(op.result, form);
-    return form !== undefined;
+    return form !== undefined && !(form.kind === "varying" && form.tile === op.result);
   }
 
   #form(op: Op): Form | undefined {
@@ -96,7 +106,7 @@ export class Row {
     const leaf = plan.leaves.get(op.result);
     if (leaf) return this.#leaf(op.result, leaf);
     if (op.is(arith.Constant)) return uniform(builder.constant(op.attrs.value, element));
-    if (op.is(view.Load)) return this.#invariantLoad(op);
+    if (op.is(view.Load)) return this.#load(op);
     if (op.has("rearranges")) return this.formOf(op.operands[0]);
     if (!op.has("elementwise")) return undefined;
 
@@ -113,8 +123,13 @@ export class Row {
     }
     const chosen = this.#chosenOperand(op);
     if (chosen) return this.formOf(chosen);
-    if (operands.length > 2 || !operands.every((form) => form.kind !== "varying")) return undefined;
-    return straightForm(builder, op, operands, this.#stretchFor(op.result));
+    const stretch = this.#stretchFor(op.result);
+    const areStraight = operands.every((form) => form.kind !== "varying");
+    const straight = areStraight && operands.length <= 2 ? straightForm(builder, op, operands, stretch) : undefined;
+    if (straight || plan.vectorAxis === undefined) return straight;
+    // Once the row goes by stretches, it costs nothing more to use them for values too.
+    const groups = stretch ?? (zone.kind === "interior" && zone.stretch?.isLimited ? zone.stretch : undefined);
+    return sloped(op.result, slopeOfResult(op, operands) ?? (groups && slopeOfGrouping(builder, op, operands, groups)));
   }
 
   /** The operand that a select or a conjunction comes down to, given what is known of the masks. */
@@ -151,24 +166,23 @@ export class Row {
     return other ? this.formOf(other) : uniform(this.builder.constant(0, elementOf(access.result.type)));
   }
 
-  #invariantLoad(load: Op): Form | undefined {
+  /** A load whose lanes all read one element is done once for the row, or else once for each vector. */
+  #load(load: Op): Form | undefined {
     const [place, ...rest] = load.operands;
     const { start, step, indices } = this.trackOf(place);
-    const forms = rest.map((operand) => this.formOf(operand));
+    const isFlat = isConstant(step, 0) && [...indices, ...rest].every((tile) => this.slopeOf(tile) === 0);
     // With no vector axis, the load may have to follow a store of the same nest.
-    const isFixed = this.plan.vectorAxis !== undefined && isConstant(step, 0) && indices.length === 0;
-    if (!isFixed || !forms.every((form) => form.kind === "uniform")) return undefined;
+    if (!isFlat || this.plan.vectorAxis === undefined) return undefined;
+    const forms = rest.map((operand) => this.formOf(operand));
+    if (indices.length > 0 || !forms.every((form) => form.kind === "uniform")) return sloped(load.result, 0);
     const [mask, other] = forms.map(({ value }) => value);
     return uniform(loadScalar(this.builder, elementOf(place.type), start, mask, other));
   }
 
   #track(place: Value): Track {
     const { builder, plan } = this;
-    const { array, offset, strides, indices } = view.partsOf(place);
-    let start = plan.outerAxes.reduce(
-      (sum, axis) => builder.add(sum, builder.mul(this.position[axis], strides[axis])),
-      offset,
-    );
+    const { strides, indices } = view.partsOf(place);
+    let start = builder.int(0);
     let step = plan.vectorAxis === undefined ? builder.int(0) : strides[plan.vectorAxis];
     const varying: Value[] = [];
     for (const form of indices.map((index) => this.formOf(index))) {
@@ -176,7 +190,7 @@ export class Row {
       else start = builder.add(start, form.kind === "line" ? form.start : form.value);
       if (form.kind === "line") step = builder.add(step, form.step);
     }
-    return { start: addressOf(builder, array, start, byteSize(elementOf(place.type))), step, indices: varying };
+    return { start: addressIn(builder, place, this.position, start), step, indices: varying };
   }
 
   #withoutDead(ops: readonly Op[]): Op[] {

@@ -5,23 +5,12 @@
  *            scf.for %i = %n & -16 to %n step 4 { the same for one vector, lane by lane where the mask ends }
  */
 
-import {
-  arith,
-  Builder,
-  byteSize,
-  cpu,
-  definePass,
-  elementOf,
-  type Op,
-  tt,
-  type Value,
-  view,
-} from "../../../ir/index.js";
+import { arith, Builder, cpu, definePass, elementOf, type Op, tt, type Value, view } from "../../../ir/index.js";
 import { wasmTargetOf } from "../machine.js";
 import { atomicScalar, type Sharing } from "./atomics.js";
-import { NestLoops } from "./loops.js";
+import { buildLoops } from "./loops.js";
 import { buildMatmul } from "./matmul.js";
-import { addressOf, loadScalar, storeScalar } from "./memory.js";
+import { addressIn, addressOf, loadScalar, storeScalar } from "./memory.js";
 
 export const vectorize = definePass(
   "cpu-vectorize",
@@ -31,7 +20,7 @@ export const vectorize = definePass(
     // Code that was not made for one launch may meet threads later, whatever its target says.
     const sharing: Sharing = module.attrs.specialized && !wasmTargetOf(module).sharedMemory ? "private" : "shared";
     for (const nest of body.opsOf(cpu.Nest)) {
-      new NestLoops(nest, sharing).build();
+      buildLoops(nest, sharing);
       nest.erase();
     }
     for (const op of body.walk()) {
@@ -42,9 +31,7 @@ export const vectorize = definePass(
         op.replaceWith(lowerScalarAccess(op, sharing));
       } else if (op.is(tt.PtrToInt)) {
         const builder = Builder.before(op);
-        op.replaceWith([
-          builder.cast(arith.ExtUI, addressOf(builder, op.operands[0], builder.int(0), 1), elementOf(op.result.type)),
-        ]);
+        op.replaceWith([builder.cast(arith.ExtUI, addressOf(builder, op.operands[0]), elementOf(op.result.type))]);
       }
     }
   },
@@ -53,9 +40,8 @@ export const vectorize = definePass(
 function lowerScalarAccess(op: Op, sharing: Sharing): Value[] {
   const builder = Builder.before(op);
   const [place, ...operands] = op.operands;
-  const { array, offset } = view.partsOf(place);
   const element = elementOf(place.type);
-  const address = addressOf(builder, array, offset, byteSize(element));
+  const address = addressIn(builder, place, []);
   const mask = view.maskOf(op);
   if (op.is(view.Load)) return [loadScalar(builder, element, address, mask, operands[1])];
   if (!op.is(view.Store))

@@ -1,0 +1,128 @@
+/**
+ * How much of a dot is worth computing. At the edge of a matrix, the rows and columns that every store masks off are
+ * never seen, and beyond the masks of both operands the products are zero.
+ */
+
+import {
+  arith,
+  type Block,
+  Builder,
+  isConstant,
+  isScalar,
+  Junction,
+  type Op,
+  type OpDef,
+  readsMemory,
+  shapeOf,
+  tt,
+  type Value,
+  view,
+} from "../../../ir/index.js";
+import { backwardSlice, splitMask } from "../../analysis/index.js";
+import { keepsLongAxes, sourceAxes } from "./axes.js";
+
+/** Each is absent where nothing is known. */
+export interface Extents {
+  readonly rows?: Value;
+  readonly columns?: Value;
+  readonly depth?: Value;
+}
+
+/** Keeps the search linear in a kernel with a long chain of dots. */
+const MAX_STEPS = 200;
+
+/** Builds the bounds in front of each dot, where they are not there yet. */
+export function extentsOfDots(body: Block): Map<Op, Extents> {
+  const ops = body.walk();
+  const order = new Map(ops.map((op, index) => [op, index]));
+  const extentsOf = (dot: Op): Extents => {
+    const last = shapeOf(dot.result.type).length - 1;
+    const [rows, columns] = [last - 1, last].map((axis) => seenExtent(dot, axis, order));
+    const [left, right] = [nonzeroExtent(dot.operands[0], last), nonzeroExtent(dot.operands[1], last - 1)];
+    return { rows, columns, depth: left && right && Builder.before(dot).binary(arith.MaxSI, left, right) };
+  };
+  return new Map(ops.filter((op) => op.is(tt.Dot)).map((dot) => [dot, extentsOf(dot)]));
+}
+
+function upperBounds(mask: Value | undefined, axis: number): Value[] {
+  const windows = mask ? splitMask(mask).windows : [];
+  return windows.filter((window) => window.axis === axis && !window.mayWrap).map(({ high }) => high);
+}
+
+const KEEPING_ZERO: readonly OpDef[] = [arith.ExtF, arith.TruncF, arith.ExtSI, arith.SIToFP, tt.FpToFp];
+
+function nonzeroExtent({ op }: Value, axis: number): Value | undefined {
+  if (op && KEEPING_ZERO.includes(op.def)) return nonzeroExtent(op.operands[0], axis);
+  if (op?.is(tt.Trans)) return nonzeroExtent(op.operands[0], op.attrs.order[axis]);
+  if (!op?.is(view.Load)) return undefined;
+  const [, mask, other] = op.operands;
+  return !other || isConstant(other, 0) ? upperBounds(mask, axis)[0] : undefined;
+}
+
+/** One axis of a tile. */
+type Axis = readonly [tile: Value, axis: number];
+
+/** Follows an axis of the dot's result to the stores that it reaches, and gives a bound that they all have. */
+function seenExtent(dot: Op, start: number, order: ReadonlyMap<Op, number>): Value | undefined {
+  const reached: Axis[] = [[dot.result, start]];
+  let bounds: Value[] | undefined;
+  // What a loop carries on may be stored in a later trip, so the bound must be known before the loop.
+  let anchor = dot;
+  for (const [tile, axis] of reached) {
+    const carrier = tile.op ? undefined : tile.block?.parent;
+    if (carrier?.encloses(anchor)) anchor = carrier;
+    for (const user of tile.users) {
+      if (user.is(view.Store) && user.operands[2] !== tile) {
+        const own = upperBounds(user.operands[2], axis);
+        bounds = bounds?.filter((bound) => own.includes(bound)) ?? own;
+        continue;
+      }
+      const next = follow(user, tile, axis);
+      if (!next || reached.length > MAX_STEPS) return undefined;
+      reached.push(...next.filter(([value, along]) => !reached.some((seen) => seen[0] === value && seen[1] === along)));
+    }
+  }
+  return bounds?.[0] && computedBefore(bounds[0], anchor, order);
+}
+
+/** Where the axis goes, if the user keeps its positions apart. */
+function follow(user: Op, tile: Value, axis: number): Axis[] | undefined {
+  if (user.has("elementwise")) return [[user.result, axis]];
+  if (user.has("rearranges")) {
+    const moved = user.is(tt.Reshape) && !keepsLongAxes(user) ? -1 : sourceAxes(user).indexOf(axis);
+    return moved < 0 ? undefined : [[user.result, moved]];
+  }
+  if (user.is(tt.Dot)) {
+    const last = shapeOf(tile.type).length - 1;
+    const isSummed = (user.operands[0] === tile && axis === last) || (user.operands[1] === tile && axis === last - 1);
+    return isSummed ? undefined : [[user.result, axis]];
+  }
+  if (user.is(tt.Reduce)) {
+    const isApart = axis !== user.attrs.axis && !readsMemory(user);
+    return isApart ? user.results.map((result) => [result, axis - Number(axis > user.attrs.axis)]) : undefined;
+  }
+  const outputs = Junction.allOf(user.has("terminator") ? (user.parent as Op) : user)
+    .flatMap(({ slots }) => slots)
+    .flatMap(({ junction, index }) => (junction.inputs(index).includes(tile) ? junction.outputs(index) : []));
+  return outputs.length > 0 ? outputs.map((output) => [output, axis]) : undefined;
+}
+
+/** The scalar if it exists at `anchor`, or else a copy of the few ops that compute it. */
+function computedBefore(scalar: Value, anchor: Op, order: ReadonlyMap<Op, number>): Value | undefined {
+  const exists = ({ op, block }: Value): boolean =>
+    isAround(block, anchor) && (!op || ((order.get(op) ?? 0) < (order.get(anchor) ?? 0) && !op.encloses(anchor)));
+  const missing = [...backwardSlice([scalar], (value) => (exists(value) ? [] : (value.op?.operands ?? [])))].filter(
+    (value) => !exists(value),
+  );
+  if (missing.length > MAX_STEPS || !missing.every(({ op, type }) => op?.has("pure") && isScalar(type)))
+    return undefined;
+  const copies = new Map<Value, Value>();
+  const builder = Builder.before(anchor);
+  const ops = missing.map(({ op }) => op as Op).sort((a, b) => (order.get(a) ?? 0) - (order.get(b) ?? 0));
+  for (const op of ops) builder.clone(op, copies);
+  return copies.get(scalar) ?? scalar;
+}
+
+function isAround(block: Block | undefined, inner: Op | undefined): boolean {
+  return inner !== undefined && (inner.block === block || isAround(block, inner.parent));
+}

@@ -1,0 +1,100 @@
+/** The innermost loops of a nest. They carry the totals of the folds that run along the vector axis. */
+
+import { arith, type Builder, named, type Op, type Value } from "../../../ir/index.js";
+import { isFold } from "../layout/accesses.js";
+import { LANES } from "../machine.js";
+import type { Sharing } from "./atomics.js";
+import { type Fold, foldAcross, type RunningFold, runningFold } from "./folds.js";
+import type { NestPlan } from "./plan.js";
+import type { Total } from "./reducers.js";
+import { type Position, Row, type Zone } from "./row.js";
+import { Step } from "./step.js";
+
+export type Totals = ReadonlyMap<Op, Total>;
+
+/** From the first position up to the second, both multiples of the vector length. */
+export type Span = readonly [Value, Value];
+
+export const NO_TOTALS: Totals = new Map();
+
+export class Trips {
+  readonly folds: ReadonlyMap<Op, RunningFold>;
+
+  constructor(
+    readonly builder: Builder,
+    readonly plan: NestPlan,
+    private readonly sharing: Sharing,
+  ) {
+    const running = plan.ops.filter((op) => isFold(op) && op.attrs.axis === plan.vectorAxis);
+    this.folds = new Map(running.map((fold) => [fold, runningFold(fold as Fold)]));
+  }
+
+  rowAt(position: Position, zone: Zone): Row {
+    return new Row(this.builder, this.plan, position, zone);
+  }
+
+  /** Covers a span that lies in one zone. If it is empty, not even the row's own work is done. */
+  zone(position: Position, zone: Zone, [start, end]: Span, initial: Totals): Totals {
+    const { builder } = this;
+    const run = (): Value[] => {
+      const row = this.rowAt(position, zone);
+      const totals = new Map(initial);
+      const count = builder.binary(arith.ShRUI, builder.sub(end, start), Math.log2(LANES));
+      const ops = row.remaining.filter((op) => {
+        const skipped = this.folds.get(op)?.skip?.(builder, totals.get(op) as Total, row, count);
+        if (skipped) totals.set(op, skipped);
+        return !skipped;
+      });
+      const unroll = zone.kind === "interior" ? this.plan.unroll : 1;
+      return flatten(ops.length > 0 ? this.loop(row, [start, end], unroll, totals, ops) : totals);
+    };
+    const results = builder.ifElse(builder.compare("slt", start, end), run, () => flatten(initial));
+    return regroup(initial, results);
+  }
+
+  loop(row: Row, [start, end]: Span, unroll: number, totals: Totals, ops = row.remaining): Totals {
+    const { builder } = this;
+    const results = builder.forLoop([start, end, LANES * unroll], flatten(totals), (counter, carried) => {
+      named("lane", counter);
+      const steps = Array.from({ length: unroll }, (_, copy) => new Step(builder, row, counter, copy * LANES));
+      return flatten(this.trip(ops, steps, regroup(totals, carried)));
+    });
+    return regroup(totals, results);
+  }
+
+  /** One vector at the edge, or one element if the nest has no vector axis. */
+  single(position: Position, at: Value, totals: Totals): Totals {
+    const row = this.rowAt(position, { kind: "edge" });
+    return this.trip(row.remaining, [new Step(this.builder, row, at, 0)], totals);
+  }
+
+  /** Each op runs for all steps before the next op does, which lets the engine overlap their chains. */
+  trip(ops: readonly Op[], steps: readonly Step[], before: Totals): Totals {
+    const { builder } = this;
+    const totals = new Map(before);
+    for (const op of ops) {
+      builder.location = op.location;
+      const running = this.folds.get(op);
+      if (running) totals.set(op, running.advance(builder, totals.get(op) as Total, steps));
+      else if (isFold(op)) for (const step of steps) foldAcross(builder, op as Fold, step);
+      else for (const step of steps) step.run(op, this.sharing);
+    }
+    return totals;
+  }
+}
+
+/** A loop from zero, or just its body if it has one trip. */
+export function count(builder: Builder, end: number, step: number, body: (index: Value) => void): void {
+  if (end === step) body(builder.int(0));
+  else builder.forLoop([0, end, step], [], (index) => void body(index));
+}
+
+export function flatten(totals: Totals): Value[] {
+  return [...totals.values()].flat();
+}
+
+/** Totals with the parts of `like`, from a flat list. */
+export function regroup(like: Totals, values: readonly Value[]): Totals {
+  const rest = [...values];
+  return new Map([...like].map(([op, total]) => [op, rest.splice(0, total.length)]));
+}
