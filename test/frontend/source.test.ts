@@ -146,6 +146,13 @@ describe("limits", () => {
     expect(diagnostic.location).toBeDefined();
   });
 
+  test.each([`x = ${'f"{ '.repeat(200_000)}`, `x = ${"'\\".repeat(400_000)}`])(
+    "an unclosed string is scanned once, %#",
+    (body) => {
+      expect(errorOf(() => ttirOf(kernelText("", `${body}a`))).message).toContain("never closed");
+    },
+  );
+
   test("long code within the limits compiles", () => {
     const arms = count(2000).map((i) => `elif K == ${i}: x += 1`);
     const body = `x = ${"n + ".repeat(5000)}n\nif K < 0: pass\n${arms.join("\n")}\n${"x = x * n\n".repeat(5000)}tl.store(p, x)`;

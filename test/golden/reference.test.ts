@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { arith, cpu, gpu, isOpDef, math, OPS, type OpDef, scf, tt, vector, view } from "../../src/ir/index.js";
 import { LIMITS } from "../../src/ir/limits.js";
 import { PASSES } from "../../src/passes/pipeline.js";
-import { projectPath, readProjectFile } from "../support/files.js";
+import { readProjectFile } from "../support/files.js";
+import { expectSection, table } from "./pages.js";
 
 const DIALECTS = { tt, arith, math, scf, view, vector, cpu, gpu };
 
@@ -19,19 +20,6 @@ const PURPOSES = {
 };
 
 const COUNT_MARKS = { optional: "?", variadic: "..." };
-
-function table(headings: string[], rows: string[][]): string {
-  const line = (cells) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |\n`;
-  return [headings, headings.map(() => "---"), ...rows].map(line).join("");
-}
-
-/** Compares the part of a page between `<!-- generated: NAME -->` and `<!-- end -->`. */
-async function expectSection(page: string, name: string, content: string) {
-  const section = new RegExp(`(?<=<!-- generated: ${name} -->\n)[^]*?(?=<!-- end -->)`);
-  const text = readProjectFile(page);
-  expect(text).toMatch(section);
-  await expect(text.replace(section, () => content)).toMatchFileSnapshot(projectPath(page));
-}
 
 function opRow({ name, operands, attrs, traits, summary }: OpDef): string[] {
   const inputs = Object.entries(operands).map(([operand, { count }]) => operand + (COUNT_MARKS[count] ?? ""));

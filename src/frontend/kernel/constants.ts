@@ -1,16 +1,14 @@
-/** Constants as they cross the front end's interface, and the expressions of flags. */
-import { dtypeOf } from "../../abi/types.js";
 import { CompileError } from "../../ir/diagnostics.js";
 import { SourceFile } from "../../ir/location.js";
 import type { Arguments, ArrayArgument, Constant, Constexprs } from "../api.js";
 import { findLibrary, LIBRARIES } from "../library/index.js";
-import { DataType, dataTypeOf, findDataType } from "../lower/data-types.js";
+import { HostArray } from "../library/torch.js";
+import { DataType, findDataType } from "../lower/data-types.js";
 import { JitFunction } from "../lower/jit-function.js";
 import { attempt, deeper, metered } from "../python/budget.js";
-import { Native, natives } from "../python/calls.js";
+import { Native } from "../python/calls.js";
 import { evaluate } from "../python/expressions.js";
 import { Frame, type Origin, type Scope, Variables } from "../python/frame.js";
-import { position, UnknownArgument } from "../python/operators.js";
 import * as py from "../python/values.js";
 import { PyObject, type PyValue, Sequence } from "../python/values.js";
 import { type Expression, nodesIn, textOf } from "../syntax/ast.js";
@@ -25,43 +23,6 @@ const NO_FILE: Origin = { isLibrary: false, import: (name) => LIBRARIES.module(n
 
 export function hostFrame(scope: Scope = LIBRARIES.builtins, origin = NO_FILE): Frame {
   return new Frame({}, "host", origin, new Variables(scope));
-}
-
-/** A contiguous tensor of PyTorch's, as far as heuristics look at one. */
-class HostArray extends UnknownArgument {
-  constructor(
-    private readonly name: string,
-    private readonly array: ArrayArgument,
-  ) {
-    super(`the contents of '${name}' are not known at compile time`);
-  }
-
-  override attribute(name: string): PyValue {
-    const dtype = dataTypeOf(dtypeOf(this.array.array));
-    const always = {
-      dtype,
-      ...natives("", { "element_size()": () => BigInt(Math.max(1, dtype.bits / 8)), "is_contiguous()": () => true }),
-    };
-    const shape = this.array.shape?.map(BigInt);
-    const unknown = new py.Unknown(`'${this.name}.${name}' is not known at compile time`);
-    if (!shape) return py.entry<PyValue>(always, name) ?? unknown;
-    const countFrom = (axis: number): bigint => shape.slice(axis).reduce((a, b) => a * b, 1n);
-    const perAxis = (items: bigint[], axis: PyValue): PyValue =>
-      axis === null ? py.tuple(items) : items[position(axis, items.length)];
-    const methods = natives("", {
-      "numel()": () => countFrom(0),
-      "dim()": () => BigInt(shape.length),
-      "size(dim?)": (_, axis) => perAxis(shape, axis),
-      "stride(dim?)": (_, axis) =>
-        perAxis(
-          shape.map((_size, i) => countFrom(i + 1)),
-          axis,
-        ),
-    });
-    return (
-      py.entry<PyValue>({ ...always, ...methods, shape: py.tuple(shape), ndim: BigInt(shape.length) }, name) ?? unknown
-    );
-  }
 }
 
 /** `frame` is where an expression is evaluated. */

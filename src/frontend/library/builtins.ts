@@ -23,6 +23,7 @@ import {
 import { TensorDescriptor } from "./block-pointers.js";
 import { absolute, extremum } from "./elementwise.js";
 import { devicePrint, rangeOf } from "./language.js";
+import { HostArray } from "./torch.js";
 
 const INSTANCE_TESTS: Readonly<Record<string, (value: PyValue) => boolean>> = {
   bool: (value) => typeof value === "boolean",
@@ -32,6 +33,7 @@ const INSTANCE_TESTS: Readonly<Record<string, (value: PyValue) => boolean>> = {
   tuple: (value) => value instanceof Sequence && value.kind === "tuple",
   list: (value) => value instanceof Sequence && value.kind === "list",
   dict: (value) => value instanceof Dict,
+  "torch.Tensor": (value) => value instanceof HostArray,
   "tl.tuple": (value) => value instanceof Sequence,
   "tl.constexpr": (value) => !py.isRuntime(value),
   "tl.tensor": (value) => value instanceof Tile,
@@ -43,7 +45,7 @@ const INSTANCE_TESTS: Readonly<Record<string, (value: PyValue) => boolean>> = {
 
 /** No value of a kernel is an instance of one of the host's classes. */
 function isInstance(value: PyValue, types: PyValue): PyValue {
-  if (value instanceof Unknown) return value;
+  if (value instanceof Unknown && !(value instanceof HostArray)) return value;
   const candidates = types instanceof Sequence ? types.items : [types];
   return candidates.some((type) => type instanceof Native && py.entry(INSTANCE_TESTS, type.name)?.(value));
 }

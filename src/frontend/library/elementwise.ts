@@ -94,7 +94,11 @@ export const MATH_FUNCTIONS: NativeTable = {
   "abs(x)": absolute,
   "fdiv(x, y, ieee_rounding?)": onCommonType("tl.fdiv", { float: arith.DivF }, 2),
   "fma(x, y, z)": onCommonType("tl.fma", { float: math.Fma }, 3),
-  "umulhi(x, y)": onCommonType("tl.umulhi", { signed: tt.MulHiUI, unsigned: tt.MulHiUI }, 2),
+  "umulhi(x, y)": (frame, x, y) => {
+    const operands = alike([tileOf(frame, x), tileOf(frame, y)]);
+    const family = operands[0].dtype.bits < 32 ? {} : { signed: tt.MulHiUI, unsigned: tt.MulHiUI };
+    return applyFamily("tl.umulhi", family, operands);
+  },
 };
 
 export const ELEMENTWISE_FUNCTIONS: NativeTable = {

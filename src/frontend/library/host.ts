@@ -7,6 +7,7 @@ import { binary, boundedInt, compare } from "../python/operators.js";
 import * as py from "../python/values.js";
 import { Dict, Instance, list, type PyValue, toItems, toText, tuple, Unknown } from "../python/values.js";
 import { wholeNumber } from "./builtins.js";
+import { torch } from "./torch.js";
 
 export const TRITON_VERSION = "3.6.0";
 
@@ -84,6 +85,11 @@ const version: NativeBody = (_, text) =>
 /** The environment is taken to be empty, so a setting read from it has its default. */
 export const HOST_MODULES: Readonly<Record<string, () => Members>> = {
   math,
+  torch,
+  numpy: () => {
+    const { pi, e, inf, nan, sqrt, exp, log, log2 } = math();
+    return { pi, e, inf, nan, sqrt, exp, log, log2 };
+  },
   os: () => ({ environ: new Dict(), ...natives("os.", { "getenv(key, default?)": (_, _key, fallback) => fallback }) }),
   typing: () => ({ TYPE_CHECKING: false, ...natives("typing.", { "cast(type, value)": (_, _type, value) => value }) }),
   operator: () =>

@@ -1,6 +1,5 @@
 /** Which import paths tilec answers itself, and with what. */
 import { EXTERN_FUNCTIONS } from "../../ir/libdevice.js";
-import { findDataType, NUMBER_TYPES, toDataType } from "../lower/data-types.js";
 import { dictEntries } from "../python/attributes.js";
 import { natives } from "../python/calls.js";
 import type { Origin, Scope } from "../python/frame.js";
@@ -27,7 +26,7 @@ const ALIASES: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** Packages that only the host can run. The user's files are never searched for them. */
-const HOST_PACKAGES = /^(torch|triton|numpy|jax|numba|pytest|enum|dataclasses|contextlib|inspect|logging|warnings)\b/;
+const HOST_PACKAGES = /^(triton|jax|numba|pytest|enum|dataclasses|contextlib|inspect|logging|warnings)\b/;
 
 const TRITON_FUNCTIONS = natives("triton.", {
   "cdiv(x, y)": (frame, x, y) => binary("//", binary("-", binary("+", x, y, frame), 1n, frame), y, frame),
@@ -59,18 +58,6 @@ const TRITON_FUNCTIONS = natives("triton.", {
 /** Code that asks for the vendor learns that it is none of those that it knows, and takes its portable path. */
 const TARGET = new Instance("the target", { backend: "tilec", arch: 0n, warp_size: 32n });
 const isNot = (): boolean => false;
-
-/** `torch.finfo` and `torch.iinfo`. */
-function limitsOf(value: PyValue): Instance {
-  const type = toDataType(value);
-  const { mantissa = 0, bias = 0 } = type.traits;
-  const bits = BigInt(type.bits);
-  if (type.isInteger) return new Instance("an iinfo", { bits, min: type.range[0], max: type.range[1] });
-  const [eps, tiny] = [2 ** -mantissa, 2 ** (1 - bias)];
-  // e4m3 has no infinity, and uses its top exponent for numbers.
-  const max = type.name === "fp8e4nv" ? 448 : (2 - eps) * 2 ** bias;
-  return new Instance("an finfo", { bits, min: -max, max, eps, tiny, smallest_normal: tiny });
-}
 
 /** The modules of Triton and of `torch.compile`. */
 const MODULES: Readonly<Record<string, () => LibraryContents>> = {
@@ -111,29 +98,6 @@ const MODULES: Readonly<Record<string, () => LibraryContents>> = {
   }),
   triton_heuristics: () => ({ fallback: () => new DecoratorFactory("inductor") }),
   "triton.driver.active": () => ({ members: natives("", { "get_current_target()": () => TARGET }) }),
-  torch: () => ({
-    members: {
-      ...natives("torch.", {
-        "finfo(dtype)": (_, type) => limitsOf(type),
-        "iinfo(dtype)": (_, type) => limitsOf(type),
-      }),
-      version: new Instance("torch.version", { cuda: null, hip: null }),
-      ...Object.fromEntries(NUMBER_TYPES.map((type) => [type.pythonName, type])),
-      ...Object.fromEntries(
-        Object.entries(TORCH_TYPE_NAMES).map(([name, dtype]) => [name, findDataType(dtype) ?? null]),
-      ),
-    },
-  }),
-};
-
-const TORCH_TYPE_NAMES = {
-  bool: "i1",
-  half: "fp16",
-  float: "fp32",
-  double: "fp64",
-  long: "i64",
-  float8_e4m3fn: "fp8e4nv",
-  float8_e5m2: "fp8e5",
 };
 
 /** A snippet may use these without importing them. */

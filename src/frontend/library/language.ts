@@ -95,7 +95,7 @@ const TYPE_FUNCTIONS: NativeTable = {
 };
 
 /** What cannot be compiled for any target, and why. */
-export const REFUSED: Readonly<Record<string, readonly [reason: string, help: string]>> = {
+const REFUSED: Readonly<Record<string, readonly [reason: string, help: string]>> = {
   inline_asm_elementwise: [
     "inline assembly is PTX for NVIDIA's hardware, which neither WebGPU nor WebAssembly can run",
     "write the operation with tl or libdevice functions",
@@ -104,7 +104,7 @@ export const REFUSED: Readonly<Record<string, readonly [reason: string, help: st
 };
 
 /** Names that serve only in annotations and `isinstance`. */
-export const MARKERS = ["tensor", "tensor_descriptor", "const", "constexpr_type", "void"];
+const MARKERS = ["tensor", "tensor_descriptor", "const", "constexpr_type", "void"];
 
 export function language(): LibraryContents {
   const functions = natives("tl.", {

@@ -77,7 +77,7 @@ function ordering(sem: PyValue = null, scope: PyValue = null): Ordering {
   };
 }
 
-export const ATOMICS = ["add", "max", "min", "and", "or", "xor", "xchg"] as const;
+const ATOMICS = ["add", "max", "min", "and", "or", "xor", "xchg"] as const;
 type Atomic = (typeof ATOMICS)[number];
 
 export function atomic(name: Atomic, pointer: Tile, operand: Tile, mask?: Tile, order = ordering()): Tile {

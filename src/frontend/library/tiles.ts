@@ -42,7 +42,7 @@ function gridQuery(def: typeof tt.ProgramId): NativeTable[string] {
   };
 }
 
-export function arange(frame: Frame, from: PyValue, to: PyValue): Tile {
+function arange(frame: Frame, from: PyValue, to: PyValue): Tile {
   const [start, end] = [Number(toInt(from, "the start of tl.arange")), Number(toInt(to, "the end of tl.arange"))];
   if (start < 0 || end <= start || end >= 2 ** 31)
     fail(`tl.arange needs 0 <= start < end < 2**31, but is given ${start} and ${end}`);

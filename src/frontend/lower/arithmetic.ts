@@ -91,7 +91,7 @@ function shiftRight(left: Tile | PyNumber, right: Tile | PyNumber): OpFamily {
   return onInts(tile.dtype.signed ? arith.ShRSI : arith.ShRUI);
 }
 
-export function compareTiles(operator: OrderOperator, left: Tile, right: Tile): Tile {
+function compareTiles(operator: OrderOperator, left: Tile, right: Tile): Tile {
   const [a, b] = promote(left.builder, left, right);
   const relation = RELATIONS[operator];
   const onFloats = relation === "ne" ? "une" : (`o${relation}` as const);

@@ -49,41 +49,37 @@ function run(agenda: Agenda, frame: Frame): Return | undefined {
   return undefined;
 }
 
-function schedule(agenda: Agenda, block: Block): Agenda {
+function schedule(agenda: Agenda, block: Block): void {
   for (let i = block.length - 1; i >= 0; i--) agenda.push(block[i]);
-  return agenda;
 }
 
 function lower(statement: Statement, agenda: Agenda, frame: Frame): Return | undefined {
   switch (statement.kind) {
-    case "expression":
-      return void (
-        statement.value.kind === "string" ||
-        statement.value.kind === "unsupported" ||
-        evaluate(statement.value, frame)
-      );
-    case "assign":
-      return void lowerAssignment(statement, frame);
     case "return": {
       const value = statement.value ? evaluate(statement.value, frame) : null;
       return { value: frame.origin.isLibrary ? value : toRuntime(value, frame, "return") };
     }
     case "if":
       return lowerIf(statement, agenda, frame);
+    case "expression":
+      if (!isFiller(statement.value)) evaluate(statement.value, frame);
+      break;
+    case "assign":
+      lowerAssignment(statement, frame);
+      break;
     case "for":
     case "while":
-      return void lowerLoop(statement, agenda, frame);
-    case "assert": {
-      const condition = evaluate(statement.test, frame);
-      const message = statement.message ? toText(evaluate(statement.message, frame)) : textOf(statement.test);
-      frame.pointAt(statement);
-      return void assertAtRuntime(condition, message, frame);
-    }
+      lowerLoop(statement, agenda, frame);
+      break;
+    case "assert":
+      lowerAssert(statement, frame);
+      break;
     case "import":
     case "from":
     case "declare":
     case "pass":
-      return void executeBlock([statement], frame);
+      executeBlock([statement], frame);
+      break;
     case "break":
     case "continue":
       return fail(
@@ -98,6 +94,19 @@ function lower(statement: Statement, agenda: Agenda, frame: Frame): Return | und
     default:
       return refuse(statement, "in a jit function");
   }
+  return undefined;
+}
+
+/** A docstring, or `...`. */
+function isFiller(node: Expression): boolean {
+  return node.kind === "string" || textOf(node) === "...";
+}
+
+function lowerAssert(statement: StatementOf<"assert">, frame: Frame): void {
+  const condition = evaluate(statement.test, frame);
+  const message = statement.message ? toText(evaluate(statement.message, frame)) : textOf(statement.test);
+  frame.pointAt(statement);
+  assertAtRuntime(condition, message, frame);
 }
 
 export function assertAtRuntime(condition: PyValue, message: string, frame: Frame): void {
@@ -136,15 +145,20 @@ function lowerAssignment({ targets, value: node, annotation }: StatementOf<"assi
 /** Where an arm always returns, the rest of the region moves into the other arm, so no flag is needed. */
 function lowerIf({ test, body, orElse }: StatementOf<"if">, agenda: Agenda, frame: Frame): Return | undefined {
   const value = asConstant(evaluate(test, frame));
-  if (!(value instanceof Tile)) return void schedule(agenda, isTruthy(value) ? body : orElse);
+  if (!(value instanceof Tile)) {
+    schedule(agenda, isTruthy(value) ? body : orElse);
+    return undefined;
+  }
   frame.pointAt(test);
   const condition = frame.within(test, () => toCondition(value));
-  const returns = [body, orElse].map((arm) => arm.at(-1)?.kind === "return");
-  const rest = returns.includes(true) ? agenda.splice(0) : [];
-  const arms = [body, orElse].map(
-    (arm, i) => (inner: Frame) => run(schedule(returns[i] ? [] : rest, arm).splice(0), inner),
+  const returns = (arm: Block): boolean => arm.at(-1)?.kind === "return";
+  const rest = returns(body) || returns(orElse) ? agenda.splice(0) : [];
+  const agendas = [body, orElse].map((arm) => [...(returns(arm) ? [] : rest), ...arm.toReversed()]);
+  return branch(
+    condition,
+    agendas.map((steps) => (inner) => run(steps, inner)),
+    frame,
   );
-  return branch(condition, arms, frame);
 }
 
 function lowerLoop(loop: StatementOf<"for" | "while">, agenda: Agenda, frame: Frame): void {
@@ -170,13 +184,14 @@ function tripsOf(iterable: PyValue): readonly PyValue[] {
 }
 
 function unroll(loop: StatementOf<"for">, items: readonly PyValue[], agenda: Agenda): void {
-  const trip =
-    (index: number): Step =>
-    (remaining, inner) => {
-      if (index === items.length) return undefined;
-      inner.within(loop.target, () => assign(loop.target, items[index], inner));
-      remaining.push(trip(index + 1));
-      return void schedule(remaining, loop.body);
-    };
-  agenda.push(trip(0));
+  let trips = 0;
+  const nextTrip: Step = (remaining, frame) => {
+    if (trips < items.length) {
+      frame.within(loop.target, () => assign(loop.target, items[trips++], frame));
+      remaining.push(nextTrip);
+      schedule(remaining, loop.body);
+    }
+    return undefined;
+  };
+  agenda.push(nextTrip);
 }

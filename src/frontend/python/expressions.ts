@@ -1,11 +1,11 @@
 /** Evaluates expressions, for host code and kernels alike. An operation on a tile emits IR as it goes. */
 import { CompileError } from "../../ir/diagnostics.js";
 import type { Location } from "../../ir/location.js";
-import type { Clause, Expression, ExpressionOf } from "../syntax/ast.js";
+import type { Expression, ExpressionOf } from "../syntax/ast.js";
 import { parseExpression } from "../syntax/parser.js";
 import { decodeString } from "../syntax/strings.js";
 import { attribute, dictEntries } from "./attributes.js";
-import { attempt, reserve, spend } from "./budget.js";
+import { attempt, deeper, reserve, spend } from "./budget.js";
 import { callValue } from "./calls.js";
 import { Frame } from "./frame.js";
 import { PyFunction } from "./functions.js";
@@ -116,15 +116,16 @@ function collect(kind: "tuple" | "list" | "set" | "dict", items: PyValue[]): PyV
 
 function evaluateComprehension({ into, item, clauses }: ExpressionOf<"comprehension">, frame: Frame): PyValue {
   const items: PyValue[] = [];
-  const expand = (clause: Clause | undefined, next: number): void => {
-    if (!clause) return void items.push(...evaluateItem(item, frame).slice(0, 1));
-    for (const value of [...py.toItems(evaluate(clause.iterable, frame))]) {
-      assign(clause.target, value, frame);
-      if (!clause.conditions.every((condition) => py.isTruthy(evaluateCondition(condition, frame)))) continue;
-      frame.within(clause.target, () => expand(clauses[next], next + 1));
+  const expand = (depth: number): void => {
+    const { target, iterable, conditions } = clauses[depth];
+    for (const value of [...py.toItems(evaluate(iterable, frame))]) {
+      assign(target, value, frame);
+      if (!conditions.every((condition) => py.isTruthy(evaluateCondition(condition, frame)))) continue;
+      if (depth + 1 < clauses.length) deeper(() => expand(depth + 1));
+      else for (const made of evaluateItem(item, frame)) items.push(made);
     }
   };
-  expand(clauses[0], 1);
+  expand(0);
   return collect(into, items);
 }
 

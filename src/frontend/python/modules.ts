@@ -38,6 +38,7 @@ export class Importer {
   }
 
   private search(name: string, from: PythonFile): PythonFile | undefined {
+    if (/[^.\p{XID_Continue}]/u.test(name)) return undefined;
     const dotted = name.replace(/^\.+/, "");
     const level = name.length - dotted.length;
     const path = (level === 1 ? "./" : "../".repeat(Math.max(0, level - 1))) + dotted.replaceAll(".", "/");
@@ -109,13 +110,10 @@ class MissingModule extends Unknown {
   constructor(
     private readonly name: string,
     private readonly importedBy: Origin,
-    firstMissing = name,
+    private readonly firstMissing = name,
   ) {
     super(`the module '${firstMissing}' cannot be found`, "name the folder that holds it with -I DIR");
-    this.firstMissing = firstMissing;
   }
-
-  private readonly firstMissing: string;
 
   override attribute(name: string): PyValue {
     const path = submodule(this.name, name);

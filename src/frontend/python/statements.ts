@@ -1,5 +1,6 @@
 /** Runs the statements of host code: module-level definitions, and the small pure functions that they call. */
 import { CompileError } from "../../ir/diagnostics.js";
+import type { SourceFile } from "../../ir/location.js";
 import { type Block, type Expression, type Statement, type StatementOf, textOf } from "../syntax/ast.js";
 import { findAttribute } from "./attributes.js";
 import { attempt, spend } from "./budget.js";
@@ -106,10 +107,14 @@ export function define(statement: StatementOf<"def" | "class">, scope: Scope, fr
   return plain;
 }
 
+const jitAliases = new WeakMap<SourceFile, ReadonlySet<string>>();
+
 /** Spares evaluating, and importing, the decorators of host functions. */
 function mayBeJit(callee: Expression): boolean {
-  const name = textOf(callee);
-  return /jit/i.test(name) || (callee.kind === "name" && callee.source.text.includes(`jit as ${name}`));
+  const { source } = callee;
+  const aliases = jitAliases.get(source) ?? new Set(source.text.match(/(?<=\bjit as )\w+/g));
+  jitAliases.set(source, aliases);
+  return /jit/i.test(textOf(callee)) || aliases.has(textOf(callee));
 }
 
 /** Each name that the statement binds, with a function that imports it. */

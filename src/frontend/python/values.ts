@@ -147,7 +147,8 @@ export class Dict extends PyObject {
   }
 
   override repr(): string {
-    return deeper(() => `{${this.entries().map(([key, value]) => `${repr(key)}: ${repr(value)}`)}}`);
+    const entries = deeper(() => this.entries().map(([key, value]) => `${repr(key)}: ${repr(value)}`));
+    return `{${entries.join(", ")}}`;
   }
 }
 

@@ -98,7 +98,7 @@ export function textOf({ source, start, end }: Location): string {
 }
 
 /** The blocks directly inside a statement that share its scope. */
-export function blocksOf(statement: Statement): readonly Block[] {
+function blocksOf(statement: Statement): readonly Block[] {
   switch (statement.kind) {
     case "if":
     case "for":

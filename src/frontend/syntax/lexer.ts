@@ -6,7 +6,7 @@ import { type CustomPatternMatcherFunc, createToken, type IToken, Lexer, type To
 import { CompileError } from "../../ir/diagnostics.js";
 import { LIMITS } from "../../ir/limits.js";
 import type { Location } from "../../ir/location.js";
-import { endOfString } from "./strings.js";
+import { scanString } from "./strings.js";
 import * as T from "./tokens.js";
 
 /** Chevrotain cannot analyse Unicode classes, and skipping its analysis of the rest shortens start-up. */
@@ -21,14 +21,17 @@ function lexeme(name: string, pattern: RegExp | CustomPatternMatcherFunc, group?
   return createToken({ name, pattern: exec, line_breaks: false, ...(group && { group }) });
 }
 
-function matchString(text: string, offset: number): [string] | null {
-  const end = endOfString(text, offset);
-  return end < 0 ? null : [text.slice(offset, end)];
+function matchString(wanted: "closed" | "unclosed"): CustomPatternMatcherFunc {
+  return (text, offset) => {
+    const scanned = scanString(text, offset);
+    return scanned?.isClosed === (wanted === "closed") ? [text.slice(offset, scanned.end)] : null;
+  };
 }
 
 const Blank = lexeme("Blank", /[ \t\f]+|#[^\r\n]*|\\[ \t]*(?:\r\n?|\n)/y, Lexer.SKIPPED);
 const LineEnd = lexeme("LineEnd", /(?:\r\n?|\n)[ \t\f]*/y);
-const Quoted = lexeme("Quoted", matchString);
+const Quoted = lexeme("Quoted", matchString("closed"));
+const Unclosed = lexeme("Unclosed", matchString("unclosed"));
 const Digits = lexeme("Digits", /0[xob][\da-f_]+|(?:\d[\d_]*\.?[\d_]*|\.\d[\d_]*)(?:e[+-]?\d[\d_]*)?j?/iy);
 const Word = lexeme("Word", /[A-Za-z_]\w*(?![\w\u0080-\uffff])/y);
 const Mark = lexeme("Mark", /\.\.\.|->|(?:\*\*|\/\/|<<|>>|[-+*/%@&|^<>=:])=?|!=|[~()[\]{},;.]/y);
@@ -42,7 +45,6 @@ const TAB_WIDTH = 8;
 
 const FROM_WEB = "it probably came from a web page or a word processor; replace it with";
 const STRAY_CHARACTERS: readonly (readonly [RegExp, string, string])[] = [
-  [/["']/, "this string is never closed", "add the closing quote"],
   [/[\u201c-\u201f]/, "a curly quote is not a quote in Python", `${FROM_WEB} a straight "`],
   [/[\u2018-\u201b]/, "a curly quote is not a quote in Python", `${FROM_WEB} a straight '`],
   [/[\u200b-\u200f\u2060\ufeff]/, "an invisible zero-width character is not allowed here", "delete it"],
@@ -54,7 +56,7 @@ const STRAY_CHARACTERS: readonly (readonly [RegExp, string, string])[] = [
 
 /** The tokens of a stretch of source. With `inline`, it is one expression, and lines mean nothing. */
 export function tokenize(range: Location, mode: "lines" | "inline"): IToken[] {
-  lexer ??= new Lexer([Blank, LineEnd, Quoted, Digits, Word, Mark, UnicodeWord, Stray], {
+  lexer ??= new Lexer([Blank, LineEnd, Digits, Mark, Quoted, Unclosed, Word, UnicodeWord, Stray], {
     positionTracking: "onlyOffset",
     skipValidations: true,
     safeMode: true,
@@ -110,6 +112,7 @@ class Layout {
 
   private classify(lexed: IToken): TokenType {
     if (lexed.tokenType === Quoted) return T.StringLiteral;
+    if (lexed.tokenType === Unclosed) throw this.error(lexed, "this string is never closed", "add the closing quote");
     if (lexed.tokenType === Digits) return T.NumberLiteral;
     if (lexed.tokenType !== Stray) return T.fixedToken(lexed.image) ?? T.Name;
     const [, message, help] = STRAY_CHARACTERS.find(([pattern]) => pattern.test(lexed.image)) ?? [];

@@ -1,30 +1,32 @@
-import { LIMITS } from "../../ir/limits.js";
 import type { Location } from "../../ir/location.js";
 
 const OPENING = /([rR][bBfFtT]?|[bBfFtT][rR]?|[uU])?("""|'''|"|')/y;
 
-/** Where the string literal that starts at `offset` ends; -1 if there is none, or it is never closed. */
-export function endOfString(text: string, offset: number, depth = 0): number {
+/** A literal that is never closed ends where that shows, so that no text is scanned twice. */
+interface Scanned {
+  readonly end: number;
+  readonly isClosed: boolean;
+}
+
+/** The string literal that starts at `offset`, if one does. */
+export function scanString(text: string, offset: number): Scanned | undefined {
   OPENING.lastIndex = offset;
   const opening = OPENING.exec(text);
-  if (!opening || depth > LIMITS.nesting) return -1;
+  if (!opening) return undefined;
   const [{ length }, prefix = "", quote] = opening;
   const formatted = /[ft]/i.test(prefix);
   for (let at = offset + length; at < text.length; at++) {
     const character = text[at];
-    if (character === quote[0] && text.startsWith(quote, at)) return at + quote.length;
-    if (quote.length === 1 && (character === "\n" || character === "\r")) return -1;
+    if (character === quote[0] && text.startsWith(quote, at)) return { end: at + quote.length, isClosed: true };
+    if (quote.length === 1 && (character === "\n" || character === "\r")) return { end: at, isClosed: false };
     if (character === "\\" && text[at + 1] !== "{") at += text.startsWith("\r\n", at + 1) ? 2 : 1;
-    else if (formatted && character === "{") {
-      at = text[at + 1] === "{" ? at + 1 : scanField(text, at + 1, depth).close;
-      if (at < 0) return -1;
-    }
+    else if (formatted && character === "{") at = text[at + 1] === "{" ? at + 1 : scanField(text, at + 1).close;
   }
-  return -1;
+  return { end: text.length, isClosed: false };
 }
 
-/** Finds the end of an f-string field's expression, and the brace that closes the field (or -1). */
-function scanField(text: string, start: number, depth: number): { end: number; close: number } {
+/** Finds the end of an f-string field's expression, and the brace that closes the field. */
+function scanField(text: string, start: number): { end: number; close: number } {
   let end: number | undefined;
   for (let at = start, open = 0; at < text.length; at++) {
     const character = text[at];
@@ -33,12 +35,9 @@ function scanField(text: string, start: number, depth: number): { end: number; c
     else if ("([{".includes(character)) open++;
     else if (")]}".includes(character)) open--;
     else if (open === 0 && /^(:|![rsa]|= *[}!:])/.test(text.slice(at, at + 3))) end = at;
-    else if (character === '"' || character === "'") {
-      at = endOfString(text, at, depth + 1) - 1;
-      if (at < 0) break;
-    }
+    else if (character === '"' || character === "'") at = (scanString(text, at) as Scanned).end - 1;
   }
-  return { end: start, close: -1 };
+  return { end: start, close: text.length };
 }
 
 const ESCAPES: Readonly<Record<string, string>> = {
@@ -77,9 +76,9 @@ export function decodeString({ source, start, end }: Location): (string | Locati
     parts.push(plain(from, at));
     if (text[at + 1] === text[at] || text[at] === "}") parts.push(text[at++]);
     else {
-      const field = scanField(text, at + 1, 0);
+      const field = scanField(text, at + 1);
       parts.push({ source, start: at + 1, end: field.end });
-      at = Math.max(field.close, at);
+      at = field.close;
     }
     from = at + 1;
   }

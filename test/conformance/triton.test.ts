@@ -1,0 +1,39 @@
+// Real Triton reads the `ttir` that tilec prints. It needs no GPU: conda-forge's `triton` will do.
+import { expect, test } from "vitest";
+import { compile } from "../../src/jit/index.js";
+import { CASES, kernelOf } from "../support/conformance.js";
+import { scratchFolder } from "../support/files.js";
+import { outputOf } from "../support/programs.js";
+
+const PYTHON = process.env.TILEC_TRITON_PYTHON;
+
+/** Parsing also verifies. The passes of the first two stages then show that Triton can work on what it read. */
+const SCRIPT = `
+import pathlib
+from triton._C.libtriton import ir
+from triton.backends.compiler import GPUTarget
+from triton.compiler.compiler import make_backend
+
+backend = make_backend(GPUTarget("cuda", 90, 32))
+for path in sorted(pathlib.Path().glob("*.ttir")):
+    context = ir.context()
+    ir.load_dialects(context)
+    backend.load_dialects(context)
+    module = ir.parse_mlir_module(str(path), context)
+    module.context = context
+    options = backend.parse_options({})
+    backend.make_ttgir(backend.make_ttir(module, {}, options, 90), {}, options, 90)
+    print(path.name)
+`;
+
+test("Triton accepts the ttir of every conformance case", ({ skip }) => {
+  skip(!PYTHON, "set TILEC_TRITON_PYTHON to a Python that has triton 3.6 to run this test");
+  const dumps = CASES.map((testCase) => {
+    const kernel = kernelOf(testCase);
+    // Ahead of time, a heuristic has no arguments to look at.
+    const constexprs = Object.fromEntries(kernel.definition.heuristics.map((name) => [name, 64n]));
+    return [`${testCase.name}.ttir`, compile(kernel.with({ constexprs }), { emit: "ttir" })];
+  });
+  const accepted = outputOf(PYTHON, ["check.py"], scratchFolder({ ...Object.fromEntries(dumps), "check.py": SCRIPT }));
+  expect(accepted.trim().split(/\r?\n/)).toEqual(dumps.map(([name]) => name).sort());
+});
