@@ -12,6 +12,7 @@ export * from "./lanes.js";
 export * from "./location.js";
 export * from "./module.js";
 export * from "./rewrite.js";
+export * from "./shader.js";
 export { nameHintOf, UniqueNames } from "./text/names.js";
 export { parseModule } from "./text/parser.js";
 export { listModule, printModule } from "./text/printer.js";

@@ -55,6 +55,11 @@ export class Junction {
     return this.senders.map(({ owner, first }) => owner.operands[first + slot]);
   }
 
+  /** Where the inputs of a slot stand among the operands of their ops. */
+  inputUses(slot: number): { op: Op; index: number }[] {
+    return this.senders.map(({ owner, first }) => ({ op: owner, index: first + slot }));
+  }
+
   outputs(slot: number): Value[] {
     return this.receivers.map(({ owner, first }) => valuesOf(owner)[first + slot]);
   }

@@ -1,10 +1,30 @@
+// Prints a module of the `low` stage as WGSL. All decisions have been made by then.
 import type { WgslKernel } from "../../abi/compiled.js";
-import type { Listing, Module } from "../../ir/index.js";
+import { gpu, type Listing, type Module, parametersOf, shaderOf, sharedBytes, webGpuTargetOf } from "../../ir/index.js";
+import { BodyPrinter } from "./body.js";
+import { declarations, nameGlobals } from "./declarations.js";
 
-export function emitWgsl(_module: Module): WgslKernel {
-  throw new Error("there is no WGSL emitter yet");
+export function listWgsl(module: Module): Listing {
+  const globals = nameGlobals(module);
+  const printer = new BodyPrinter({ ...globals, target: webGpuTargetOf(module), shader: shaderOf(module) });
+  printer.writer.indented(() => printer.block(module.body));
+  printer.writer.line("}");
+  const used = new Set(module.body.walk().map((op) => op.def));
+  const matrices = used.has(gpu.ZeroAccumulator);
+  return printer.writer.finish(
+    declarations(module, globals, { matrices, subgroups: matrices || used.has(gpu.ShuffleXor) }),
+  );
 }
 
-export function listWgsl(_module: Module): Listing {
-  throw new Error("there is no WGSL emitter yet");
+export function emitWgsl(module: Module): WgslKernel {
+  const shader = shaderOf(module);
+  return {
+    target: "webgpu",
+    name: module.kernel.attrs.name,
+    parameters: parametersOf(module),
+    code: listWgsl(module).text,
+    bindings: shader.bindings.map(({ access, parameters }) => ({ access, parameters })),
+    workgroupSize: shader.threads,
+    workgroupBytes: sharedBytes(shader),
+  };
 }

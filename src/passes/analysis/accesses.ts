@@ -23,12 +23,15 @@ export interface AxisWindow {
 export interface MaskParts {
   readonly windows: readonly AxisWindow[];
   readonly hasRest: boolean;
+  /** The axes along which the rest may vary. */
+  readonly restAxes: readonly number[];
 }
 
 export function splitMask(mask: Value): MaskParts {
   const windows: AxisWindow[] = [];
   const shape = shapeOf(mask.type);
   const seen = new Map<Value, string>();
+  const restAxes: number[] = [];
   let hasRest = false;
 
   // `axes` has the axis of the mask for each axis of the value.
@@ -41,9 +44,12 @@ export function splitMask(mask: Value): MaskParts {
     if (operandAxes) pending.push(...op.operands.map((operand) => ({ value: operand, axes: operandAxes })));
     else if (op?.is(view.Window) && shapeOf(value.type)[0] === shape[axes[0]]) {
       windows.push({ axis: axes[0], low: op.operands[0], high: op.operands[1], mayWrap: op.attrs.mayWrap === true });
-    } else hasRest = true;
+    } else {
+      hasRest = true;
+      if (!op?.is(tt.Splat)) restAxes.push(...axes.filter((_, axis) => shapeOf(value.type)[axis] > 1));
+    }
   }
-  return { windows, hasRest };
+  return { windows, hasRest, restAxes };
 }
 
 function axesOfOperands(op: Op, axes: readonly number[]): number[] | undefined {

@@ -1,3 +1,43 @@
+import { arith, type Builder, f32, gpu, i32, math, type OpDef, type Value, withElement } from "../../ir/index.js";
+import { cleanup } from "../cleanup/index.js";
+import { expandMath, lowerNarrowFloats, splitI64, widenNarrowInts } from "../legalize/index.js";
 import type { TargetStages } from "../stages.js";
+import { assignLayouts } from "./layout/assign-layouts.js";
+import { chooseThreads } from "./layout/choose-threads.js";
+import { prefetch } from "./layout/prefetch.js";
+import { refuseUnsupported } from "./layout/refuse-unsupported.js";
+import { useMatrixUnits } from "./layout/use-matrix-units.js";
+import { allocateShared } from "./low/allocate-shared.js";
+import { expandPacking } from "./low/expand-packing.js";
+import { placeBarriers } from "./low/place-barriers.js";
+import { splitVectors } from "./low/split-vectors.js";
+import { assignBindings } from "./vector/assign-bindings.js";
+import { distribute } from "./vector/distribute.js";
+import { makeUniform } from "./vector/make-uniform.js";
+import { orderAccesses } from "./vector/order-accesses.js";
 
-export const gpuStages: TargetStages = { layout: [], vector: [], low: [] };
+/** The builtins of WGSL that are exact enough, wherever their arguments lie. */
+const NATIVE: readonly OpDef[] = [
+  ...[math.Exp, math.Exp2, math.Log, math.Log2, math.Rsqrt, math.Fma, math.AbsI, arith.MaxNumF, arith.MinNumF],
+  ...[arith.MaxSI, arith.MinSI, arith.MaxUI, arith.MinUI, arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI],
+];
+
+function decodeF16(builder: Builder, bits: Value): Value {
+  return builder.value(gpu.DecodeF16, [builder.cast(arith.ExtUI, bits, i32)], {}, withElement(bits.type, f32));
+}
+
+export const gpuStages: TargetStages = {
+  layout: [refuseUnsupported, chooseThreads, useMatrixUnits, prefetch, assignLayouts],
+  vector: [assignBindings, makeUniform, orderAccesses, distribute, cleanup],
+  low: [
+    expandPacking,
+    lowerNarrowFloats({ decodeF16 }),
+    expandMath({ isNative: ({ def }) => NATIVE.includes(def) }),
+    widenNarrowInts,
+    splitI64,
+    cleanup,
+    splitVectors,
+    allocateShared,
+    placeBarriers,
+  ],
+};

@@ -1,0 +1,124 @@
+// The WGSL for each op that reaches beyond its own thread: arguments, bindings, workgroup memory and subgroups.
+import type { WebGpuTarget } from "../../abi/target.js";
+import { gpu, type Op, type OpDef, type OpOf, type ShaderAttrs, tt } from "../../ir/index.js";
+import type { Globals } from "./declarations.js";
+import { matrixTypeName } from "./types.js";
+
+export interface Environment extends Globals {
+  readonly target: WebGpuTarget;
+  readonly shader: ShaderAttrs;
+}
+
+/** An `alias` may be repeated wherever the result is used. A `procedure` leaves the result in a variable. */
+type Code =
+  | { readonly kind: "alias" | "expression" | "statement"; readonly text: string }
+  | { readonly kind: "procedure"; lines(result: string): string[] };
+
+type Spelling<O extends Op = Op> = (operands: readonly string[], op: O, environment: Environment) => Code;
+
+const spelling = <D extends OpDef>(def: D, spell: Spelling<OpOf<D>>): [OpDef, Spelling] => [def, spell as Spelling];
+const alias = (text: string): Code => ({ kind: "alias", text });
+const expression = (text: string): Code => ({ kind: "expression", text });
+const statement = (text: string, condition = "true"): Code => ({
+  kind: "statement",
+  text: condition === "true" ? `${text};` : `if ${condition} { ${text}; }`,
+});
+
+const ATOMICS: Readonly<Record<string, string>> = {
+  and: "atomicAnd",
+  or: "atomicOr",
+  xor: "atomicXor",
+  add: "atomicAdd",
+  max: "atomicMax",
+  min: "atomicMin",
+  umax: "atomicMax",
+  umin: "atomicMin",
+  exch: "atomicExchange",
+};
+
+interface Element {
+  readonly place: string;
+  readonly atomic: boolean;
+  toAtomic(word: string): string;
+  fromAtomic(value: string): string;
+}
+
+function elementAt(index: string, op: Op<{ readonly binding: number }>, { bindings, shader }: Environment): Element {
+  const { atomic } = shader.bindings[op.attrs.binding];
+  const converting = (type: string) => (text: string) => (atomic === "signed" ? `${type}(${text})` : text);
+  const place = `${bindings[op.attrs.binding]}[${index}]`;
+  return { place, atomic: atomic !== undefined, toAtomic: converting("i32"), fromAtomic: converting("u32") };
+}
+
+function wordOf(element: string, word: string | undefined): string {
+  if (word === undefined) return element;
+  return /^[0-3]u$/.test(word) ? `${element}.${"xyzw"[Number(word[0])]}` : `${element}[${word}]`;
+}
+
+/** The text of a buffer is its offset. */
+const sharedIndex = ([offset, index]: readonly string[]): string => (offset === "0u" ? index : `${offset} + ${index}`);
+const holdsCounters = (op: Op): boolean => op.operands[0].type === gpu.COUNTERS;
+const sharedPlace = (operands: readonly string[], op: Op): string =>
+  `${holdsCounters(op) ? "counters" : "quads"}[${sharedIndex(operands)}]`;
+
+export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
+  spelling(gpu.ThreadId, () => alias("thread_id")),
+  spelling(tt.ProgramId, (_, { attrs: { axis } }) => expression(`args.origin.${axis} + workgroup.${axis}`)),
+  spelling(tt.NumPrograms, (_, { attrs: { axis } }) => alias(`args.grid.${axis}`)),
+  spelling(gpu.Argument, (_, { attrs }, { slots }) => expression(`args.${slots[attrs.parameter]}.${"xy"[attrs.word]}`)),
+
+  spelling(gpu.Load, ([index, word], op, environment) => {
+    const { place, atomic, fromAtomic } = elementAt(index, op, environment);
+    return expression(atomic ? fromAtomic(`atomicLoad(&${place})`) : wordOf(place, word));
+  }),
+  spelling(gpu.Store, ([value, index, word], op, environment) => {
+    const { place, atomic, toAtomic } = elementAt(index, op, environment);
+    return statement(atomic ? `atomicStore(&${place}, ${toAtomic(value)})` : `${wordOf(place, word)} = ${value}`);
+  }),
+  spelling(gpu.Atomic, ([value, index], op, environment) => {
+    const { place, toAtomic, fromAtomic } = elementAt(index, op, environment);
+    return expression(fromAtomic(`${ATOMICS[op.attrs.kind]}(&${place}, ${toAtomic(value)})`));
+  }),
+  // WGSL's compare-exchange may fail although it finds what was expected.
+  spelling(gpu.CompareExchange, ([expected, value, index], op, environment) => {
+    const { place, toAtomic, fromAtomic } = elementAt(index, op, environment);
+    const lines = (found: string): string[] => [
+      `var ${found} = 0u;`,
+      "loop {",
+      `  let attempt = atomicCompareExchangeWeak(&${place}, ${toAtomic(expected)}, ${toAtomic(value)});`,
+      `  ${found} = ${fromAtomic("attempt.old_value")};`,
+      `  if attempt.exchanged || ${found} != ${expected} { break; }`,
+      "}",
+    ];
+    return { kind: "procedure", lines };
+  }),
+  spelling(gpu.Barrier, () => statement("storageBarrier()")),
+
+  spelling(gpu.Alloc, (_, { attrs }) => alias(`${attrs.offset}u`)),
+  spelling(gpu.SharedLoad, (operands, op) => {
+    const place = sharedPlace(operands, op);
+    if (holdsCounters(op)) return expression(`atomicLoad(&${place})`);
+    return expression(wordOf(op.attrs.uniform ? `workgroupUniformLoad(&${place})` : place, operands[2]));
+  }),
+  spelling(gpu.SharedStore, (operands, op) => {
+    const [place, value] = [sharedPlace(operands, op), operands[2]];
+    return statement(holdsCounters(op) ? `atomicStore(&${place}, ${value})` : `${place} = ${value}`, operands[3]);
+  }),
+  spelling(gpu.SharedIncrement, (operands, op) =>
+    statement(`atomicAdd(&${sharedPlace(operands, op)}, 1u)`, operands[2]),
+  ),
+  spelling(gpu.SharedBarrier, () => statement("workgroupBarrier()")),
+
+  spelling(gpu.ShuffleXor, ([value], { attrs }) => expression(`subgroupShuffleXor(${value}, ${attrs.mask}u)`)),
+  spelling(gpu.ZeroAccumulator, (_, { result }, { target }) => expression(`${matrixTypeName(result.type, target)}()`)),
+  spelling(gpu.MatrixLoad, (operands, { attrs, result }, { target }) => {
+    const type = matrixTypeName(result.type, target);
+    return expression(
+      `subgroupMatrixLoad<${type}, ${attrs.order}>(&quads, ${sharedIndex(operands)}, ${attrs.stride}u)`,
+    );
+  }),
+  spelling(gpu.MatrixStore, (operands, { attrs }) =>
+    statement(`subgroupMatrixStore<row_major>(&quads, ${sharedIndex(operands)}, ${operands[2]}, ${attrs.stride}u)`),
+  ),
+  spelling(gpu.MatrixMultiply, (operands) => expression(`subgroupMatrixMultiplyAccumulate(${operands.join(", ")})`)),
+]);

@@ -1,0 +1,201 @@
+/**
+ * Says which thread holds which element of each tile. Dots choose first, then loads and stores from the largest down,
+ * and each choice spreads as far as it can. Where two meet, the tile is converted; but one that is computed from
+ * scalars and ranges alone is computed again in each layout that is needed.
+ *   before:  %x = view.load %rows : tensor<32x32xf32>
+ *            view.store %columns, %x
+ *   after:   %x = view.load %rows : tensor<32x32xf32, {registers = [1, 2, 32], threads = [4, 8, 16, 64, ...]}>
+ *            %y = gpu.convert_layout %x : tensor<32x32xf32, {registers = [32, 64, 1], threads = [128, 256, ...]}>
+ *            view.store %columns, %y
+ */
+import {
+  Builder,
+  definePass,
+  elementCount,
+  elementOf,
+  formatAttr,
+  gpu,
+  type Module,
+  type Op,
+  shapeOf,
+  type Type,
+  tensorType,
+  tt,
+  type Value,
+  view,
+} from "../../../ir/index.js";
+import { Divisibility } from "../../analysis/index.js";
+import { shareCommonOps } from "../../cleanup/cse.js";
+import { removeDeadCode } from "../../cleanup/dce.js";
+import { hoistInvariants } from "../../cleanup/licm.js";
+import { bitsBelow, type Layout, layoutOf, mapLayout, sameLayout, withInRegisters } from "../bit-layout.js";
+import { alignedRun } from "../runs.js";
+import { workgroupOf } from "../workgroup.js";
+import { type Frame, framesOf, type Port } from "./frames.js";
+import { coalescedLayout, dotLayout, isCoalescedEnough, plainLayout, rowLayout } from "./preferred.js";
+
+export const assignLayouts = definePass("assign-layouts", "Says which thread holds each element.", (module) => {
+  for (const op of module.body.walk()) if (view.isAccess(op)) giveOwnView(op);
+  removeDeadCode(module.body);
+  const cheap = cheapTiles(module);
+  const frames = module.body.walk().flatMap((op) => (cheap.has(op.result) ? [] : framesOf(op)));
+  const choice = new Choice(module, frames, cheap);
+  choice.chooseAll();
+  applyLayouts(choice, cheap);
+  for (const step of [removeDeadCode, hoistInvariants, shareCommonOps]) step(module.body);
+});
+
+/** Two accesses to one view may differ in layout, and so need its index tiles in different ones. */
+function giveOwnView(access: Op): void {
+  const [accessed] = access.operands;
+  if (view.partsOf(accessed).indices.length === 0) return;
+  access.setOperand(0, Builder.before(access).clone(accessed.op as Op).result);
+}
+
+/** The tiles that each thread can compute by itself in any layout, in order of definition. */
+function cheapTiles(module: Module): Set<Value> {
+  const cheap = new Set<Value>();
+  for (const op of module.body.walk()) {
+    if (op.results.length !== 1 || op.result.type.kind !== "tensor" || !op.has("pure")) continue;
+    const tiles = op.operands.filter(({ type }) => type.kind === "tensor" || type.kind === "opaque");
+    const isLocal = op.has("elementwise") || op.has("rearranges") || tiles.length === 0;
+    if (isLocal && tiles.every((tile) => cheap.has(tile))) cheap.add(op.result);
+  }
+  return cheap;
+}
+
+/** The layout of the frame in which `port` has `layout`, if the port has all of the frame's bits. */
+function frameLayout(frame: Frame, port: Port, layout: Layout): Layout | undefined {
+  if (elementCount(shapeOf(port.value.type)) !== elementCount(frame.shape)) return undefined;
+  const inverse = new Map(bitsBelow(elementCount(frame.shape)).map((bit) => [port.map(bit), bit]));
+  return mapLayout(layout, (bit) => inverse.get(bit) ?? 0);
+}
+
+class Choice {
+  readonly ofFrame = new Map<Frame, Layout>();
+  private readonly reached = new Set<Value>();
+  private readonly portsOf = new Map<Value, [Frame, Port][]>();
+  private readonly divisibility: Divisibility;
+  private readonly threadBits: number;
+  /** The most columns of any dot, for each number of rows. */
+  private readonly widest = new Map<number, number>();
+
+  constructor(
+    module: Module,
+    readonly frames: readonly Frame[],
+    cheap: ReadonlySet<Value>,
+  ) {
+    this.divisibility = new Divisibility(module);
+    this.threadBits = workgroupOf(module).threadBits;
+    for (const frame of frames) {
+      for (const port of frame.ports.filter(({ value }) => !cheap.has(value))) {
+        if (!this.portsOf.get(port.value)?.push([frame, port])) this.portsOf.set(port.value, [[frame, port]]);
+      }
+    }
+    for (const { shape } of frames.filter(isDotResult)) {
+      const [rows, columns] = shape.slice(-2);
+      this.widest.set(rows, Math.max(columns, this.widest.get(rows) ?? 1));
+    }
+  }
+
+  chooseAll(): void {
+    const dots = this.frames.filter(isDotResult);
+    for (const frame of dots) this.ofFrame.set(frame, this.preferred(frame));
+    this.spread(dots);
+    const ranks = new Map(this.frames.map((frame) => [frame, this.rank(frame)]));
+    for (const frame of this.frames.toSorted((a, b) => (ranks.get(b) ?? 0) - (ranks.get(a) ?? 0))) {
+      if (this.ofFrame.has(frame)) continue;
+      this.ofFrame.set(frame, this.preferred(frame));
+      this.spread([frame]);
+    }
+  }
+
+  /** Larger frames first. Among accesses, runs of four suit every element type, so they lead; then longer runs. */
+  private rank({ op, shape }: Frame): number {
+    const size = 64 * elementCount(shape);
+    if (op.is(gpu.ReadAccumulator)) return size + 32;
+    if (!view.isAccess(op)) return size;
+    const run = alignedRun(op.operands[0], this.divisibility).length;
+    return size + (run >= 2 ? 16 - run : 1 + run);
+  }
+
+  private preferred(frame: Frame): Layout {
+    const { op, shape } = frame;
+    if (isDotResult(frame)) return dotLayout(shape, this.widest.get(shape.at(-2) ?? 1) ?? 1, this.threadBits);
+    if (view.isAccess(op)) return coalescedLayout(op, this.threadBits, this.divisibility);
+    if (op.is(gpu.ReadAccumulator)) return rowLayout(shape, this.threadBits);
+    return this.nearest(frame, plainLayout(shape, this.threadBits, op.is(gpu.MatrixDot) ? 8 : 4));
+  }
+
+  /** The layout that a frame takes when a neighbour offers one. */
+  private nearest(frame: Frame, offered: Layout): Layout {
+    const { op } = frame;
+    if (view.isAccess(op)) return isCoalescedEnough(op, offered, this.divisibility) ? offered : this.preferred(frame);
+    if (!op.is(tt.Split) || offered.registers.includes(1)) return offered;
+    const spare = offered.registers.at(-1);
+    if (spare === undefined) return withInRegisters(offered, [1]);
+    return mapLayout(offered, (bit) => (bit === 1 ? spare : bit === spare ? 1 : bit));
+  }
+
+  private spread(seeds: readonly Frame[]): void {
+    const pending = [...seeds];
+    for (const frame of pending) {
+      for (const { value, map } of frame.ports) {
+        if (this.reached.has(value) || !this.portsOf.has(value)) continue;
+        const layout = mapLayout(this.ofFrame.get(frame) as Layout, map);
+        this.reached.add(value);
+        for (const [neighbour, port] of this.portsOf.get(value) ?? []) {
+          const offered = this.ofFrame.has(neighbour) ? undefined : frameLayout(neighbour, port, layout);
+          if (!offered) continue;
+          this.ofFrame.set(neighbour, this.nearest(neighbour, offered));
+          pending.push(neighbour);
+        }
+      }
+    }
+  }
+}
+
+function isDotResult({ op, ports }: Frame): boolean {
+  return op.is(tt.Dot) && ports[0].value === op.result;
+}
+
+const inLayout = (type: Type, layout: Layout): Type => tensorType(shapeOf(type), elementOf(type), layout);
+
+function applyLayouts({ frames, ofFrame }: Choice, cheap: ReadonlySet<Value>): void {
+  const copies = new Map<Value, Map<string, Value>>();
+  const unfinished: Op[] = [];
+
+  /** A cheap tile's copy still has the original's operands, until its turn comes in `unfinished`. */
+  const recomputed = (value: Value, layout: Layout): Value => {
+    const known = copies.get(value) ?? new Map<string, Value>();
+    copies.set(value, known);
+    const key = formatAttr(layout);
+    if (!known.has(key)) {
+      const copy = Builder.before(value.op as Op).clone(value.op as Op);
+      copy.result.type = inLayout(value.type, layout);
+      known.set(key, copy.result);
+      unfinished.push(copy);
+    }
+    return known.get(key) as Value;
+  };
+
+  const converted = (value: Value, layout: Layout): Value => {
+    if (sameLayout(layoutOf(value), layout)) return value;
+    return Builder.following(value).op(gpu.ConvertLayout, [value], {}, [inLayout(value.type, layout)]).result;
+  };
+
+  const connect = (frame: Frame, layout: Layout): void => {
+    for (const { value, map, use } of frame.ports) {
+      const needed = mapLayout(layout, map);
+      use?.op.setOperand(use.index, cheap.has(value) ? recomputed(value, needed) : converted(value, needed));
+    }
+  };
+
+  for (const frame of frames) {
+    for (const { value, map, use } of frame.ports) {
+      if (!use) value.type = inLayout(value.type, mapLayout(ofFrame.get(frame) as Layout, map));
+    }
+  }
+  for (const frame of frames) connect(frame, ofFrame.get(frame) as Layout);
+  for (const copy of unfinished) connect(framesOf(copy)[0], layoutOf(copy.result));
+}

@@ -1,0 +1,108 @@
+// The layouts that loads, stores and dots would choose for themselves.
+import {
+  byteSize,
+  elementCount,
+  elementOf,
+  numberOf,
+  type Op,
+  type Shape,
+  shapeOf,
+  type Value,
+  view,
+} from "../../../ir/index.js";
+import { axisPatterns, type Divisibility } from "../../analysis/index.js";
+import { type Bits, bitsBelow, bitsOfAxis, dealBits, type Layout, without } from "../bit-layout.js";
+import { alignedRun, contiguousAxis, heldRun } from "../runs.js";
+
+/** Memory serves the threads of this many low bits together, in sectors of this size. Neither affects results. */
+const COALESCED_BITS = 5;
+const SECTOR_BYTES = 32;
+
+/** Up to `run` neighbours for each thread, and neighbouring threads next to each other. */
+export function plainLayout(shape: Shape, threadBits: number, run = 4): Layout {
+  const bits = bitsBelow(elementCount(shape));
+  return dealBits(bits, bits.slice(0, Math.min(Math.log2(run), Math.max(0, bits.length - threadBits))), threadBits);
+}
+
+/** The bits of each axis of a view, from the axis along which addresses probably lie closest. */
+function axesByDistance(accessed: Value): Bits[] {
+  const shape = shapeOf(accessed.type);
+  const { strides } = view.partsOf(accessed);
+  const UNKNOWN = 64;
+  const distances = axisPatterns(accessed).map((pattern, axis) => {
+    if (axis === contiguousAxis(accessed)) return 0;
+    if (pattern === "broadcast") return Infinity;
+    return pattern === "gather" ? UNKNOWN : Math.abs(numberOf(strides[axis]) ?? UNKNOWN);
+  });
+  return [...shape.keys()]
+    .filter((axis) => shape[axis] > 1)
+    .sort((a, b) => distances[a] - distances[b] || b - a)
+    .map((axis) => bitsOfAxis(shape, axis));
+}
+
+/** The run that fills a word. A store of less needs atomics, to spare its neighbours. */
+function wordRun(access: Op, run: Bits): Bits {
+  const perWord = 4 / byteSize(elementOf(access.operands[0].type));
+  return access.is(view.Load) ? [] : run.slice(0, Math.log2(Math.max(1, perWord)));
+}
+
+export function coalescedLayout(access: Op, threadBits: number, divisibility: Divisibility): Layout {
+  const [accessed] = access.operands;
+  const axes = axesByDistance(accessed);
+  const [nearest = [], second = []] = axes;
+  const bits = axes.flat();
+  const spare = Math.max(0, bits.length - threadBits);
+  // Atomics move one word at a time.
+  const aligned = access.is(view.Load) || access.is(view.Store) ? alignedRun(accessed, divisibility) : [];
+  const run = aligned.slice(0, Math.max(spare, wordRun(access, aligned).length));
+  // Holding neighbouring rows too lets a thread transpose in its registers, and costs nothing if rows are long.
+  const hasLongRows = 2 ** nearest.length * byteSize(elementOf(accessed.type)) >= SECTOR_BYTES;
+  const rows = hasLongRows ? second.slice(0, Math.min(2, Math.max(0, spare - run.length))) : [];
+  return dealBits(bits, [...run, ...rows], threadBits);
+}
+
+/** Whether an access in this layout is cheaper than a conversion to its own. */
+export function isCoalescedEnough(access: Op, layout: Layout, divisibility: Divisibility): boolean {
+  const [accessed] = access.operands;
+  const aligned = alignedRun(accessed, divisibility);
+  const run = heldRun(aligned, layout);
+  if (access.is(view.Store) && run.length < wordRun(access, aligned).length) return false;
+  if (elementCount(shapeOf(accessed.type)) <= 2 << layout.threads.length) return true;
+  const [nearest = []] = axesByDistance(accessed);
+  const sector = nearest.slice(0, Math.log2(SECTOR_BYTES / byteSize(elementOf(accessed.type))));
+  // Bits in registers are served by later instructions of the same thread, mostly from the cache.
+  const later = without(sector, [...run, ...layout.threads.slice(0, COALESCED_BITS)]);
+  return later.length <= 2 && without(later, layout.registers).length === 0;
+}
+
+/**
+ * A block of results for each thread, as square as can be, since it reads one operand for each row and column.
+ * Dots with the same rows all divide them as the one with `widest` columns does, so that what is computed for each row
+ * passes from one to the next in registers.
+ */
+export function dotLayout(shape: Shape, widest: number, threadBits: number): Layout {
+  const [rows, columns] = [bitsOfAxis(shape, shape.length - 2), bitsOfAxis(shape, shape.length - 1)];
+  const batch = bitsBelow(elementCount(shape.slice(0, -2)), elementCount(shape.slice(-2)));
+  const count = { rows: 0, columns: 0 };
+  for (let left = threadBits - batch.length; left > 0; left--) {
+    count[Math.log2(widest) - count.columns > rows.length - count.rows ? "columns" : "rows"]++;
+  }
+  const forThreads = (bits: Bits, wanted: number): number[] => {
+    const first = Math.min(2, Math.max(0, bits.length - wanted));
+    return Array.from({ length: wanted }, (_, position) => bits[first + position] ?? 0);
+  };
+  const [down, across] = [forThreads(rows, count.rows), forThreads(columns, count.columns)];
+  // In each group of four threads, pairs then read the same quad of either operand, which halves the cost of a read.
+  const order = [...across.slice(0, 1), ...down.slice(0, 1), ...across.slice(1), ...down.slice(1), ...batch];
+  const threads = order.slice(0, threadBits);
+  return { registers: without([...columns, ...rows, ...batch], threads), threads };
+}
+
+/** Whole rows in few threads, so that a reduction along them stays within a subgroup, and f16 fills whole quads. */
+export function rowLayout(shape: Shape, threadBits: number): Layout {
+  const [rows, columns] = [bitsOfAxis(shape, 0), bitsOfAxis(shape, 1)];
+  const spare = Math.max(0, rows.length + columns.length - threadBits);
+  const across = columns.slice(Math.min(3, spare)).slice(0, Math.max(0, threadBits - rows.length));
+  const threads = dealBits([...across, ...rows], [], threadBits).threads;
+  return { registers: without([...columns, ...rows], threads), threads };
+}

@@ -1,0 +1,113 @@
+/**
+ * Loads the operands of a loop's dot one trip early, so that they arrive while the last ones are being multiplied.
+ *   before:  scf.for %k ... { %a = view.load at(%k); tt.dot %a, ... }
+ *   after:   scf.for %k ... iter_args(%a = view.load at(start)) { %next = view.load at(%k + step); tt.dot %a, ... }
+ * Each early load is guarded by the condition of its trip.
+ */
+import {
+  Builder,
+  definePass,
+  elementCount,
+  elementOf,
+  gpu,
+  Junction,
+  type Module,
+  type Op,
+  scf,
+  shapeOf,
+  tt,
+  type Value,
+  view,
+} from "../../../ir/index.js";
+import { backwardSlice, inOrderOfDefinition, mayOverlap } from "../../analysis/index.js";
+import { removeDeadCode } from "../../cleanup/dce.js";
+import { workgroupOf } from "../workgroup.js";
+
+/** The words that a thread may hold for the next trip. More would cost occupancy, which hides the wait as well. */
+const MOST_WORDS = 32;
+
+const isDot = (op: Op): boolean => op.is(tt.Dot) || op.is(gpu.MatrixDot);
+
+export const prefetch = definePass("prefetch", "Loads the operands of a dot one trip early.", (module) => {
+  const { threads } = workgroupOf(module);
+  let changed = false;
+  for (const loop of module.body.opsOf(scf.For)) {
+    const dots = loop.regions[0].ops.filter(isDot);
+    const loads = operandLoads(loop, dots).filter((load) => canRunEarly(load, loop, module));
+    const bits = loads.reduce(
+      (sum, { result: { type } }) => sum + elementCount(shapeOf(type)) * elementOf(type).bits,
+      0,
+    );
+    if (loads.length === 0 || bits > MOST_WORDS * 32 * threads) continue;
+    loadEarly(loop, loads, dots.at(-1) as Op);
+    changed = true;
+  }
+  if (changed) removeDeadCode(module.body);
+});
+
+/** The loads of whole tiles in the loop's own block that the dots' operands are computed from. */
+function operandLoads(loop: Op, dots: readonly Op[]): Op[] {
+  const [body] = loop.regions;
+  const isStep = (op: Op | undefined): op is Op => op?.block === body && op.has("pure") && !isDot(op);
+  const operands = dots.flatMap((dot) => dot.operands.slice(0, 2));
+  return [...backwardSlice(operands, ({ op }) => (isStep(op) ? op.operands : []))]
+    .flatMap((value) => value.definedBy(view.Load) ?? [])
+    .filter((load) => load.block === body && load.result.type.kind === "tensor" && !load.attrs.isVolatile);
+}
+
+/** What the loop's block computes on the way to these values, and to the next trip's carried values among that. */
+function sliceOf(loop: Op, wanted: readonly Value[]): Set<Value> {
+  const [body] = loop.regions;
+  return backwardSlice(wanted, (value) => {
+    if (value.block !== body) return [];
+    return value.op?.operands ?? (value.index > 0 ? [body.terminator.operands[value.index - 1]] : []);
+  });
+}
+
+function canRunEarly(load: Op, loop: Op, module: Module): boolean {
+  const [body] = loop.regions;
+  const writes = body.walk().filter((op) => op.has("writes"));
+  const isStable = (op: Op): boolean =>
+    op.is(view.Load) &&
+    !op.attrs.isVolatile &&
+    writes.every((write) => view.isAccess(write) && !mayOverlap(module, write.operands[0], op.operands[0]));
+  const isRepeatable = ({ op }: Value): boolean => op?.block !== body || (op.has("pure") && !isDot(op)) || isStable(op);
+  return [...sliceOf(loop, [load.result])].every(isRepeatable);
+}
+
+/** Copies the computation of `wanted` for a trip whose arguments are `args`. */
+function repeat(loop: Op, wanted: readonly Value[], args: readonly Value[], builder: Builder): Value[] {
+  const [body] = loop.regions;
+  const copies = new Map(args.map((arg, index) => [body.args[index], arg]));
+  const slice = backwardSlice(wanted, (value) => (value.block === body ? (value.op?.operands ?? []) : []));
+  for (const op of new Set(inOrderOfDefinition(body, slice).map((value) => value.op))) {
+    if (op) builder.clone(op, copies);
+  }
+  return wanted.map((value) => copies.get(value) ?? value);
+}
+
+function loadEarly(loop: Op, loads: readonly Op[], lastDot: Op): void {
+  const [body] = loop.regions;
+  const [start, end, step, ...initial] = loop.operands;
+  const tiles = loads.map(({ result }) => result);
+  const loadIfRun = (builder: Builder, counter: Value, carried: () => readonly Value[]): readonly Value[] =>
+    builder.ifElse(
+      builder.compare("slt", counter, end),
+      () => repeat(loop, tiles, [counter, ...carried()], builder),
+      () => tiles.map(({ type }) => builder.constant(0, type)),
+    );
+
+  const first = loadIfRun(Builder.before(loop), start, () => initial);
+  const builder = Builder.before(lastDot);
+  const needed = sliceOf(loop, tiles);
+  const nextCarried = (arg: Value, slot: number): Value =>
+    needed.has(arg) ? repeat(loop, [body.terminator.operands[slot]], body.args, builder)[0] : arg;
+  const next = loadIfRun(builder, builder.add(body.args[0], step), () => body.args.slice(1).map(nextCarried));
+
+  const [junction] = Junction.allOf(loop);
+  tiles.forEach((tile, index) => {
+    const slot = junction.addSlot(tile.type, tile.name);
+    junction.connect(slot, [first[index], next[index]]);
+    tile.replaceUses(junction.outputs(slot)[0]);
+  });
+}

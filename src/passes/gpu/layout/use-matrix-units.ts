@@ -1,0 +1,102 @@
+/**
+ * Gives f16 dots to the matrix units, where the device has them. Their sums are out of the threads' reach, and
+ * reading them back costs a trip through workgroup memory, so a sum that a loop carries stays there until the end.
+ *   before:  %c = scf.for ... iter_args(%sum = zeros) { %next = tt.dot %a, %b, %sum; scf.yield %next }
+ *   after:   %held = scf.for ... iter_args(%sum = gpu.zero_accumulator) { %next = gpu.matrix_dot %a, %b, %sum; ... }
+ *            %c = gpu.read_accumulator %held
+ */
+import type { WebGpuTarget } from "../../../abi/target.js";
+import {
+  Builder,
+  definePass,
+  elementOf,
+  f16,
+  f32,
+  gpu,
+  isConstant,
+  Junction,
+  type Op,
+  scf,
+  shapeOf,
+  tt,
+  type Value,
+} from "../../../ir/index.js";
+import { removeDeadCode } from "../../cleanup/dce.js";
+import { memoryBudget, workgroupOf } from "../workgroup.js";
+
+/** The subgroup size must be certain, since each subgroup is given its own part of the result. */
+export function suitsMatrixUnits(dot: Op, { subgroupMatrix, subgroups }: WebGpuTarget): boolean {
+  if (!subgroupMatrix || !subgroups || subgroups.minSize !== subgroups.maxSize) return false;
+  const [a, b, sum] = dot.operands.map(({ type }) => type);
+  if (elementOf(a) !== f16 || elementOf(b) !== f16 || elementOf(sum) !== f32 || shapeOf(a).length !== 2) return false;
+  const [[rows, depth], [, columns]] = [shapeOf(a), shapeOf(b)];
+  const { m, n, k } = subgroupMatrix;
+  return rows >= m && columns >= n && depth >= k && Math.min(m, n, k) >= 8;
+}
+
+export const useMatrixUnits = definePass("use-matrix-units", "Gives f16 dots to subgroup matrices.", (module) => {
+  const { target, threads, laneBits } = workgroupOf(module);
+  const { m = 0, n = 0, k = 0 } = target.subgroupMatrix ?? {};
+  const subgroups = threads >> laneBits;
+  const fits = (dot: Op): boolean => {
+    const [rows, columns] = shapeOf(dot.result.type);
+    // One slice of the operands must fit workgroup memory, and so must one matrix of results from each subgroup.
+    const quads = Math.max((rows + columns) * (k / 8 + 1), subgroups * m * (n / 4 + 1));
+    return rows * columns >= subgroups * m * n && quads <= memoryBudget(module).quads;
+  };
+  const dots = module.body.opsOf(tt.Dot).filter((dot) => laneBits > 0 && suitsMatrixUnits(dot, target) && fits(dot));
+  if (dots.length === 0) return;
+  const chosen = new Set<Op>(dots);
+  for (const dot of dots) rewrite(dot, chosen);
+  removeDeadCode(module.body);
+});
+
+const zeroLike = (tile: Value, builder: Builder): Value =>
+  builder.value(gpu.ZeroAccumulator, [], {}, gpu.accumulatorType(shapeOf(tile.type)));
+
+const read = (sum: Value, like: Value, builder: Builder): Value =>
+  builder.value(gpu.ReadAccumulator, [sum], {}, like.type);
+
+const plus = (tile: Value, other: Value, builder: Builder): Value =>
+  isConstant(other, 0) ? tile : builder.add(tile, other);
+
+function rewrite(dot: Op, chosen: ReadonlySet<Op>): void {
+  carryAccumulator(dot.operands[2], chosen);
+  const [a, b, addend] = dot.operands;
+  const builder = Builder.before(dot);
+  const held = addend.definedBy(gpu.ReadAccumulator)?.operands[0];
+  const sum = builder.value(gpu.MatrixDot, [a, b, held ?? zeroLike(addend, builder)]);
+  const tile = read(sum, addend, builder);
+  for (const user of dot.result.users) if (user.is(scf.Yield)) handOn(user, dot.result, sum);
+  dot.replaceWith([held ? tile : plus(tile, addend, builder)]);
+}
+
+/** Gives a loop a slot for the accumulator, if `carried` does nothing but go through chosen dots and round again. */
+function carryAccumulator(carried: Value, chosen: ReadonlySet<Op>): void {
+  const slot = carried.op ? undefined : Junction.slotOf(carried);
+  if (!slot?.junction.op.is(scf.For)) return;
+  const { junction, index } = slot;
+  const [initial, yielded] = junction.inputs(index);
+  for (let sum = carried; sum !== yielded; ) {
+    const [user] = sum.users;
+    if (sum.users.size !== 1 || !chosen.has(user) || user.block !== carried.block) return;
+    sum = user.result;
+  }
+  if (yielded.users.size !== 1) return;
+
+  const zero = zeroLike(carried, Builder.before(junction.op));
+  const added = junction.addSlot(zero.type, carried.name);
+  const [inside, after] = junction.outputs(added);
+  junction.connect(added, [zero, inside]);
+  carried.replaceUses(read(inside, carried, Builder.following(inside)));
+  const builder = Builder.after(junction.op);
+  junction.outputs(index)[1].replaceUses(plus(read(after, carried, builder), initial, builder));
+}
+
+/** Closes the slot that `carryAccumulator` opened, once the last dot of its chain is rewritten. */
+function handOn(terminator: Op, tile: Value, sum: Value): void {
+  let first = sum;
+  while (first.op?.is(gpu.MatrixDot)) first = first.op.operands[2];
+  const slot = first.owner === terminator.block && tile.users.size === 1 ? Junction.slotOf(first) : undefined;
+  if (slot) terminator.setOperand(slot.index, sum);
+}

@@ -1,0 +1,89 @@
+/**
+ * Gives each array a storage binding, and each binding the widest type that its accesses allow. Arrays that share an
+ * allocation share a binding, as WebGPU demands; so do the smallest ones, where there are more than the device allows.
+ *   before:  view.store %y, view.load %x        (both aligned, four f32 for each thread)
+ *   after:   bindings = [{access = "read", parameters = [0], words = 4}, {access = "read_write", parameters = [1], ...}]
+ */
+import {
+  byteSize,
+  definePass,
+  elementCount,
+  elementOf,
+  type Module,
+  type Op,
+  QUAD_BYTES,
+  shapeOf,
+  type TypedBinding,
+  view,
+  webGpuTargetOf,
+} from "../../../ir/index.js";
+import { allocationOf, Divisibility } from "../../analysis/index.js";
+import { alignedRun, heldRun, layoutOfAccess, maskRuns, type RunNotes } from "../runs.js";
+
+/** The accesses to one binding. */
+type Group = readonly Op[];
+
+const arrayOf = (access: Op): number => view.partsOf(access.operands[0]).array.index;
+const isWritten = (group: Group): boolean => group.some((access) => access.has("writes"));
+
+export const assignBindings = definePass("assign-bindings", "Gives each array a storage binding.", (module) => {
+  const divisibility = new Divisibility(module);
+  const byAllocation = new Map<number | undefined, Op[]>();
+  for (const access of module.body.walk().filter(view.isAccess)) {
+    if (access.is(view.Load) || access.is(view.Store)) noteRun(access, divisibility);
+    const allocation = allocationOf(module, view.partsOf(access.operands[0]).array);
+    if (!byAllocation.get(allocation)?.push(access)) byAllocation.set(allocation, [access]);
+  }
+  const bindings = mergeGroups([...byAllocation.values()], webGpuTargetOf(module).maxBindings)
+    .map((group) => bindingFor(group, module, divisibility))
+    .sort((a, b) => a.parameters[0] - b.parameters[0]);
+  module.attrs = { ...module.attrs, bindings };
+});
+
+/** The place in `bindings` of the binding that an access goes through. */
+export function bindingNumber(bindings: readonly TypedBinding[], access: Op): number {
+  return bindings.findIndex(({ parameters }) => parameters.includes(arrayOf(access)));
+}
+
+/**
+ * To store part of a run, a thread may rewrite all of it. That is safe if whoever writes part of a run writes its first
+ * element, since two such threads would race anyway. So a store's run is no longer than its mask keeps that true.
+ */
+function noteRun(access: Op, divisibility: Divisibility): void {
+  const { uniform, prefix } = maskRuns(access, divisibility);
+  const held = 2 ** heldRun(alignedRun(access.operands[0], divisibility), layoutOfAccess(access)).length;
+  const run = access.is(view.Store) ? Math.min(held, prefix) : held;
+  const notes: RunNotes = { "gpu.run": run > 1 ? run : undefined, "gpu.ragged": uniform < run || undefined };
+  access.attrs = { ...access.attrs, ...notes };
+}
+
+/** The launcher copies merged arrays, and copies written ones back too. Small tiles hint at a small array. */
+function mergeGroups(groups: readonly Group[], limit: number): readonly Group[] {
+  const weight = (group: Group): number =>
+    group.reduce((most, { operands }) => Math.max(most, elementCount(shapeOf(operands[0].type))), 0);
+  const sorted = groups.toSorted((a, b) => weight(a) - weight(b));
+  let excess = groups.length - limit;
+  const merged = [sorted.filter((group) => !isWritten(group)), sorted.filter(isWritten)].flatMap((alike) => {
+    const count = Math.min(alike.length, excess + 1);
+    if (count < 2) return alike;
+    excess -= count - 1;
+    return [alike.slice(0, count).flat(), ...alike.slice(count)];
+  });
+  return excess > 0 ? [merged.flat()] : merged;
+}
+
+function bindingFor(group: Group, module: Module, divisibility: Divisibility): TypedBinding {
+  const parameters = [...new Set(group.map(arrayOf))].sort((a, b) => a - b);
+  const runBytes = ({ attrs, operands }: Op): number =>
+    ((attrs as RunNotes)["gpu.run"] ?? 1) * byteSize(elementOf(operands[0].type));
+  const owned = group.filter((op) => op.is(view.Store)).map(runBytes);
+  const isAtomic =
+    group.some((op) => op.is(view.AtomicRMW) || op.is(view.AtomicCAS)) || owned.some((bytes) => bytes < 4);
+  const isSigned = group.some((op) => op.is(view.AtomicRMW) && ["min", "max"].includes(op.attrs.kind));
+  const atomic = isAtomic ? (isSigned ? "signed" : "unsigned") : undefined;
+  // Only an aligned array is known to lie in a buffer of whole quads.
+  const isAligned = parameters.every((index) => divisibility.of(module.body.args[index]) >= QUAD_BYTES);
+  const widest = group.reduce((most, access) => Math.max(most, runBytes(access)), 4);
+  const words = atomic || !isAligned ? 1 : owned.reduce((least, bytes) => Math.min(least, bytes), widest) / 4;
+  return { access: isWritten(group) ? "read_write" : "read", parameters, words, atomic };
+}

@@ -1,0 +1,154 @@
+// Where one thread's part of an access lies, and which of it the mask leaves on.
+import {
+  arith,
+  type Builder,
+  byteSize,
+  elementOf,
+  gpu,
+  type Op,
+  shapeOf,
+  type TypedBinding,
+  type Value,
+  view,
+} from "../../../ir/index.js";
+import { splitMask } from "../../analysis/index.js";
+import {
+  bitsOfAxis,
+  combinations,
+  coordinate,
+  type Layout,
+  layoutOf,
+  positionIn,
+  scalarLayout,
+  unbroadcasting,
+  without,
+} from "../bit-layout.js";
+import { contiguousAxis, layoutOfAccess, type RunNotes } from "../runs.js";
+import { bindingNumber } from "./assign-bindings.js";
+import { laneOf, type Thread, threadOffset } from "./shares.js";
+
+/** What the lowering of an access needs to know beyond its thread. */
+export interface AccessContext extends Thread {
+  readonly bindings: readonly TypedBinding[];
+  /** A scalar gives a vector of one lane. */
+  shareOf(value: Value): Value;
+}
+
+/** A thread's elements are numbered so that each run is consecutive. Their code is built where it is asked for. */
+export class Places {
+  readonly binding: TypedBinding & { readonly number: number };
+  readonly bytes: number;
+  /** The layout of the access's tiles, and the same with the bits of a run first. */
+  readonly layout: Layout;
+  readonly order: Layout;
+  readonly runLength: number;
+  /** The mask is the same throughout each run. */
+  readonly hasUniformRuns: boolean;
+  /** Whether the whole tile is on, if a test of scalars can tell. */
+  readonly isWhole: Value | undefined;
+  private readonly builder: Builder;
+  /** The index in the tile, less the thread's part, of each element. */
+  private readonly elements: readonly number[];
+  private readonly first: Value;
+  /** The coordinates of the thread's first element. */
+  private readonly corner: readonly Value[];
+  private readonly mask: ReturnType<typeof splitMask> | undefined;
+
+  constructor(
+    private readonly context: AccessContext,
+    private readonly access: Op,
+  ) {
+    const { builder, bindings, workgroup } = context;
+    const [accessed] = access.operands;
+    const { array, offset, strides } = view.partsOf(accessed);
+    const shape = shapeOf(accessed.type);
+    const number = bindingNumber(bindings, access);
+    this.builder = builder;
+    this.binding = { ...bindings[number], number };
+    this.bytes = byteSize(elementOf(accessed.type));
+    this.layout = shape.length > 0 ? layoutOfAccess(access) : scalarLayout(workgroup.threadBits);
+
+    const notes = access.attrs as RunNotes;
+    const length = notes["gpu.run"];
+    const run = length ? bitsOfAxis(shape, contiguousAxis(accessed)).slice(0, Math.log2(length)) : [];
+    this.order = { ...this.layout, registers: [...run, ...without(this.layout.registers, run)] };
+    this.elements = combinations(this.order.registers);
+    this.runLength = 2 ** run.length;
+    this.hasUniformRuns = notes["gpu.ragged"] !== true;
+
+    this.corner = shape.map((_, axis) => threadOffset(context, this.layout.threads.map(coordinate(shape, axis))));
+    const start = builder.value(gpu.Argument, [], { parameter: array.index, word: 0 });
+    const base = builder.binary(arith.ShRUI, start, Math.log2(this.bytes));
+    const own = this.corner.reduce((sum, place, axis) => builder.add(sum, builder.mul(place, strides[axis])), base);
+    this.first = builder.add(own, offset);
+
+    const mask = view.maskOf(access);
+    this.mask = mask && splitMask(mask);
+    this.isWhole = this.mask?.hasRest
+      ? undefined
+      : (this.mask?.windows ?? [])
+          .map(({ axis, low, high }) => builder.compare("eq", builder.sub(high, low), shape[axis]))
+          .reduce((all, full) => builder.and(all, full), builder.bool(true));
+  }
+
+  get count(): number {
+    return this.elements.length;
+  }
+
+  /** The first element of each run. */
+  get runs(): number[] {
+    return [...this.elements.keys()].filter((element) => element % this.runLength === 0);
+  }
+
+  /** The number of an element's place in the binding, counted in elements. */
+  address(element: number): Value {
+    const { builder } = this;
+    const [accessed] = this.access.operands;
+    const { strides, indices } = view.partsOf(accessed);
+    const shape = shapeOf(accessed.type);
+    const index = this.elements[element];
+    const steps = strides.map((stride, axis) => builder.mul(stride, coordinate(shape, axis)(index)));
+    const gathered = indices.map((tile) => this.laneAt(tile, unbroadcasting(shape, shapeOf(tile.type))(index)));
+    return [...gathered, ...steps].reduce((sum, term) => builder.add(sum, term), this.first);
+  }
+
+  isOn(element: number): Value {
+    const { builder, mask } = this;
+    const index = this.elements[element];
+    if (mask?.hasRest) return this.laneAt(view.maskOf(this.access) as Value, index);
+    const shape = shapeOf(this.access.operands[0].type);
+    return (mask?.windows ?? [])
+      .map(({ axis, low, high }) => {
+        const place = builder.add(this.corner[axis], coordinate(shape, axis)(index));
+        return builder.compare("ult", builder.sub(place, low), builder.sub(high, low));
+      })
+      .reduce((all, inside) => builder.and(all, inside), builder.bool(true));
+  }
+
+  private laneAt(tile: Value, index: number): Value {
+    if (tile.type.kind !== "tensor") return tile;
+    return laneOf(this.builder, this.context.shareOf(tile), positionIn(layoutOf(tile).registers, index));
+  }
+
+  /** The element of the binding in which an address lies, plus `further` words. */
+  unitAt(address: Value, further = 0): Value {
+    const { words } = this.binding;
+    return this.builder.add(this.scaled(address, 4 * words), Math.floor(further / words));
+  }
+
+  /** Which word of its unit that is, unless units are words. */
+  wordAt(address: Value, further = 0): Value[] {
+    const { words } = this.binding;
+    return words === 1 ? [] : [this.builder.and(this.builder.add(this.scaled(address, 4), further), words - 1)];
+  }
+
+  /** Where an element of less than a word starts in its word, in bits. */
+  shiftAt(address: Value): Value {
+    return this.builder.mul(this.builder.and(address, 4 / this.bytes - 1), 8 * this.bytes);
+  }
+
+  private scaled(address: Value, unitBytes: number): Value {
+    const shift = Math.log2(unitBytes / this.bytes);
+    return this.builder.binary(shift < 0 ? arith.ShLI : arith.ShRUI, address, Math.abs(shift));
+  }
+}

@@ -1,0 +1,138 @@
+// What one thread does for each op on tiles.
+import {
+  arith,
+  elementCount,
+  elementOf,
+  gpu,
+  isScalar,
+  type Op,
+  type OpDef,
+  type OpOf,
+  shapeOf,
+  tt,
+  type Value,
+  view,
+} from "../../../ir/index.js";
+import { type BitMap, combinations, layoutOf, positionIn, scalarLayout, without } from "../bit-layout.js";
+import { framesOf } from "../layout/frames.js";
+import { atomic } from "./atomics.js";
+import { reduce, scan } from "./combine.js";
+import { dot } from "./dot.js";
+import { load, store } from "./load-store.js";
+import { gather, histogram } from "./lookup.js";
+import { matrixDot, matrixTypesOf, readAccumulator } from "./matrix-dot.js";
+import type { AccessContext } from "./places.js";
+import { concat, indicesOf, isOwner, laneOf, pick, reorder, shareType, threadOffset, viaWords } from "./shares.js";
+import { convert } from "./staging.js";
+
+export interface Context extends AccessContext {
+  partsOf(value: Value): readonly Value[];
+}
+
+/** Gives a share for each result, or the matrices of an accumulator. */
+type Rule<O extends Op = Op> = (context: Context, op: O) => readonly Value[];
+
+const rule = <D extends OpDef>(def: D, lower: Rule<OpOf<D>>): [OpDef, Rule] => [def, lower as Rule];
+const sharesOf = ({ shareOf }: Context, op: Op): Value[] => op.operands.map(shareOf);
+const typeOfShare = (tile: Value): ReturnType<typeof shareType> => shareType(layoutOf(tile), elementOf(tile.type));
+const same: BitMap = (bit) => bit;
+
+/** From the index of an op's result to that of its operands. */
+const sourceMap = (op: Op): BitMap => framesOf(op)[0].ports[1].map;
+
+const elementwise: Rule = ({ builder, shareOf }, { def, operands, attrs, result }) => {
+  const shares = operands.map((operand) => (isScalar(operand.type) ? operand : shareOf(operand)));
+  return [builder.value(def, shares, attrs, typeOfShare(result))];
+};
+
+const rearrange: Rule = ({ builder, shareOf }, op) => {
+  const [source] = op.operands;
+  const wanted = layoutOf(op.result).registers.map(sourceMap(op));
+  return [reorder(builder, shareOf(source), layoutOf(source).registers, wanted)];
+};
+
+/** The result has one more bit than the operands, which tells them apart. */
+function merge(context: Context, op: Op, bit: number): Value[] {
+  const { builder } = context;
+  const { registers, threads } = layoutOf(op.result);
+  const [first, second] = sharesOf(context, op);
+  if (threads.includes(bit)) {
+    const side = threadOffset(
+      context,
+      threads.map((other) => Number(other === bit)),
+    );
+    return [builder.select(builder.compare("eq", side, 0), first, second)];
+  }
+  const order = [...without(registers, [bit]), bit];
+  return [
+    pick(
+      builder,
+      concat(builder, [first, second]),
+      combinations(registers).map((index) => positionIn(order, index)),
+    ),
+  ];
+}
+
+const split: Rule = ({ builder, shareOf }, { operands: [source] }) => {
+  const { registers } = layoutOf(source);
+  return [0, 1].map((side) => reorder(builder, shareOf(source), registers, without(registers, [1]), side));
+};
+
+const window: Rule = (context, { operands: [low, high], result }) => {
+  const { builder } = context;
+  const lanes = indicesOf(context, layoutOf(result), same);
+  const [first, length] = [low, builder.sub(high, low)].map((bound) => builder.splat(bound, lanes.type));
+  return [builder.compare("ult", builder.sub(lanes, first), length)];
+};
+
+const uniform: Rule = (context, { operands }) => {
+  const { builder, workgroup } = context;
+  return viaWords(builder, operands, (words) => {
+    const buffer = builder.value(gpu.Alloc, [], { size: 1 }, gpu.QUADS);
+    const quad = pick(builder, concat(builder, words), [0, words.length - 1, 0, 0]);
+    builder.op(gpu.SharedStore, [buffer, builder.int(0), quad, isOwner(context, scalarLayout(workgroup.threadBits))]);
+    const seen = builder.value(gpu.SharedLoad, [buffer, builder.int(0)], { uniform: true });
+    return words.map((_, lane) => laneOf(builder, seen, lane));
+  });
+};
+
+const RULES = new Map<OpDef, Rule>([
+  rule(arith.Constant, ({ builder }, { attrs, result }) => [builder.constant(attrs.value, typeOfShare(result))]),
+  rule(tt.Splat, ({ builder }, { operands, result }) => [builder.splat(operands[0], typeOfShare(result))]),
+  rule(tt.Unsplat, sharesOf),
+  rule(tt.MakeRange, (context, op) => [
+    context.builder.add(indicesOf(context, layoutOf(op.result), same), op.attrs.start),
+  ]),
+  rule(view.Window, window),
+  rule(tt.Join, (context, op) => merge(context, op, 1)),
+  rule(tt.Cat, (context, op) => merge(context, op, elementCount(shapeOf(op.operands[0].type)))),
+  rule(tt.Split, split),
+  rule(gpu.ConvertLayout, (context, op) =>
+    convert(context, sharesOf(context, op), layoutOf(op.operands[0]), layoutOf(op.result)),
+  ),
+  rule(gpu.Uniform, uniform),
+  rule(view.Load, (context, op) => [load(context, op)]),
+  rule(view.Store, (context, op) => {
+    store(context, op);
+    return [];
+  }),
+  rule(view.AtomicRMW, (context, op) => [atomic(context, op)]),
+  rule(view.AtomicCAS, (context, op) => [atomic(context, op)]),
+  rule(tt.Reduce, (context, op) => reduce(context, op, sharesOf(context, op))),
+  rule(tt.Scan, (context, op) => scan(context, op, sharesOf(context, op))),
+  rule(tt.Gather, (context, op) => [gather(context, op, sharesOf(context, op))]),
+  rule(tt.Histogram, (context, op) => [histogram(context, op, sharesOf(context, op))]),
+  rule(tt.Dot, (context, op) => [dot(context, op, sharesOf(context, op))]),
+  rule(gpu.ZeroAccumulator, ({ builder, workgroup }, { result }) =>
+    matrixTypesOf(workgroup, result.type).map((type) => builder.value(gpu.ZeroAccumulator, [], {}, type)),
+  ),
+  rule(gpu.MatrixDot, (context, op) =>
+    matrixDot(context, op, sharesOf(context, op).slice(0, 2), context.partsOf(op.operands[2])),
+  ),
+  rule(gpu.ReadAccumulator, (context, op) => [readAccumulator(context, op.result, context.partsOf(op.operands[0]))]),
+]);
+
+export function ruleFor(op: Op): Rule | undefined {
+  if (op.has("elementwise")) return elementwise;
+  return RULES.get(op.def) ?? (op.has("rearranges") ? rearrange : undefined);
+}

@@ -1,0 +1,124 @@
+// A thread's share of a tile is one vector, with a lane for each register of the tile's layout.
+import {
+  arith,
+  type Builder,
+  elementCount,
+  elementOf,
+  gpu,
+  i32,
+  i64,
+  intType,
+  isScalar,
+  type ScalarType,
+  shapeOf,
+  type Type,
+  type Value,
+  vector,
+  vectorType,
+} from "../../../ir/index.js";
+import { type BitMap, type Bits, combinations, type Layout, positionIn, sumOf } from "../bit-layout.js";
+import type { Workgroup } from "../workgroup.js";
+
+/** Where a thread's code is being built. */
+export interface Thread {
+  readonly builder: Builder;
+  readonly workgroup: Workgroup;
+  /** The workgroup memory that one op may use at a time. */
+  readonly budget: { readonly quads: number; readonly counters: number };
+}
+
+export const lanesOf = (share: Value): number => elementCount(shapeOf(share.type));
+
+export function shareType({ registers }: Layout, element: ScalarType): Type {
+  return vectorType(2 ** registers.length, element);
+}
+
+export function pick(builder: Builder, source: Value, lanes: readonly number[]): Value {
+  const inner = source.definedBy(vector.Shuffle);
+  if (!inner) return builder.value(vector.Shuffle, [source, source], { lanes });
+  return builder.value(vector.Shuffle, inner.operands, { lanes: lanes.map((lane) => inner.attrs.lanes[lane]) });
+}
+
+export function slice(builder: Builder, source: Value, start: number, length: number): Value {
+  return pick(
+    builder,
+    source,
+    Array.from({ length }, (_, lane) => start + lane),
+  );
+}
+
+export function laneOf(builder: Builder, source: Value, lane: number): Value {
+  return isScalar(source.type) ? source : builder.value(vector.Extract, [source], { lane });
+}
+
+export function concat(builder: Builder, parts: readonly Value[]): Value {
+  return builder.value(gpu.Concat, parts);
+}
+
+/** Renumbers registers, from the bits `from` to the bits `to`. A bit that `to` lacks is set as it is in `fixed`. */
+export function reorder(builder: Builder, share: Value, from: Bits, to: Bits, fixed = 0): Value {
+  const first = positionIn(from, fixed);
+  const lanes = combinations(to.map((bit) => positionIn(from, bit)));
+  return pick(
+    builder,
+    share,
+    lanes.map((lane) => first + lane),
+  );
+}
+
+/** The sum of the weights that the bits of `number` pick. Neighbouring bits whose weights double move together. */
+export function spread(builder: Builder, number: Value, weights: Bits): Value {
+  let sum = builder.constant(0, number.type);
+  for (let first = 0, end = 1; first < weights.length; first = end++) {
+    if (weights[first] === 0) continue;
+    while (weights[end] === 2 * weights[end - 1]) end++;
+    const field = builder.and(builder.binary(arith.ShRUI, number, first), 2 ** (end - first) - 1);
+    sum = builder.add(sum, builder.mul(field, weights[first]));
+  }
+  return sum;
+}
+
+/** The sum of the weights that the bits of this thread's number pick. */
+export function threadOffset({ builder }: Thread, weights: Bits): Value {
+  return spread(builder, builder.value(gpu.ThreadId, []), weights);
+}
+
+/** The index of each of this thread's elements, put through `map`. */
+export function indicesOf(thread: Thread, layout: Layout, map: BitMap): Value {
+  const { builder } = thread;
+  const type = shareType(layout, i32);
+  const first = builder.splat(threadOffset(thread, layout.threads.map(map)), type);
+  return builder.add(first, builder.constant(combinations(layout.registers.map(map)), type));
+}
+
+/** Whether this thread is the first of those that hold the same elements, and its bits of `bits` are as in `index`. */
+export function isOwner({ builder }: Thread, { threads }: Layout, bits: Bits = [], index = 0): Value {
+  const tested = sumOf(threads.map((bit, position) => (bit === 0 || bits.includes(bit) ? 1 << position : 0)));
+  const number = builder.and(builder.value(gpu.ThreadId, []), tested);
+  return builder.compare("eq", number, positionIn(threads, index) & tested);
+}
+
+/** Each lane in a word of its own; an i64 gives its low words, then its high ones. */
+export function toWords(builder: Builder, value: Value): Value[] {
+  const { bits } = elementOf(value.type);
+  const integer = builder.cast(arith.Bitcast, value, intType(bits));
+  if (bits <= 32) return [builder.cast(arith.ExtUI, integer, i32)];
+  return [integer, builder.binary(arith.ShRUI, integer, 32)].map((half) => builder.cast(arith.TruncI, half, i32));
+}
+
+/** Undoes `toWords`, and takes the words that it needs off the list. */
+export function fromWords(builder: Builder, words: Value[], element: ScalarType): Value {
+  const next = (): Value => words.shift() as Value;
+  const wide = (): Value => builder.cast(arith.ExtUI, next(), i64);
+  const integer =
+    element.bits <= 32
+      ? builder.cast(arith.TruncI, next(), intType(element.bits))
+      : builder.or(wide(), builder.binary(arith.ShLI, wide(), 32));
+  return builder.cast(arith.Bitcast, integer, element);
+}
+
+/** Applies to values of any types something that moves words about. */
+export function viaWords(builder: Builder, values: readonly Value[], move: (words: Value[]) => Value[]): Value[] {
+  const moved = move(values.flatMap((value) => toWords(builder, value)));
+  return values.map(({ type }) => fromWords(builder, moved, elementOf(type)));
+}

@@ -1,0 +1,153 @@
+// Tiles in workgroup memory. It is an array of quads, and a thread always writes a whole one: WGSL lets a write to
+// one word of a vector clobber the others.
+import { gpu, i32, type Value, vectorType } from "../../../ir/index.js";
+import { among, type Bits, combinations, type Layout, positionIn, sumOf, without } from "../bit-layout.js";
+import { concat, isOwner, lanesOf, reorder, slice, type Thread, threadOffset, viaWords } from "./shares.js";
+
+/** Workgroup memory serves eight quads at a time, if their addresses differ modulo 8. Results do not depend on it. */
+const BANK_BITS = 3;
+const BANKS = 2 ** BANK_BITS;
+
+/** Where each bit of a tile's index goes. Addresses are sums, so that a register's part of one is a constant. */
+export interface Placement {
+  /** The bits that pick a word within a quad: up to two of the writer's registers. */
+  readonly quad: Bits;
+  /** How many quads each of the other bits moves. */
+  readonly strides: ReadonlyMap<number, number>;
+  readonly size: number;
+}
+
+export interface Staged extends Placement {
+  readonly buffer: Value;
+}
+
+/** The part of a tile in which `bits` are as in `index`. */
+export interface Round {
+  readonly bits: Bits;
+  readonly index: number;
+}
+
+export const WHOLE: Round = { bits: [], index: 0 };
+
+/** The writer's registers that make up a quad: those that the reader would like there, if it has any. */
+export function chooseQuad(writer: Layout, liked: Bits): Bits {
+  const common = among(liked, writer.registers);
+  return [...common, ...without(writer.registers, common)].slice(0, 2);
+}
+
+/**
+ * Neighbouring readers get neighbouring quads. The bits in which neighbouring writers differ, if those are others,
+ * come last and are padded so that they too reach different banks, where `room` allows.
+ */
+export function place(bits: Bits, quad: Bits, [writer, reader]: readonly [Layout, Layout], room: number): Placement {
+  const rest = without(bits, quad);
+  const [reads, writes] = [reader, writer].map(({ threads }) => among(threads, rest).slice(0, BANK_BITS));
+  const padded = without(writes, reads);
+  const strides = new Map<number, number>();
+  let size = 1;
+  for (const bit of [...reads, ...without(rest, [...reads, ...padded]).sort((a, b) => a - b)]) {
+    strides.set(bit, size);
+    size *= 2;
+  }
+  const taken = writes.map((bit) => strides.get(bit) ?? 0);
+  const banks = without([1, 2, 4], taken);
+  const pads = size >= BANKS && (size + BANKS) * 2 ** padded.length <= room;
+  for (const [turn, bit] of padded.entries()) {
+    const stride = pads ? size + ((banks[turn] - size) & (BANKS - 1)) : size;
+    strides.set(bit, stride);
+    size += stride;
+  }
+  return { quad, strides, size };
+}
+
+export function stridesIn({ strides }: Placement, bits: Bits): number[] {
+  return bits.map((bit) => strides.get(bit) ?? 0);
+}
+
+/** Writes a round of a tile of words to new workgroup memory. */
+export function stage(thread: Thread, share: Value, layout: Layout, placement: Placement, round: Round): Staged {
+  const { builder } = thread;
+  const { quad, size } = placement;
+  const buffer = builder.value(gpu.Alloc, [], { size }, gpu.QUADS);
+  const others = without(layout.registers, [...quad, ...round.bits]);
+  const quads = reorder(builder, share, layout.registers, [quad[0] ?? 0, quad[1] ?? 0, ...others], round.index);
+  const first = threadOffset(thread, stridesIn(placement, layout.threads));
+  const writes = isOwner(thread, layout, round.bits, round.index);
+  for (const [turn, offset] of combinations(stridesIn(placement, others)).entries()) {
+    builder.op(gpu.SharedStore, [buffer, builder.add(first, offset), slice(builder, quads, 4 * turn, 4), writes]);
+  }
+  return { ...placement, buffer };
+}
+
+/** Reads a share in `layout`, from `start` quads into the buffer. */
+export function fetch(thread: Thread, staged: Staged, layout: Layout, start: Value = thread.builder.int(0)): Value {
+  const { builder } = thread;
+  const { buffer, quad } = staged;
+  const first = builder.add(threadOffset(thread, stridesIn(staged, layout.threads)), start);
+  const load = (offset: number, ...word: Value[]): Value =>
+    builder.value(gpu.SharedLoad, [buffer, builder.add(first, offset), ...word]);
+
+  if (quad.length > 0 && without(quad, layout.registers).length === 0) {
+    const others = without(layout.registers, quad);
+    const quads = combinations(stridesIn(staged, others)).map((offset) => load(offset));
+    return reorder(builder, concat(builder, quads), [quad[0], quad[1] ?? 0, ...others], layout.registers);
+  }
+  const wordsOf = (bits: Bits): number[] => bits.map((bit) => positionIn(quad, bit));
+  const firstWord = threadOffset(thread, wordsOf(layout.threads));
+  const words = combinations(wordsOf(layout.registers));
+  const offsets = combinations(stridesIn(staged, layout.registers));
+  return concat(
+    builder,
+    offsets.map((offset, register) => load(offset, builder.add(firstWord, words[register]))),
+  );
+}
+
+export function bitsOfLayout({ registers, threads }: Layout): number[] {
+  return without([...registers, ...threads], [0]);
+}
+
+/** Moves one part of a tile of words to another layout, in as many rounds as workgroup memory needs. */
+export function transfer(thread: Thread, share: Value, from: Layout, to: Layout, part: Round = WHOLE): Value {
+  const { builder, budget } = thread;
+  const bits = bitsOfLayout(to);
+  const quad = chooseQuad({ ...from, registers: without(from.registers, part.bits) }, to.registers);
+  const excess = Math.max(0, bits.length - quad.length - Math.floor(Math.log2(budget.quads)));
+  // A round fills some of each reader's registers. Best of all, it also takes some of each writer's.
+  const candidates = without(to.registers, quad).reverse();
+  const roundBits = [...among(candidates, from.registers), ...without(candidates, from.registers)].slice(0, excess);
+  const reader = { ...to, registers: without(to.registers, roundBits) };
+  const placement = place(without(bits, roundBits), quad, [from, reader], budget.quads);
+  const rounds = combinations(roundBits).map((index) => {
+    const round = { bits: [...part.bits, ...roundBits], index: part.index + index };
+    return fetch(thread, stage(thread, share, from, placement, round), reader);
+  });
+  return reorder(builder, concat(builder, rounds), [...reader.registers, ...roundBits], to.registers);
+}
+
+/** Gives every thread its share in `to` of several tiles, from the first thread that holds each element in `from`. */
+export function exchange(thread: Thread, shares: readonly Value[], from: Layout, to: Layout): Value[] {
+  const { builder } = thread;
+  return viaWords(builder, shares, (words) => {
+    // The tiles travel as one, whose index has further bits that tell them apart.
+    const size =
+      sumOf(
+        bitsOfLayout(from)
+          .toSorted((a, b) => b - a)
+          .slice(0, 1),
+      ) * 2 || 1;
+    const further = Array.from({ length: Math.ceil(Math.log2(words.length)) }, (_, position) => size << position);
+    const padding = Array(2 ** further.length - words.length).fill(
+      builder.constant(0, vectorType(lanesOf(words[0]), i32)),
+    );
+    const widened = (layout: Layout): Layout => ({ ...layout, registers: [...layout.registers, ...further] });
+    const moved = transfer(thread, concat(builder, [...words, ...padding]), widened(from), widened(to));
+    const lanes = 2 ** to.registers.length;
+    return words.map((_, turn) => slice(builder, moved, turn * lanes, lanes));
+  });
+}
+
+/** Like `exchange`, but costs nothing if every thread has its elements already. */
+export function convert(thread: Thread, shares: readonly Value[], from: Layout, to: Layout): Value[] {
+  if (from.threads.some((bit, position) => bit !== to.threads[position])) return exchange(thread, shares, from, to);
+  return shares.map((share) => reorder(thread.builder, share, from.registers, to.registers));
+}

@@ -1,0 +1,31 @@
+import type { WebGpuTarget } from "../../abi/target.js";
+import { elementCount, type Module, QUAD_BYTES, shaderAttr, shapeOf, tt, webGpuTargetOf } from "../../ir/index.js";
+
+/** The threads that run one program, and what they may use. */
+export interface Workgroup {
+  readonly target: WebGpuTarget;
+  readonly threads: number;
+  readonly threadBits: number;
+  /** Threads whose numbers differ only in this many low bits share a subgroup, whichever size the driver picks. */
+  readonly laneBits: number;
+}
+
+export function workgroupOf(module: Module): Workgroup {
+  const target = webGpuTargetOf(module);
+  const threads = shaderAttr(module, "threads");
+  const { subgroups } = target;
+  const laneBits = subgroups && threads >= subgroups.maxSize ? Math.log2(subgroups.minSize) : 0;
+  return { target, threads, threadBits: Math.log2(threads), laneBits };
+}
+
+export function floorToPowerOfTwo(value: number): number {
+  return 2 ** Math.floor(Math.log2(Math.max(1, value)));
+}
+
+/** How workgroup memory is shared out. Counters need an array of their own, and get up to a quarter. */
+export function memoryBudget(module: Module): { quads: number; counters: number } {
+  const bytes = webGpuTargetOf(module).maxWorkgroupBytes;
+  const bins = module.body.opsOf(tt.Histogram).map(({ result }) => Math.max(4, elementCount(shapeOf(result.type))));
+  const counters = Math.min(Math.max(0, ...bins), floorToPowerOfTwo(bytes / 16));
+  return { quads: Math.floor((bytes - 4 * counters) / QUAD_BYTES), counters };
+}
