@@ -86,7 +86,7 @@ export function sumOf(bits: Bits): number {
 
 /** The sum of the weights that each number's bits pick, for the numbers 0, 1, 2 and so on. */
 export function combinations(weights: Bits): number[] {
-  return weights.reduce((sums, weight) => [...sums, ...sums.map((sum) => sum + weight)], [0]);
+  return weights.reduce((sums, weight) => sums.concat(sums.map((sum) => sum + weight)), [0]);
 }
 
 /** The number whose bits pick, from `bits`, those that `index` has. */

@@ -16,6 +16,8 @@ import { distribute } from "./vector/distribute.js";
 import { makeUniform } from "./vector/make-uniform.js";
 import { orderAccesses } from "./vector/order-accesses.js";
 
+export { elementsPerThread, estimateRegisters, ownerOf } from "./describe.js";
+
 /** The builtins of WGSL that are exact enough, wherever their arguments lie. */
 const NATIVE: readonly OpDef[] = [
   ...[math.Exp, math.Exp2, math.Log, math.Log2, math.Rsqrt, math.Fma, math.AbsI, arith.MaxNumF, arith.MinNumF],

@@ -53,7 +53,7 @@ function giveOwnView(access: Op): void {
 }
 
 /** The tiles that each thread can compute by itself in any layout, in order of definition. */
-function cheapTiles(module: Module): Set<Value> {
+export function cheapTiles(module: Module): Set<Value> {
   const cheap = new Set<Value>();
   for (const op of module.body.walk()) {
     if (op.results.length !== 1 || op.result.type.kind !== "tensor" || !op.has("pure")) continue;

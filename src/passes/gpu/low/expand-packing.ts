@@ -71,6 +71,25 @@ const unpack = definePattern({
   },
 });
 
+/** Legalizing an i64 takes a rule for each op, and the shared legalizer has none for this dialect's. */
+const concatHalves = definePattern({
+  root: gpu.Concat,
+  rewrite({ operands, result }, builder) {
+    if (elementOf(result.type).bits !== 64) return undefined;
+    const words = operands.map((part) => toWords(builder, part));
+    return fromWords(
+      builder,
+      [0, 1].map((half) =>
+        concat(
+          builder,
+          words.map((pair) => pair[half]),
+        ),
+      ),
+      elementOf(result.type),
+    );
+  },
+});
+
 export const expandPacking = definePass("expand-packing", "Spells out how elements lie in words.", (module) => {
-  applyPatterns(module.body, [pack, unpack]);
+  applyPatterns(module.body, [pack, unpack, concatHalves]);
 });
