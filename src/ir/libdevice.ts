@@ -47,6 +47,11 @@ function nextAfter(x: number, toward: number, type: Float): number {
   return fromBits(bitsOf(x, type) + (x < toward === x > 0 ? 1n : -1n), type);
 }
 
+/** The length itself may overflow where its inverse does not. */
+function inverseLength(...coordinates: number[]): number {
+  return 1 / Math.hypot(...coordinates) || 0.25 / Math.hypot(...coordinates.map((x) => x / 4));
+}
+
 function logb(x: number): number {
   if (x === 0 || !Number.isFinite(x)) return Math.log2(Math.abs(x));
   const field = Number((bitsOf(x, "fp64") >> 52n) & 0x7ffn);
@@ -124,7 +129,7 @@ const REAL_FUNCTIONS: Record<string, Real> = {
   erfcx: special.erfcx,
   erfinv: special.erfinv,
   erfcinv: special.erfcinv,
-  normcdf: (x) => special.erfc(-x * Math.SQRT1_2) / 2,
+  normcdf: special.normcdf,
   normcdfinv: (p) => 0 - Math.SQRT2 * special.erfcinv(2 * p),
   lgamma: special.lgamma,
   tgamma: special.tgamma,
@@ -135,11 +140,11 @@ const REAL_FUNCTIONS: Record<string, Real> = {
   cyl_bessel_i0: (x) => special.besselI(0, x),
   cyl_bessel_i1: (x) => special.besselI(1, x),
   hypot: Math.hypot,
-  rhypot: (x, y) => 1 / Math.hypot(x, y),
+  rhypot: (x, y) => inverseLength(x, y),
   norm3d: (x, y, z) => Math.hypot(x, y, z),
-  rnorm3d: (x, y, z) => 1 / Math.hypot(x, y, z),
+  rnorm3d: (x, y, z) => inverseLength(x, y, z),
   norm4d: (x, y, z, w) => Math.hypot(x, y, z, w),
-  rnorm4d: (x, y, z, w) => 1 / Math.hypot(x, y, z, w),
+  rnorm4d: (x, y, z, w) => inverseLength(x, y, z, w),
   fma,
   fmod: (x, y) => x % y,
   remainder,

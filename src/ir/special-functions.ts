@@ -13,11 +13,11 @@ function sumSeries(first: number, ratio: (n: number) => number): number {
   return sum;
 }
 
-/** e^(sign * x^2), without the rounding error of x^2, which the exponential would magnify. */
-function expOfSquare(x: number, sign: 1 | -1): number {
+/** e^(factor x^2), without the rounding error of x^2, which the exponential would magnify. */
+function expOfSquare(x: number, factor: 1 | -1 | -0.5): number {
   const high = Math.fround(x);
-  if (Math.abs(x) > 30) return Math.exp(sign * x * x);
-  return Math.exp(sign * high * high) * Math.exp(sign * (x - high) * (x + high));
+  if (Math.abs(x) > 40) return Math.exp(factor * x * x);
+  return Math.exp(factor * high * high) * Math.exp(factor * (x - high) * (x + high));
 }
 
 export function erf(x: number): number {
@@ -28,6 +28,11 @@ export function erf(x: number): number {
 export function erfc(x: number): number {
   if (x < 0.5) return 1 - erf(x);
   return erfcx(x) * expOfSquare(x, -1);
+}
+
+/** The normal distribution function. */
+export function normcdf(x: number): number {
+  return x > 0 ? 1 - normcdf(-x) : (erfcx(-x * Math.SQRT1_2) * expOfSquare(x, -0.5)) / 2;
 }
 
 /** e^(n^2 / -4) for n from 13 down to 1: the weights of the trapezoid rule in `erfcx`. */
@@ -80,7 +85,7 @@ const STIRLING_FROM = 9;
 const stirlingTail = (x: number): number => STIRLING.reduceRight((higher, c) => higher / (x * x) + c) / x;
 
 export function tgamma(x: number): number {
-  if (x === 0) return 1 / x;
+  if (Math.abs(x) < 2 ** -60) return 1 / x;
   if (x < 0) return Number.isInteger(x) ? NaN : Math.PI / sinpi(x) / (-x * tgamma(-x));
   if (x < STIRLING_FROM) return tgamma(x + 1) / x;
   if (x > 172) return Infinity;
