@@ -19,7 +19,9 @@ const BOUNDS = new Map(
   ),
 );
 
-const SPECIAL = [0, 1, 2, 3, 0.5, 2.5, 1e-20, 1e-40, 1e-310, 88.7, 709.7, 1e10, 3.4e38, 1.7e308, Infinity].flatMap((x) => [x, -x]).concat(NaN);
+const SPECIAL = [0, 1, 2, 3, 0.5, 2.5, 1e-20, 1e-40, 1e-310, 88.7, 709.7, 1e10, 3.4e38, 1.7e308, Infinity]
+  .flatMap((x) => [x, -x])
+  .concat(NaN);
 const SMALLEST_NORMAL = { fp32: 2 ** -126, fp64: 2 ** -1022 };
 
 /** Special values in every pairing, then random bits and random numbers of ordinary sizes. */
@@ -28,7 +30,8 @@ function argumentsOf(dtype: DType, position: number): Lane[] {
   const bits = () => BigInt.asIntN(type.bits, (BigInt(random() * 2 ** 32) << 32n) | BigInt(random() * 2 ** 32));
   return Array.from({ length: SAMPLES }, (_, index) => {
     if (type.kind === "int") return toLane(bits() >> BigInt(index % 2 ? 0 : type.bits - 1 - (index % 16) / 2), type);
-    if (index < SPECIAL.length ** 2) return toLane(SPECIAL[Math.floor(index / SPECIAL.length ** (position % 2)) % SPECIAL.length], type);
+    if (index < SPECIAL.length ** 2)
+      return toLane(SPECIAL[Math.floor(index / SPECIAL.length ** (position % 2)) % SPECIAL.length], type);
     const range = [0, 1, 4, 30, 300, 8000][Math.floor(random() * 6)];
     // A NaN is left out, since JavaScript cannot see its sign.
     if (range === 0) return fromBits(type.bits === 64 ? bits() : Number(bits()), type) || 0;
@@ -48,7 +51,10 @@ def apply(out, ${names}):
     at = tl.program_id(0) * 512 + tl.arange(0, 512)
     tl.store(out + at, libdevice.${name}(${names.map((x) => `tl.load(${x} + at)`)}))
 `;
-  const tensors = [device.zeros(SAMPLES, result), ...inputs.map((lanes, index) => device.tensor(lanes as number[], operands[index]))];
+  const tensors = [
+    device.zeros(SAMPLES, result),
+    ...inputs.map((lanes, index) => device.tensor(lanes as number[], operands[index])),
+  ];
   const args = Object.fromEntries(["out", ...names].map((parameter, index) => [parameter, tensors[index]]));
   await device.launch(load(source).kernel("apply").with({ verify: true }), [SAMPLES / 512], args);
   const lanes = Array.from<Lane>(await tensors[0].read());
@@ -63,7 +69,8 @@ function errorInUlp({ name, result }: ExternFunction, x: Lane[], actual: Lane, e
   const rounded = toLane(exact, typeOfDType(result));
   if (Object.is(actual, rounded) || (target === "webgpu" && actual === rounded)) return 0;
   const smallest = SMALLEST_NORMAL[result];
-  if (!smallest || !Number.isFinite(actual) || !Number.isFinite(rounded) || (actual === 0 && exact === 0)) return Infinity;
+  if (!smallest || !Number.isFinite(actual) || !Number.isFinite(rounded) || (actual === 0 && exact === 0))
+    return Infinity;
   const size = Math.abs(exact as number);
   if (/^(fast_)?exp2?f?$/.test(name) && size < smallest && actual === 0) return 0;
   const binade = Math.floor(Math.log2(Math.max(size, hasAbsoluteError(name, x[0]) ? 1 : smallest)));
@@ -71,7 +78,8 @@ function errorInUlp({ name, result }: ExternFunction, x: Lane[], actual: Lane, e
 }
 
 /** What WGSL leaves open: subnormal numbers, and divisors so large that their inverse is one. */
-const isBeyondWgsl = (lane: Lane) => typeof lane === "number" && lane !== 0 && Number.isFinite(lane) && Math.abs(Math.log2(Math.abs(lane))) > 125;
+const isBeyondWgsl = (lane: Lane) =>
+  typeof lane === "number" && lane !== 0 && Number.isFinite(lane) && Math.abs(Math.log2(Math.abs(lane))) > 125;
 
 describe.each([
   ["wasm", "strict", true],
@@ -87,7 +95,8 @@ describe.each([
 
   // A product and a sum may be rounded apart or together, so `fma` has no bound.
   const overloads = EXTERN_FUNCTIONS.filter(
-    ({ name, operands, result }) => !name.startsWith("fma") && (target === "wasm" || ![...operands, result].includes("fp64")),
+    ({ name, operands, result }) =>
+      !name.startsWith("fma") && (target === "wasm" || ![...operands, result].includes("fp64")),
   );
 
   it.runIf(isRunnable).each(overloads)("$symbol", async (overload) => {
@@ -103,7 +112,8 @@ describe.each([
       const error = errorInUlp(overload, x, actual, exact, target);
       if (error > worst.error) worst = { error, at: `at ${x.join(", ")} it is ${actual}, not ${exact}` };
     }
-    if (process.env.TILEC_SAMPLES) console.log(`${target} ${variant} ${overload.symbol}: ${worst.error.toFixed(2)} ULP ${worst.at}`);
+    if (process.env.TILEC_SAMPLES)
+      console.log(`${target} ${variant} ${overload.symbol}: ${worst.error.toFixed(2)} ULP ${worst.at}`);
     expect(worst.error, worst.at).toBeLessThanOrEqual(Number(bound));
   });
 });

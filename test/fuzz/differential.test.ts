@@ -1,0 +1,51 @@
+// A short run of the fuzzer, with the verifier on. `npm run fuzz` is the long one.
+import { afterAll, describe, expect, test } from "vitest";
+import { Comparison, configurationsOf, kernelOf } from "../../fuzz/compare.js";
+import { generate } from "../../fuzz/generate/index.js";
+import { parseSample } from "../../fuzz/sample.js";
+import { parseModule, printModule, SourceFile, STAGES } from "../../src/ir/index.js";
+import { dumpStages } from "../../src/jit/index.js";
+import { filesUnder, readProjectFile } from "../support/files.js";
+import { machineHas } from "../support/machine.js";
+
+const comparison = new Comparison({ verify: true });
+afterAll(() => comparison.close());
+
+const seeds = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
+
+describe.each([
+  ["wasm", 40, true],
+  ["webgpu", 10, machineHas.webgpu],
+])("on %s", (target, count, isRunnable) => {
+  const expectAgreement = async (sample) => {
+    const { failures } = await comparison.check(sample, configurationsOf(target));
+    expect(failures, sample.source).toEqual([]);
+  };
+
+  test.runIf(isRunnable).each(seeds(count))("seed %i agrees with the interpreter", (seed) =>
+    expectAgreement(generate(seed).sample),
+  );
+
+  test.runIf(isRunnable).each(filesUnder("fixtures/fuzz", ".tk"))("%s, which once failed, agrees too", (path) =>
+    expectAgreement(parseSample(readProjectFile(path))),
+  );
+});
+
+test("replaying a kernel's decisions gives the same kernel", () => {
+  for (const { record, sample } of seeds(50).map((seed) => generate(seed)))
+    expect(generate(record).sample).toEqual(sample);
+});
+
+test.each(seeds(10))("every dump of seed %i parses back and prints the same", (seed) => {
+  const { sample } = generate(seed);
+  const types = Object.entries(sample.args).map(([name, arg]) =>
+    typeof arg === "number" ? `${name}=i32` : `${name}=*${sample.allocations[arg.allocation].dtype}`,
+  );
+  const dumps = [...dumpStages(kernelOf(sample).with({ signature: types.join() }))].filter(({ stage }) =>
+    STAGES.includes(stage),
+  );
+  expect(dumps.length).toBeGreaterThanOrEqual(5);
+  for (const { fileName, contents } of dumps) {
+    expect(printModule(parseModule(new SourceFile(fileName, contents))), fileName).toBe(contents);
+  }
+});
