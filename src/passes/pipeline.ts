@@ -55,9 +55,18 @@ export function runPass(module: Module, pass: Pass, { verify }: Pick<LowerOption
   if (violation) throw new Error(`${pass.name} left invalid IR: ${violation.message}\n${printModule(module)}`);
 }
 
+const passesFor = (kind: Target["kind"]): Pass[] => Object.values(TARGET_STAGES[kind]).flat();
+
+/** Each target sets up a legalizer in its own way. Run by name, it is the one for the module's target. */
+function forEitherTarget(pass: Pass): Pass {
+  const namesake = (kind: Target["kind"]): Pass => passesFor(kind).find(({ name }) => name === pass.name) ?? pass;
+  if (namesake("wasm") === namesake("webgpu")) return pass;
+  return { ...pass, run: (module) => namesake(module.attrs.target?.kind ?? "wasm").run(module) };
+}
+
 /** Every pass, by name, in the order of its first use. */
 export const PASSES: ReadonlyMap<string, Pass> = new Map(
   [inline, expandDescriptors, canonicalize, licm, cse, dce, ...viewsPasses, dropDebugOps]
-    .concat(Object.values(TARGET_STAGES).flatMap((stages) => Object.values(stages).flat()))
-    .map((pass) => [pass.name, pass]),
+    .concat(passesFor("wasm"), passesFor("webgpu"))
+    .map((pass) => [pass.name, forEitherTarget(pass)]),
 );

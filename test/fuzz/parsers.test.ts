@@ -42,6 +42,8 @@ const AWKWARD = [
   ...["constructor", "__proto__", "toString"],
 ];
 
+const kindOf = (token = "") => token.slice(0, 1).replace(/[a-z]/i, "a").replace(/\d/, "0");
+
 /** Each of these gets one to three edits, mostly of whole tokens, so that much of it gets past the lexer. */
 function* mutantsOf<T extends { text: string }>(originals: readonly T[]): Generator<T> {
   const random = seededRandom(1);
@@ -51,15 +53,13 @@ function* mutantsOf<T extends { text: string }>(originals: readonly T[]): Genera
     const tokens = original.text.match(/[%!-]?\w+|\s+|./gs) ?? [];
     for (let edits = pick([1, 1, 1, 2, 3]); edits > 0; edits--) {
       const at = Math.floor(random() * tokens.length);
-      const sameKind = tokens.filter(
-        (token) => token.replace(/[a-z]/i, "a")[0] === tokens[at]?.replace(/[a-z]/i, "a")[0],
-      );
+      const sameKind = tokens.filter((token) => kindOf(token) === kindOf(tokens[at]));
       pick([
-        () => tokens.splice(at, 1, pick(sameKind)),
-        () => tokens.splice(at, 1, pick(sameKind)),
+        () => tokens.splice(at, 1, pick(sameKind) ?? ""),
+        () => tokens.splice(at, 1, pick(sameKind) ?? ""),
         () => tokens.splice(at, 1, pick(AWKWARD)),
         () => tokens.splice(at, 1, pick(AWKWARD)),
-        () => tokens.splice(at, 0, pick(tokens)),
+        () => tokens.splice(at, 0, pick(tokens) ?? ""),
         () => tokens.splice(at, pick([1, 2, 5, 20, Infinity])),
       ])();
     }

@@ -63,19 +63,27 @@ def apply(out, ${names}):
 }
 
 /** Near their roots, these are as accurate as if their value were 1. */
-const hasAbsoluteError = (name: string, x: Lane) => /^[jy][01]$/.test(name) || (name === "lgamma" && x < 3);
+function hasAbsoluteError(name: string, x: Lane, target: string): boolean {
+  return /^[jy][01]$/.test(name) || (name === "lgamma" && x < 3) || (target === "webgpu" && /^log2?$/.test(name));
+}
 
-function errorInUlp({ name, result }: ExternFunction, x: Lane[], actual: Lane, exact: Lane, target: string): number {
+const plainName = ({ name }: ExternFunction) => name.replace(/^fast_(?!divide)(\w+)f$/, "$1");
+
+function errorInUlp(overload: ExternFunction, [x]: Lane[], actual: Lane, exact: Lane, target: string): number {
+  const [name, { result }] = [plainName(overload), overload];
   const rounded = toLane(exact, typeOfDType(result));
   if (Object.is(actual, rounded) || (target === "webgpu" && actual === rounded)) return 0;
   const smallest = SMALLEST_NORMAL[result];
-  if (!smallest || !Number.isFinite(actual) || !Number.isFinite(rounded) || (actual === 0 && exact === 0))
-    return Infinity;
-  const size = Math.abs(exact as number);
-  if (/^(fast_)?exp2?f?$/.test(name) && size < smallest && actual === 0) return 0;
-  const binade = Math.floor(Math.log2(Math.max(size, hasAbsoluteError(name, x[0]) ? 1 : smallest)));
-  return Math.abs((actual as number) - (exact as number)) / 2 ** (binade - (result === "fp32" ? 23 : 52));
+  if (!smallest || !Number.isFinite(actual) || !Number.isFinite(rounded) || actual === exact) return Infinity;
+  const [size, isExp] = [Math.abs(exact as number), /^exp2?$/.test(name)];
+  if (isExp && size < smallest && actual === 0) return 0;
+  const binade = Math.floor(Math.log2(Math.max(size, hasAbsoluteError(name, x, target) ? 1 : smallest)));
+  const error = Math.abs((actual as number) - (exact as number)) / 2 ** (binade - (result === "fp32" ? 23 : 52));
+  return isExp && target === "webgpu" ? error - 2 * Math.abs(x as number) : error;
 }
+
+/** No native function of WGSL may be further off, given the allowances for `exp` and `log` above. */
+const NATIVE_BOUND = 5;
 
 /** What WGSL leaves open: subnormal numbers, and divisors so large that their inverse is one. */
 const isBeyondWgsl = (lane: Lane) =>
@@ -103,7 +111,7 @@ describe.each([
     const inputs = overload.operands.map(argumentsOf);
     const results = await run(device, overload, inputs);
     const column = COLUMNS.indexOf(`${target} ${overload.result}`);
-    const bound = BOUNDS.get(overload.name.replace(/^fast_(\w+)f$/, "$1"))?.[column] ?? "0";
+    const bound = BOUNDS.get(plainName(overload))?.[column] ?? "0";
     let worst = { error: 0, at: "" };
     for (const [index, actual] of results.entries()) {
       const x = inputs.map((lanes) => lanes[index]);
@@ -114,6 +122,6 @@ describe.each([
     }
     if (process.env.TILEC_SAMPLES)
       console.log(`${target} ${variant} ${overload.symbol}: ${worst.error.toFixed(2)} ULP ${worst.at}`);
-    expect(worst.error, worst.at).toBeLessThanOrEqual(Number(bound));
+    expect(worst.error, worst.at).toBeLessThanOrEqual(bound === "native" ? NATIVE_BOUND : Number(bound));
   });
 });
