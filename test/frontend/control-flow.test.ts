@@ -25,6 +25,11 @@ onEveryTarget((run) => {
     }
   });
 
+  test("a counter has its last value after the loop", async () => {
+    const code = "for i in range(1, n, 3): pass\nfor j in range(n, 0, -4): pass\ntl.join(i, j)";
+    expect(await run.value(code, { n: 10 })).toEqual([7, 2]);
+  });
+
   test("a variable outlives an unrolled loop", async () => {
     expect(await run.value("for i in tl.static_range(2):\n    v = i + 4\nv")).toEqual([5]);
   });

@@ -126,7 +126,7 @@ function mergeVariables(merger: Merger, outer: Frame): [string, Merged][] {
     const differInConstants =
       present.every((value) => tilesIn(value).length === 0) && new Set(present.map(typeText)).size > 1;
     if (gone || present.length < live.length || differInConstants) {
-      return [name, () => gone ?? new OutOfScope("in one arm of an `if` on a run-time value")];
+      return [name, () => new OutOfScope(gone?.description ?? "in one arm of an `if` on a run-time value")];
     }
     // An arm that has returned keeps the old value if it can, since a made-up pointer would belong to no array.
     const before = outer.variables.local(name);

@@ -126,6 +126,14 @@ export function lowerFor(loop: StatementOf<"for">, range: Range, frame: Frame): 
     builder.within(body, () => builder.op(scf.Yield, keep(next)));
     return builder.op(scf.For, [...bounds, ...keep(carried.initial)], {}, undefined, [body]).results;
   });
+  const lastValue = (): Tile => {
+    const [start, end, step] = bounds;
+    const laterTrips = builder.binary(arith.DivSI, builder.sub(builder.sub(end, start), 1), step);
+    return like.with(orient(builder.add(start, builder.mul(laterTrips, step))));
+  };
+  if (frame.variables.local(target.name) instanceof OutOfScope) {
+    frame.variables.own.set(target.name, new OutOfScope("inside a loop", lastValue));
+  }
 }
 
 /** `scf.for` only counts up, so a range that may count down runs on its negation, which `orient` undoes. */

@@ -6,7 +6,11 @@ import { fail, PyObject, type PyValue, Unknown } from "./values.js";
 
 /** A variable that was bound inside a loop or in one arm of a branch, and does not outlive it. */
 export class OutOfScope extends PyObject {
-  constructor(readonly description: string) {
+  constructor(
+    readonly description: string,
+    /** Computes the value after all, at the place where it is asked for. */
+    readonly recover?: () => PyValue,
+  ) {
     super();
   }
 }
@@ -15,6 +19,7 @@ export function lookUp(name: string, frame: Frame): PyValue {
   const { variables } = frame;
   const local = variables.local(name);
   if (local instanceof OutOfScope) {
+    if (local.recover) return local.recover();
     fail(
       `'${name}' is not defined here: it is assigned only ${local.description}`,
       `give '${name}' a value before that`,
