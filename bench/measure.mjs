@@ -26,7 +26,7 @@ const padded = (n) => 2 ** Math.ceil(Math.log2(n));
 const inBlocks = ({ n }, { BLOCK }) => [[cdiv(n, BLOCK)], { n }];
 
 /** For each kernel of kernels.tk: its grid and scalar arguments, from the workload's sizes and a config. */
-const LAUNCHES = {
+export const LAUNCHES = {
   add: inBlocks,
   gelu: inBlocks,
   softmax: ({ rows, cols }) => [[rows], { row_stride: cols, n_cols: cols, BLOCK: padded(cols) }],
@@ -47,7 +47,7 @@ const LAUNCHES = {
 };
 
 /** The arrays of each kernel, the output last. */
-const ARRAYS = {
+export const ARRAYS = {
   add: ["x_ptr", "y_ptr", "out_ptr"],
   layer_norm: ["x_ptr", "gain_ptr", "bias_ptr", "out_ptr"],
   matmul: ["a_ptr", "b_ptr", "c_ptr"],
