@@ -34,9 +34,17 @@ export class ListingView {
     light(this.view, this.linesFrom(sourceLine));
   }
 
+  /** Scrolls to the longest run of such lines: the first are often only hoisted constants. */
   reveal(sourceLine: number | undefined): void {
-    const [first] = this.linesFrom(sourceLine);
-    if (first) reveal(this.view, first);
+    let [run, longest] = [
+      { start: 0, length: 0 },
+      { start: 0, length: 0 },
+    ];
+    for (const line of this.linesFrom(sourceLine)) {
+      run = line === run.start + run.length ? { ...run, length: run.length + 1 } : { start: line, length: 1 };
+      if (run.length > longest.length) longest = run;
+    }
+    if (longest.length > 0) reveal(this.view, longest.start);
   }
 
   private linesFrom(sourceLine: number | undefined): number[] {

@@ -108,7 +108,7 @@ describe.runIf(machineHas.browser)("the playground", () => {
     expect(await page.getByLabel("x_ptr").inputValue()).toBe("arange:10");
 
     await page.goto(page.url().slice(0, -20));
-    await see(page, "#notice", "damaged");
+    await see(page, "#notice p", "damaged");
   });
 
   test("runs on Wasm and on WebGPU from the keyboard", async () => {
