@@ -28,7 +28,11 @@ export const workerScript = once(() => bundle("src/runtime/wasm/worker.ts"));
 
 export const standaloneRuntime = once(() => {
   const alias = { "#embedded": `data:text/javascript,${encodeURIComponent(frozen({ workerScript }))}` };
-  return `(()=>{${bundle("src/runtime/standalone.ts", { globalName: "runtime", alias })}return runtime})()`;
+  // Every byte counts against an emitted module's 50 KB, and field declarations would name each field once more.
+  const tsconfigRaw = { compilerOptions: { useDefineForClassFields: false } };
+  const code = bundle("src/runtime/standalone.ts", { format: "esm", alias, tsconfigRaw });
+  const returned = (_, list) => `return{${list.replace(/([\w$]+) as (\w+)/g, "$2:$1")}}`;
+  return `(()=>{${code.replace(/export\{([^}]*)\};?$/, returned)}})()`;
 });
 
 export const standaloneTypes = once(() => {

@@ -19,7 +19,7 @@ export interface PrecompiledKernel {
   readonly variants: readonly PrecompiledVariant[];
   /** Why there is no variant for WebGPU, if there is none. */
   readonly webgpuRefusal?: string;
-  /** The binaries and the WGSL of all variants in a row, compressed with zlib, in base64. */
+  /** The binaries and the WGSL (see deltas.ts) of all variants in a row, compressed with zlib, in base64. */
   readonly archive: string;
 }
 

@@ -1,6 +1,7 @@
 // `--emit js`: a kernel as plain data, with code for every device.
 import { zlibSync } from "fflate";
 import type { ArgumentFacts, CompiledKernel } from "../abi/compiled.js";
+import { toDeltas } from "../abi/deltas.js";
 import { PRECOMPILED_FORMAT, type PrecompiledKernel, type PrecompiledVariant } from "../abi/precompiled.js";
 import { PORTABLE_WASM, PORTABLE_WEBGPU, type Target } from "../abi/target.js";
 import { isArrayType } from "../abi/types.js";
@@ -92,7 +93,7 @@ function assemble(kernel: JitKernel, { variant, defaults }: AheadOfTime, pieces:
   const ordered = pieces.toSorted(
     (a, b) => Number(a.target.kind === "wasm") - Number(b.target.kind === "wasm") || b.rank - a.rank,
   );
-  const codes = ordered.map(({ code }) => (code.target === "wasm" ? code.binary : new TextEncoder().encode(code.code)));
+  const codes = ordered.map(({ code }) => bytesOf(code));
   const joined = new Uint8Array(codes.reduce((sum, code) => sum + code.length, 0));
   let end = 0;
   const variants = ordered.map((piece, index) => {
@@ -111,6 +112,12 @@ function assemble(kernel: JitKernel, { variant, defaults }: AheadOfTime, pieces:
     variants,
     archive,
   };
+}
+
+function bytesOf(code: CompiledKernel): Uint8Array {
+  if (code.target === "wasm") return code.binary;
+  const bare = code.code.replace(/^ *(\/\/.*\n)?/gm, "");
+  return new TextEncoder().encode(toDeltas(bare));
 }
 
 function describePiece({ variant, target, code }: Piece, span: PrecompiledVariant["span"]): PrecompiledVariant {

@@ -1,4 +1,5 @@
 // The variants of a precompiled kernel: which of them a device can run, and their code.
+import { fromDeltas } from "../abi/deltas.js";
 import type { PrecompiledKernel, PrecompiledVariant } from "../abi/precompiled.js";
 import type { WebGpuTarget } from "../abi/target.js";
 import type { Engine, Executable } from "./engine.js";
@@ -19,7 +20,8 @@ export function loaderFor(
     return async () => engine.load({ ...variant, name, parameters, binary: await extract() });
   }
   if (variant.target === "webgpu" && engine instanceof WebGpuEngine && offers(engine.target, variant.needs)) {
-    return async () => engine.load({ ...variant, name, parameters, code: new TextDecoder().decode(await extract()) });
+    return async () =>
+      engine.load({ ...variant, name, parameters, code: fromDeltas(new TextDecoder().decode(await extract())) });
   }
   return undefined;
 }

@@ -87,6 +87,11 @@ test("each dump is what compile gives, and compiles on to the same code", () => 
     "add.wgsl",
   ];
   expect(dumps.map(({ fileName }) => fileName)).toEqual(names);
+  // A dump has made its names unique, and they live on in the names of WGSL's variables.
+  const unnamed = (wgsl) => {
+    const names = [...new Set(wgsl.match(/\bv[_\d]\w*/g))];
+    return wgsl.replace(/\bv[_\d]\w*/g, (name) => `v${names.indexOf(name)}`);
+  };
   const code = (stage) => dumps.find((dump) => dump.stage === stage).contents;
   for (const { stage, target, contents } of dumps) {
     expect(compile(add, { constexprs, emit: stage, target })).toEqual(contents);
@@ -94,7 +99,7 @@ test("each dump is what compile gives, and compiles on to the same code", () => 
     const parsed = load(contents).kernel();
     expect(compile(parsed, { emit: stage })).toBe(contents);
     if (target !== "webgpu") expect(compile(parsed, { emit: "wasm" })).toEqual(code("wasm"));
-    if (target !== "wasm") expect(compile(parsed, { emit: "wgsl" })).toBe(code("wgsl"));
+    if (target !== "wasm") expect(unnamed(compile(parsed, { emit: "wgsl" }))).toBe(unnamed(code("wgsl")));
   }
 });
 

@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { host } from "#host";
+import { fromDeltas, toDeltas } from "../../src/abi/deltas.js";
 import { compile, emitModule, load } from "../../src/jit/index.js";
 import { requestAdapter } from "../../src/runtime/webgpu/adapter.js";
 import { NATIVE_TARGETS } from "../runtime/support.js";
@@ -75,6 +77,16 @@ test.each([
   const code = compile(load(readProjectFile("examples", `${name}.tk`)).kernel(name), { emit: "js", constexprs });
   expect(Buffer.byteLength(code)).toBeLessThan(50_000);
   expect(code).not.toMatch(/\bimport\b\s*[("{*\w]|\brequire\((?!"node:worker_threads"\)\.parentPort)/);
+});
+
+test("the numbers of any text survive being written as distances", () => {
+  const words = fc.oneof(fc.constantFrom("let v", "var v", "\n", "#", " + ", "0", "."), fc.nat(200_000).map(String));
+  const texts = fc.array(words, { maxLength: 80 }).map((parts) => parts.join(""));
+  fc.assert(
+    fc.property(texts, (text) => fromDeltas(toDeltas(text)) === text),
+    { seed: 1, numRuns: 2000 },
+  );
+  expect(toDeltas("let v8 = v2 + 32u;\nlet v9 = v2 + 40u;")).toBe("let v8 = v2 + 32u;\nlet v1 = v0 + 8u;");
 });
 
 test("names and strings from a kernel stay inert, and defaults hold", async () => {
