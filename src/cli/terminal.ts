@@ -20,6 +20,7 @@ export class Terminal {
   /** Colours for standard output. */
   readonly style: ChalkInstance;
   readonly #errorStyle: ChalkInstance;
+  #showsProgress = false;
 
   constructor(readonly streams: Streams) {
     this.style = styleFor(streams.stdout, streams.env);
@@ -45,8 +46,9 @@ export class Terminal {
   /** Rewrites one line on a terminal, and no text clears it. Elsewhere each step is a line of its own. */
   progress(text = ""): void {
     const { stderr } = this.streams;
-    if (stderr.isTTY) stderr.write(`\r\x1b[K${this.#errorStyle.dim(text)}`);
+    if (stderr.isTTY && (text || this.#showsProgress)) stderr.write(`\r\x1b[K${this.#errorStyle.dim(text)}`);
     else if (text) stderr.write(`${text}\n`);
+    this.#showsProgress = text !== "";
   }
 
   async readInput(): Promise<Uint8Array> {

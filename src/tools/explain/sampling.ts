@@ -1,6 +1,6 @@
 // Runs as much of a launch in the interpreter as a short wait allows, and scales its work up to the whole grid.
 import { interpret, type Observer, programAt, type Triple } from "../../backends/interp/index.js";
-import { CompileError, elementCount, type Module, type Op, shapeOf, tt } from "../../ir/index.js";
+import { CompileError, elementCount, type Module, type Op, shapeOf, tt, view } from "../../ir/index.js";
 import type { LaunchPlan } from "../../jit/index.js";
 import { programCount } from "../../runtime/grid.js";
 import { elide } from "../host-array.js";
@@ -13,7 +13,7 @@ export interface Sample {
 }
 
 /** Effort is counted in lanes and not in time, so that the report is the same on every run. */
-const EFFORT = { enough: 2e7, atMost: 3e8, perOp: 16, multipliesPerLane: 8 } as const;
+const EFFORT = { enough: 1e7, atMost: 1e8, perOp: 16, perAccessedLane: 6, perMultiply: 1 / 16 } as const;
 const MOST_SHOWN = 16;
 const GOLDEN_SECTION = 0.618;
 
@@ -89,6 +89,6 @@ function spreadingStep(count: number): number {
 function effortOf(op: Op): number {
   const [tile] = [...op.results, ...op.operands];
   const lanes = tile ? elementCount(shapeOf(tile.type)) : 1;
-  const depth = op.is(tt.Dot) ? shapeOf(op.operands[0].type).slice(-1)[0] / EFFORT.multipliesPerLane : 1;
-  return EFFORT.perOp + lanes * depth;
+  if (op.is(tt.Dot)) return lanes * (1 + shapeOf(op.operands[0].type).slice(-1)[0] * EFFORT.perMultiply);
+  return EFFORT.perOp + lanes * (view.isAccess(op) ? EFFORT.perAccessedLane : 1);
 }

@@ -1,0 +1,93 @@
+import { describe, expect, test } from "vitest";
+import { load } from "../../src/jit/index.js";
+import { explain } from "../../src/tools/explain/index.js";
+import { tilec } from "../cli/support.js";
+import { ADD_SOURCE, add } from "../jit/support.js";
+import { readProjectFile } from "../support/files.js";
+import { kernelWith, launchOf } from "./support.js";
+
+const example = (file, name?) => load(readProjectFile("examples", file), { fileName: file }).kernel(name);
+
+describe("offsets and masks", () => {
+  test("need no arrays", async () => {
+    const { stdout } = await tilec("explain - --grid 3 -D BLOCK=4 --arg n=10", { input: ADD_SOURCE });
+    expect(stdout).toMatch(/0 +0, +1, +2, +3 +T T T T +all on\n.*\n +2 +8, +9, 10, 11 +T T F F +2 on, 2 off\n/);
+  });
+
+  test("are elided for long tiles and grids", async () => {
+    const { accesses } = await explain(launchOf(add, "cdiv(n, BLOCK)", "BLOCK=1024 n=100000"), { maxLanes: 2 });
+    expect(accesses[0].programs.map(({ program }) => program[0])).toEqual([0, 1, 2, 3, 94, 95, 96, 97]);
+    expect(accesses[0].programs.at(-1)).toMatchObject({
+      offsets: [99328, 99329],
+      lastOffset: 100351,
+      activeLanes: 672,
+    });
+  });
+
+  test("are left out, with the flags to add, when an integer is missing", async () => {
+    const { trace, notes, work } = await explain(launchOf(add, undefined, "BLOCK=4"));
+    expect([trace, notes.at(-1)]).toEqual([undefined, expect.stringContaining("--grid SIZES --arg n=VALUE")]);
+    expect(work).toMatchObject({ basis: "program", flops: 4, bytesRead: 32, bytesWritten: 16 });
+  });
+
+  test("give up on a kernel that never ends", async () => {
+    const endless = kernelWith("while tl.load(x) == 0: tl.store(out, 1.0)");
+    const { trace, notes } = await explain(launchOf(endless, "1", "x=zeros:1 out=zeros:1"), { target: "wasm" });
+    expect([trace, notes.at(-1)]).toEqual([undefined, expect.stringContaining("did not come to an end")]);
+  });
+});
+
+test.each([
+  ["x + i", "contiguous", "stride 1"],
+  ["x + 2 * i", "strided", "stride 2"],
+  ["x + tl.load(out + i).to(tl.int32)", "gather", "loaded"],
+  ["x + i % 3", "gather", "remainder"],
+  ["x + pid", "scalar", "a single element"],
+])("a load of %s is %s", async (address, pattern, reason) => {
+  const { accesses } = await explain(launchOf(kernelWith(`tl.store(out + i, tl.load(${address}))`), "1", ""));
+  expect(accesses.find(({ array }) => array === "x")).toMatchObject({
+    pattern,
+    reason: expect.stringContaining(reason),
+  });
+});
+
+describe("work", () => {
+  const matmul = async (size, tile) => {
+    const args = `M=${size} N=${size} K=${size} BM=${tile} BN=${tile} BK=16`;
+    return (await explain(launchOf(example("matmul.tk"), "cdiv(M, BM), cdiv(N, BN)", args), { target: "wasm" })).work;
+  };
+
+  test("leaves out the lanes that are off", async () => {
+    const { work } = await explain(launchOf(add, "3", "BLOCK=4 n=10"));
+    expect(work).toMatchObject({ basis: "launch", flops: 10, bytesRead: 80, bytesWritten: 40 });
+    expect(work.rooflines.map(({ limit }) => limit)).toEqual(["memory", "memory"]);
+    expect((await matmul(50, 32)).flops).toBe(2 * 50 ** 3);
+  });
+
+  test("is scaled up from a sample of a long launch", async () => {
+    const { work } = await explain(launchOf(add, "cdiv(n, BLOCK)", "BLOCK=1024 n=1000000001"), { target: "wasm" });
+    expect(work).toMatchObject({ basis: "sample", flops: 1000000001, bytesWritten: 4000000004 });
+  });
+
+  test("moves towards compute as a matmul's tiles grow", async () => {
+    const [small, large] = [await matmul(256, 16), await matmul(256, 128)];
+    expect([small, large].map(({ rooflines }) => rooflines[1].limit)).toEqual(["memory", "compute"]);
+  });
+});
+
+test("the footprint tells the two paged lookups apart", async () => {
+  const span = async (name) => {
+    const { trace } = await explain(launchOf(example("paged_lookup.tk", name), "128", "ENTRIES=16"), {
+      target: "wasm",
+    });
+    return trace.footprints[0].programs[0].spanBytes / 1024;
+  };
+  expect(await span("in_order")).toBeCloseTo(4096, -1);
+  expect(await span("by_page")).toBeCloseTo(32, 0);
+});
+
+test("--json prints the same data", async () => {
+  const { stdout } = await tilec("explain - --grid 3 -D BLOCK=4 --arg n=10 --json", { input: ADD_SOURCE });
+  const kernel = load(ADD_SOURCE, { fileName: "<stdin>" }).kernel();
+  expect(JSON.parse(stdout)).toEqual(await explain(launchOf(kernel, "3", "BLOCK=4 n=10")));
+});
