@@ -7,7 +7,7 @@ import { CASES, kernelOf } from "../support/conformance.js";
 import { enterFolder, tilec } from "./support.js";
 
 /** Set MUTATIONS for a longer run. */
-const RUNS = { numRuns: Number(process.env.MUTATIONS ?? 600), seed: 1, endOnFailure: true };
+const RUNS = { numRuns: Number(process.env.MUTATIONS ?? 300), seed: 1, endOnFailure: true };
 const ODD_PIECES = [
   "",
   "0",

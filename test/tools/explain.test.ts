@@ -91,3 +91,32 @@ test("--json prints the same data", async () => {
   const kernel = load(ADD_SOURCE, { fileName: "<stdin>" }).kernel();
   expect(JSON.parse(stdout)).toEqual(await explain(launchOf(kernel, "3", "BLOCK=4 n=10")));
 });
+
+describe("resources", () => {
+  const softmax = (block, kernel = example("softmax.tk")) => explain(launchOf(kernel, undefined, `BLOCK=${block}`));
+
+  test("every thread holds an equal share of a tile", async () => {
+    const { threads, tiles } = (await softmax(1024)).gpu;
+    const held = Array(threads).fill(0);
+    for (const thread of tiles[0].owners.flat()) held[thread]++;
+    expect(held).toEqual(Array(threads).fill(tiles[0].elementsPerThread));
+  });
+
+  test("a reduction needs workgroup memory and barriers, and a vector add does not", async () => {
+    const [reducing, adding] = [(await softmax(1024)).gpu, (await softmax(1024, add)).gpu];
+    expect(Math.min(reducing.workgroupBytes.used, reducing.barriers)).toBeGreaterThan(0);
+    expect([adding.workgroupBytes.used, adding.barriers]).toEqual([0, 0]);
+  });
+
+  test.each([["softmax.tk"], ["add.tk"]])("only a huge BLOCK gets a warning in %s", async (file) => {
+    const [tiny, usual, huge] = await Promise.all([4, 4096, 65536].map((block) => softmax(block, example(file))));
+    expect([tiny.warnings, usual.warnings, huge.warnings[0]]).toEqual([[], [], expect.stringContaining("too large")]);
+    expect(tiny.notes[0]).toContain("threads idle");
+    expect(usual.gpu.registers.used).toBeGreaterThan(tiny.gpu.registers.used);
+  });
+
+  test("a target that refuses the kernel is a warning", async () => {
+    const { gpu, cpu, warnings } = await explain(launchOf(add, "1", "BLOCK=4 n=4 x_ptr=ones:4:fp64"));
+    expect([gpu, cpu.tiles.length, warnings]).toEqual([undefined, 3, [expect.stringContaining("no code for webgpu")]]);
+  });
+});

@@ -6,11 +6,12 @@ import {
   OPS,
   type Op,
   shapeOf,
+  stridesOf,
   toLane,
   tt,
 } from "../../ir/index.js";
 import { type Machine, type Rules, rule, type Step, type Tiles } from "./machine.js";
-import { copyTiles, newTile, stridesOf, type Tile } from "./tile.js";
+import { copyTiles, newTile, type Tile } from "./tile.js";
 
 export const COMPUTE_RULES: Rules = new Map([
   ...[...OPS.values()].filter((def) => def.evaluate).map((def) => rule(def, elementwise)),

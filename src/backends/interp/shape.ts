@@ -1,7 +1,7 @@
 // Ops that make tiles or move their lanes about.
-import { arith, type Lane, type Op, shapeOf, tt, view } from "../../ir/index.js";
+import { arith, type Lane, type Op, shapeOf, stridesOf, tt, view } from "../../ir/index.js";
 import { type Rules, rule, type Step, type Tiles } from "./machine.js";
-import { copyTiles, sourceLanes, stridesOf, zeroOf } from "./tile.js";
+import { copyTiles, sourceLanes, zeroOf } from "./tile.js";
 
 export const SHAPE_RULES: Rules = new Map([
   rule(

@@ -1,4 +1,4 @@
-import { elementCount, elementOf, type Lane, type Shape, shapeOf, type Type } from "../../ir/index.js";
+import { elementCount, elementOf, type Lane, type Shape, shapeOf, stridesOf, type Type } from "../../ir/index.js";
 
 /** The lanes of a value in row-major order. A scalar has one, and a view has a pointer for each place. */
 export interface Tile {
@@ -32,11 +32,6 @@ export function copyTiles(targets: readonly Tile[], sources: readonly Tile[]): v
     if (sources[i].length === 1) targets[i][0] = sources[i][0];
     else targets[i].set(sources[i]);
   }
-}
-
-/** How many lanes apart two neighbours along each axis are. */
-export function stridesOf(shape: Shape): number[] {
-  return shape.map((_, axis) => elementCount(shape.slice(axis + 1)));
 }
 
 /** A lane's index along each axis. */

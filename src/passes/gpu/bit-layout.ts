@@ -8,7 +8,7 @@
  * hold copies of what threads 0 to 7 do. Reshaping changes nothing in this picture; transposing, broadcasting and
  * reducing each rename or drop some bits.
  */
-import { type Shape, sameShape, type Value } from "../../ir/index.js";
+import { type Shape, sameShape, stridesOf, type Value } from "../../ir/index.js";
 
 export type Bits = readonly number[];
 
@@ -33,10 +33,6 @@ export function layoutOf({ type }: Value): Layout {
 /** 1, 2, 4 and so on below `size`, each times `stride`. */
 export function bitsBelow(size: number, stride = 1): number[] {
   return Array.from({ length: Math.max(0, Math.log2(size)) }, (_, position) => stride << position);
-}
-
-export function stridesOf(shape: Shape): number[] {
-  return shape.map((_, axis) => shape.slice(axis + 1).reduce((product, size) => product * size, 1));
 }
 
 /** The bits of the index that count along an axis, lowest first. */

@@ -1,5 +1,5 @@
 // How each load and store of a `views` module moves through memory, and why.
-import { type Location, type Module, numberOf, type Op, shapeOf, type Value, view } from "../../ir/index.js";
+import { type Location, type Module, numberOf, type Op, shapeOf, tt, type Value, view } from "../../ir/index.js";
 import { axisPatterns, splitMask } from "../../passes/analysis/index.js";
 import type { AccessExplanation } from "./report.js";
 import { sourceLineOf } from "./source-line.js";
@@ -8,23 +8,23 @@ import type { Tracer } from "./tracer.js";
 type Movement = Pick<AccessExplanation, "pattern" | "reason">;
 
 /** One entry for each access in the source, however many copies unrolling and versioning have made of it. */
-export function explainAccesses(module: Module, names: readonly string[], tracer?: Tracer): AccessExplanation[] {
-  const nameOf = (value: Value): string | undefined => (value.owner === module.body ? names[value.index] : undefined);
-  const arrayOf = (op: Op): string => nameOf(view.partsOf(op.operands[0]).array) ?? "memory";
+export function explainAccesses(module: Module, tracer?: Tracer): AccessExplanation[] {
   const groups = new Map<string | Op, Op[]>();
   for (const op of module.body.walk().filter(view.isAccess)) {
-    const key = op.location ? `${op.def.name} ${arrayOf(op)} ${op.operands[0].type.text} ${pathOf(op.location)}` : op;
+    const key = op.location
+      ? `${op.def.name} ${arrayNameOf(op)} ${op.operands[0].type.text} ${pathOf(op.location)}`
+      : op;
     const group = groups.get(key) ?? [];
     group.push(op);
     groups.set(key, group);
   }
   return [...groups.values()].map((ops) => {
     const [op] = ops;
-    const [main, ...others] = ops.map((copy) => movementOf(copy.operands[0], nameOf));
+    const [main, ...others] = ops.map((copy) => movementOf(copy.operands[0]));
     const fallback = others.find(({ pattern }) => pattern !== main.pattern);
     return {
-      kind: op.is(view.Load) ? "load" : op.is(view.Store) ? "store" : "atomic",
-      array: arrayOf(op),
+      kind: kindOf(op),
+      array: arrayNameOf(op),
       shape: shapeOf(op.operands[0].type),
       at: sourceLineOf(op.location),
       pattern: main.pattern,
@@ -33,6 +33,18 @@ export function explainAccesses(module: Module, names: readonly string[], tracer
       programs: tracer?.programsAt(ops) ?? [],
     };
   });
+}
+
+export function kindOf(access: Op): AccessExplanation["kind"] {
+  return access.is(view.Load) ? "load" : access.is(view.Store) ? "store" : "atomic";
+}
+
+export function arrayNameOf(access: Op): string {
+  return view.partsOf(access.operands[0]).array.name ?? "memory";
+}
+
+function parameterName(value: Value): string | undefined {
+  return !value.op && value.block?.parent?.is(tt.Func) ? value.name : undefined;
 }
 
 function pathOf({ source, start, caller }: Location): string {
@@ -44,7 +56,7 @@ function maskKindOf(mask: Value | undefined): AccessExplanation["mask"] {
   return shapeOf(mask.type).length > 0 && splitMask(mask).hasRest ? "general" : "bounds";
 }
 
-function movementOf(accessed: Value, nameOf: (value: Value) => string | undefined): Movement {
+function movementOf(accessed: Value): Movement {
   const shape = shapeOf(accessed.type);
   const { strides } = view.partsOf(accessed);
   const patterns = axisPatterns(accessed);
@@ -53,7 +65,7 @@ function movementOf(accessed: Value, nameOf: (value: Value) => string | undefine
   const describe = (axis: number): string => {
     const where = axes.length > 1 ? ` along axis ${axis}` : "";
     if (patterns[axis] === "gather") return where ? `gathered${where}, since ${why}` : why;
-    const stride = numberOf(strides[axis]) ?? nameOf(strides[axis]) ?? "computed at run time";
+    const stride = numberOf(strides[axis]) ?? parameterName(strides[axis]) ?? "computed at run time";
     return `${stride === 0 ? "one address" : `stride ${stride}`}${where}`;
   };
   const best = (["contiguous", "gather", "strided"] as const).find((one) =>

@@ -1,14 +1,14 @@
 // What a kernel does to memory, and what it asks of each target.
 import { shortId } from "../../backends/interp/index.js";
 import { formatConstant } from "../../frontend/index.js";
-import { CompileError, type Module, type Stage } from "../../ir/index.js";
+import { CompileError, type Module } from "../../ir/index.js";
 import { mapValues } from "../../jit/constants.js";
 import { type LaunchPlan, lowerKernel } from "../../jit/index.js";
-import { runTimeNames } from "../../jit/variant.js";
 import { programCount } from "../../runtime/grid.js";
 import type { HostLaunch } from "../launch.js";
 import { explainAccesses } from "./accesses.js";
 import { explainCpu } from "./cpu.js";
+import { explainGpu } from "./gpu.js";
 import type { Explanation, Trace } from "./report.js";
 import { type Sample, sampleLaunch } from "./sampling.js";
 import { subjectOf } from "./subject.js";
@@ -33,19 +33,16 @@ export async function explain(launch: HostLaunch, options: ExplainOptions = {}):
   const tracer = plan && options.trace !== false ? new Tracer(plan, options.maxLanes ?? USUAL_MAX_LANES) : undefined;
   const sample = plan && tracer && sampleLaunch(views, plan, tracer);
 
-  const onTarget = <T>(
-    target: "wasm" | "webgpu",
-    describe: (at: (stage: Stage) => Module) => TargetReport<T>,
-  ): TargetReport<T> => {
+  const onTarget = <T>(target: "wasm" | "webgpu", describe: (layout: Module) => TargetReport<T>): TargetReport<T> => {
     if (options.target && options.target !== target) return { warnings: [] };
     try {
-      return describe((stage) => lowerKernel(kernel, stage, { variant, target }));
+      return describe(lowerKernel(kernel, "layout", { variant, target }));
     } catch (error) {
       if (!(error instanceof CompileError) || options.target) throw error;
       return { warnings: [`there is no code for ${target}: ${error.diagnostic.message}`] };
     }
   };
-  const cpu = onTarget("wasm", (at) => explainCpu(at("layout")));
+  const [gpu, cpu] = [onTarget("webgpu", (layout) => explainGpu(layout, views)), onTarget("wasm", explainCpu)];
 
   const faults = (tracer?.faults ?? []).filter(({ element }) => element && launch.arrays.has(element.array));
   return {
@@ -53,12 +50,13 @@ export async function explain(launch: HostLaunch, options: ExplainOptions = {}):
     kernel: kernel.name,
     signature: variant.types,
     constexprs: mapValues(variant.constexprs, formatConstant),
-    accesses: explainAccesses(views, runTimeNames(kernel.definition, variant), tracer),
+    accesses: explainAccesses(views, tracer),
     trace: sample && traceOf(plan, sample, tracer),
     work: sample?.work ?? workOf(countStatically(views.body), "program"),
+    gpu: gpu.explanation,
     cpu: cpu.explanation,
-    warnings: [...faults.map(({ message }) => `${message}; see tilec check`), ...cpu.warnings],
-    notes: [...notes, ...(tracer && !sample ? ["the first program did not come to an end"] : [])],
+    warnings: [...faults.map(({ message }) => `${message}; see tilec check`), ...gpu.warnings, ...cpu.warnings],
+    notes: [...(gpu.notes ?? []), ...notes, ...(tracer && !sample ? ["the first program did not come to an end"] : [])],
   };
 }
 

@@ -3,6 +3,7 @@ import type { Tile } from "./report.js";
 export interface TargetReport<T> {
   readonly explanation?: T;
   readonly warnings: readonly string[];
+  readonly notes?: readonly string[];
 }
 
 /** The first of the copies that unrolling and versioning have made of each tile. */

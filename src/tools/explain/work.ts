@@ -1,5 +1,5 @@
 // Counts flops and bytes in a `views` module.
-import { type Observer, stridesOf, type Tile } from "../../backends/interp/index.js";
+import type { Observer, Tile } from "../../backends/interp/index.js";
 import {
   type Block,
   byteSize,
@@ -10,6 +10,7 @@ import {
   type Shape,
   scf,
   shapeOf,
+  stridesOf,
   tt,
   type Value,
   view,

@@ -9,11 +9,12 @@ import {
   type OpOf,
   type Shape,
   shapeOf,
+  stridesOf,
   tt,
   type Value,
   view,
 } from "../../../ir/index.js";
-import { type BitMap, stridesOf, unbroadcasting, weighing } from "../bit-layout.js";
+import { type BitMap, unbroadcasting, weighing } from "../bit-layout.js";
 
 export interface Port {
   readonly value: Value;

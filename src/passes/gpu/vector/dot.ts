@@ -10,6 +10,7 @@ import {
   type Op,
   type ScalarType,
   shapeOf,
+  stridesOf,
   type Value,
 } from "../../../ir/index.js";
 import {
@@ -22,7 +23,6 @@ import {
   type Layout,
   layoutOf,
   mapLayout,
-  stridesOf,
   weighing,
   without,
 } from "../bit-layout.js";

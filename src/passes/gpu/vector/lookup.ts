@@ -8,10 +8,11 @@ import {
   type Op,
   type OpOf,
   shapeOf,
+  stridesOf,
   type tt,
   type Value,
 } from "../../../ir/index.js";
-import { bitsBelow, combinations, layoutOf, positionIn, stridesOf, sumOf, weighing, without } from "../bit-layout.js";
+import { bitsBelow, combinations, layoutOf, positionIn, sumOf, weighing, without } from "../bit-layout.js";
 import { concat, indicesOf, isOwner, laneOf, lanesOf, spread, type Thread, viaWords } from "./shares.js";
 import { chooseQuad, place, stage, stridesIn } from "./staging.js";
 
