@@ -10,7 +10,7 @@ export const LIMITS = {
   callDepth: 64,
   /** Expressions, statements and calls under evaluation at once. */
   evaluationDepth: 500,
-  /** Expressions evaluated and items handled to lower one kernel, or to evaluate one constant. */
+  /** Expressions evaluated and values made to lower one kernel, or to evaluate one constant. */
   evaluationSteps: 500_000,
   /** Trips of one `tl.static_range` loop. */
   unrolledTrips: 16_384,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { ints, onEveryTarget, shown, Typed } from "./support.js";
+import { ints, onEveryTarget, Runner, shown, Typed } from "./support.js";
 
 onEveryTarget((run) => {
   test("tiles divide toward zero", async () => {
@@ -27,9 +27,8 @@ onEveryTarget((run) => {
     expect(await run.value("a.to(tl.uint32) >> 28", operands)).toEqual([15, 15]);
   });
 
-  test("bools add as one bit, and negation subtracts from zero", async () => {
+  test("bools add as one bit", async () => {
     expect(await run.value("(a > 0) + (a > 1)", { a: [0, 1, 2, 3] })).toEqual([0, 1, 0, 0]);
-    expect(await run.value("(-a).to(tl.int32, bitcast=True)", { a: [0] })).toEqual([0]);
   });
 
   test("an unsigned offset moves a pointer forward, and a subtracted one back", async () => {
@@ -37,6 +36,11 @@ onEveryTarget((run) => {
     const out = await run.out(body, { out: new Array(256).fill(0) });
     expect([out[200], out[1]]).toEqual([1, 2]);
   });
+});
+
+// WebGPU does not promise the sign of a zero.
+test.each(["interp", "wasm"] as const)("negation subtracts from zero, so it gives no -0.0 (%s)", async (target) => {
+  expect(await new Runner(target).value("(-a).to(tl.int32, bitcast=True)", { a: [0] })).toEqual([0]);
 });
 
 describe("promotion", () => {

@@ -36,6 +36,7 @@ test.each([
   ["p", "x = i.to(p.dtype.element_ty)", "*fp32"],
   ["p, F: tl.constexpr = False", "if F:\n    tl.load(p)", "*fp32"],
   ["a, F: tl.constexpr = False", "if F:\n    a = tl.load(a)\nx = a * 0.5", "fp32"],
+  ["a", "x = a.to(tl.float32, bitcast=True) * 2.0", "i32"],
   ["unused", "pass", "i32"],
   [
     "a: tl.int64, b: float, c: '*bf16', d: tl.pointer_type(tl.uint8), e: torch.Tensor",

@@ -103,6 +103,7 @@ test.each([
   ["x = tl.arange(0, n)", "3:9", /must be known at compile time.*tl.constexpr/s],
   ["x = tl.arange(0, 4) + tl.arange(0, 8)", "3:9", /\[4\] and \[8\] cannot be broadcast/],
   ["x = tl.arange(0, 4)[0]", "3:9", /indexed only by ':' and None/],
+  ["x = []\nfor i in range(n):\n    x.append(i)", "5:9", /a list cannot be changed in a jit function/],
   ["x = tl.load(n)", "3:9", /expected a pointer/],
   ["x = tl.load(p, mask=n)", "3:9", /a mask must be bool/],
   ["x = tl.load(p) ** 2", "3:9", /'\*\*' does not work.*multiply/s],

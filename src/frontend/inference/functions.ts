@@ -1,4 +1,5 @@
 /** What the functions of `tl` need of their arguments, and what they give. */
+import { externOverloads } from "../../ir/libdevice.js";
 import { DataType } from "../lower/data-types.js";
 import { type CallArguments, entry, type PyValue, Sequence } from "../python/values.js";
 import { Flow, type FlowGraph } from "./flow.js";
@@ -61,7 +62,13 @@ const RULES_BY_NAMES: Readonly<Record<string, Rule>> = {
   "atomic_add atomic_max atomic_min atomic_xchg": access("val"),
   "atomic_and atomic_or atomic_xor atomic_cas": (graph, argument) =>
     integers(graph, argument, [graph.load(argument(0, "pointer")), argument(1, "val")]),
-  "cast to": (graph, argument) => ofType(graph, argument(1, "dtype"), argument(0, "input")),
+  "cast to": (graph, argument) => {
+    const [source, type] = [argument(0, "input"), argument(1, "dtype")];
+    if (argument(3, "bitcast") !== true || !(type instanceof DataType) || type.kind === "pointer")
+      return ofType(graph, type, source);
+    if (type.kind === "float") graph.need("integer", source);
+    return ofType(graph, type, null);
+  },
   zeros: (graph, argument) => ofType(graph, argument(1, "dtype"), null),
   full: (graph, argument) => {
     const result = ofType(graph, argument(2, "dtype"), null);
@@ -80,13 +87,16 @@ const RULES = Object.fromEntries(
   Object.entries(RULES_BY_NAMES).flatMap(([names, rule]) => names.split(" ").map((name) => [name, rule])),
 );
 
+/** Whether a function of libdevice takes nothing but floats, in one overload or another. */
+function takesFloats(name: string): boolean {
+  return name !== "abs" && externOverloads(name).some(({ operands }) => operands.every((type) => type === "fp32"));
+}
+
 /** A function with no rule of its own gives what its first argument is, as reductions and reshapes do. */
 export function flowOfCall(graph: FlowGraph, qualifiedName: string, { positional, keywords }: CallArguments): PyValue {
   const argument: Argument = (position, name = "") => positional[position] ?? keywords.get(name) ?? null;
   const all = [...positional, ...keywords.values()];
   const name = qualifiedName.slice(qualifiedName.indexOf(".") + 1);
-  const rule = qualifiedName.startsWith("libdevice.") && !ON_INTEGERS.includes(name) ? floats : entry(RULES, name);
+  const rule = qualifiedName.startsWith("libdevice.") && takesFloats(name) ? floats : entry(RULES, name);
   return rule ? rule(graph, argument, all) : (all[0] ?? null);
 }
-
-const ON_INTEGERS = ["abs", "clz", "popc", "ffs", "brev", "mulhi", "mul24", "ldexp", "scalbn"];

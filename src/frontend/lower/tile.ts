@@ -1,4 +1,5 @@
 import { type Builder, elementCount, type Shape, shapeOf, type Value } from "../../ir/index.js";
+import { spend } from "../python/budget.js";
 import { method } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
 import * as py from "../python/values.js";
@@ -44,6 +45,8 @@ export class Tile extends PyObject {
     override readonly constant?: PyNumber,
   ) {
     super();
+    // One call of the library may build dozens of ops, and each has a tile.
+    spend();
   }
 
   get shape(): Shape {

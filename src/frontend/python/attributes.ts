@@ -67,6 +67,8 @@ const DICT_METHODS = natives("dict.", {
   },
 });
 
+export const MUTATORS = ["append", "extend", "add", "update"];
+
 function methodsOf(object: PyValue): Readonly<Record<string, Native>> {
   if (typeof object === "string") return STRING_METHODS;
   if (typeof object === "bigint") return INT_METHODS;
@@ -78,6 +80,13 @@ export function findAttribute(object: PyValue, name: string, frame: Frame): PyVa
   const own = object instanceof PyObject ? object.attribute?.(name, frame) : undefined;
   if (own !== undefined) return own;
   const builtin = py.entry(methodsOf(object), name);
+  // A list that grew inside a branch or loop would hold values that do not exist outside it.
+  if (builtin && frame.mode === "kernel" && MUTATORS.includes(name)) {
+    py.fail(
+      `${py.describe(object)} cannot be changed in a jit function`,
+      "build a new one, as in `items = items + (x,)`",
+    );
+  }
   if (builtin) return method(builtin, object);
   // `tl.constexpr(x)` is just x here, so its `.value` is x too.
   if (name === "value" && !py.isRuntime(object)) return object;

@@ -9,6 +9,7 @@ import {
   statementsIn,
   textOf,
 } from "../syntax/ast.js";
+import { MUTATORS } from "./attributes.js";
 
 /** A statement runs if the test of its `if` has this outcome, or if the imports of its `try` have. */
 export interface Guard {
@@ -83,7 +84,7 @@ export function isUsedIn(block: Block, name: string): boolean {
 function namesChangedBy(statement: Statement): string[] {
   const callee =
     statement.kind === "expression" && statement.value.kind === "call" ? statement.value.callee : undefined;
-  const grows = callee?.kind === "attribute" && ["append", "extend", "add", "update"].includes(callee.name);
+  const grows = callee?.kind === "attribute" && MUTATORS.includes(callee.name);
   const accesses = grows ? [callee] : statement.kind === "assign" ? statement.targets : [];
   return accesses.flatMap((access) =>
     (access.kind === "subscript" || access === callee) && "object" in access && access.object.kind === "name"
