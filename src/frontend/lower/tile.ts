@@ -46,7 +46,7 @@ export class Tile extends PyObject {
   ) {
     super();
     // One call of the library may build dozens of ops, and each has a tile.
-    spend();
+    spend(2);
   }
 
   get shape(): Shape {

@@ -1,5 +1,6 @@
 import { suggestName } from "../../ir/diagnostics.js";
-import { deeper } from "./budget.js";
+import { LIMITS } from "../../ir/limits.js";
+import { deeper, spend } from "./budget.js";
 import type { Frame } from "./frame.js";
 import { type CallArguments, Dict, describe, fail, PyObject, type PyValue, tuple } from "./values.js";
 
@@ -44,6 +45,12 @@ export function bindArguments(
 
 export type NativeBody = (frame: Frame, ...args: PyValue[]) => PyValue;
 
+/** A function's work grows with the length of a string or of a huge integer. */
+function extraCostOf(value: PyValue): number {
+  if (typeof value === "string") return value.length / 8;
+  return typeof value === "bigint" && BigInt.asIntN(128, value) !== value ? LIMITS.integerBits / 8 : 0;
+}
+
 /** A function implemented in TypeScript. */
 export class Native extends PyObject {
   private formals: Formal[] | undefined;
@@ -71,6 +78,7 @@ export class Native extends PyObject {
   }
 
   override call(args: CallArguments, frame: Frame): PyValue {
+    for (const value of args.positional) spend(extraCostOf(value));
     return this.body(frame, ...bindArguments(this.name, this.parameters, args).map((value) => value ?? null));
   }
 }
