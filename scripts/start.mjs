@@ -46,7 +46,7 @@ console.log(readFileSync(join(root, KERNEL), "utf8").match(/@triton[\s\S]*\S/)[0
 
 heading("Compiled through every stage");
 rmSync(join(root, DUMPS), { recursive: true, force: true });
-tilec(`compile ${KERNEL} -D BLOCK=1024 --signature *fp32,*fp32,i32 --dump-dir ${DUMPS} -o ${DUMPS}/softmax.ttir`);
+tilec(`compile ${KERNEL} -D BLOCK=1024 --dump-dir ${DUMPS} -o ${DUMPS}/softmax.ttir`);
 listDumps();
 
 heading("On the CPU");

@@ -1,3 +1,4 @@
+import { elementCount } from "../../src/ir/types.js";
 import type {
   AccessExplanation,
   ArrayFootprint,
@@ -46,7 +47,13 @@ export class ExplainPanel {
       this.accessMenu,
       accesses.map(({ kind, array, at }) => onLine(`${kind} ${array}`, at)),
     );
-    refill(this.tileMenu, gpu?.tiles.map(({ label, at }) => onLine(label, at)) ?? []);
+    const tiles = gpu?.tiles ?? [];
+    const firstDot = tiles.findIndex(({ label }) => label === "dot");
+    refill(
+      this.tileMenu,
+      tiles.map(({ label, at }) => onLine(label, at)),
+      firstDot,
+    );
     this.drawLanes();
     this.drawThreads();
     this.roofline.update(work);
@@ -84,15 +91,15 @@ export class ExplainPanel {
       show(byId("threads"), hint("The kernel has no tile on the GPU."));
       return;
     }
-    const corner = tile.owners.flat().length < tile.shape.reduce((count, size) => count * size, 1);
+    const corner = tile.owners.flat().length < elementCount(tile.shape);
     const summary = `A tile of ${tile.shape.join(" × ")}: ${gpu.threads} threads hold ${tile.elementsPerThread} each.`;
     show(byId("threads"), drawThreads(tile, gpu.threads), hint(summary, corner && " This is its leading corner."));
   }
 }
 
 /** Keeps the user's choice where it still exists. */
-function refill(menu: HTMLSelectElement, labels: readonly string[]): void {
-  show(menu, ...options(labels, menu.selectedIndex));
+function refill(menu: HTMLSelectElement, labels: readonly string[], usual = 0): void {
+  show(menu, ...options(labels, labels.includes(menu.value) ? labels.indexOf(menu.value) : usual));
   menu.hidden = labels.length === 0;
 }
 
@@ -134,5 +141,5 @@ function describeAccesses({ accesses, trace }: Explanation): HTMLElement {
 
 function describeFootprint(footprint: ArrayFootprint | undefined): string {
   const first = footprint?.programs[0];
-  return first ? `${withCommas(first.cacheLines)} cache lines across ${formatSize(first.spanBytes)}` : "";
+  return first ? `${counted(first.cacheLines, "cache line")} across ${formatSize(first.spanBytes)}` : "";
 }

@@ -1,4 +1,6 @@
 // One row for each program, one cell for each lane, and the masked lanes grey.
+
+import { elementCount } from "../../../src/ir/types.js";
 import type { AccessExplanation, ProgramLanes } from "../../../src/tools/explain/report.js";
 import { withCommas } from "../../../src/tools/words.js";
 import { html, svg } from "../dom.js";
@@ -16,7 +18,7 @@ interface Band {
 }
 
 export function drawLanes({ programs, shape }: AccessExplanation): HTMLElement {
-  const lanes = shape.reduce((count, size) => count * size, 1);
+  const lanes = elementCount(shape);
   const axes = Math.max(...programs.map(({ program }) => program.findLastIndex((id) => id > 0)), 0) + 1;
   const rows = programs.flatMap((row) => [
     html("span", {}, row.program.slice(0, axes).join(", ")),
