@@ -28,6 +28,10 @@ export const LIMITS = {
   irBlocks: 200,
   /** Ops that inlining the calls of IR text may add. */
   inlinedOps: 200_000,
+  /** Values that a WebAssembly kernel keeps at once. Engines allow no more locals. */
+  wasmLocals: 50_000,
+  /** Bytes of WebAssembly for one kernel. Engines allow no larger function. */
+  wasmCodeBytes: 7_654_321,
   /** Programs in one launch, over all axes of the grid. */
   programs: MAX_PROGRAMS,
   /** Bytes in all tensors of one WebAssembly device. On WebGPU, each tensor may fill the adapter's largest binding. */

@@ -25,8 +25,8 @@ const MUTABILITY = { constant: 0, mutable: 1 } as const;
 class ByteWriter {
   readonly bytes: number[] = [];
 
-  raw(bytes: Iterable<number>): void {
-    for (const byte of bytes) this.bytes.push(byte);
+  raw(bytes: ArrayLike<number>): void {
+    for (let i = 0; i < bytes.length; i++) this.bytes.push(bytes[i]);
   }
 
   /** Unsigned LEB128. */
@@ -87,7 +87,7 @@ export function encodeModule({ sharedMemory, globals, constant, functions, custo
     out.name(customSection.name);
     out.raw(new TextEncoder().encode(customSection.text));
   });
-  return Uint8Array.from(file.bytes);
+  return new Uint8Array(file.bytes);
 }
 
 function writeSignature(out: ByteWriter, { parameters }: WasmFunction): void {

@@ -1,16 +1,23 @@
 import { WASM_DESCRIPTION, type WasmDescription, type WasmKernel } from "../../abi/compiled.js";
 import { PORTABLE_WASM } from "../../abi/target.js";
-import { type Listing, type Module, parametersOf } from "../../ir/index.js";
+import { CompileError, type Listing, type Module, parametersOf } from "../../ir/index.js";
+import { LIMITS } from "../../ir/limits.js";
 import { encodeModule } from "./binary.js";
 import { runFunction } from "./entry.js";
 import type { WasmModule } from "./module.js";
 import { translateProgram } from "./program.js";
 import { listWasm } from "./text.js";
+import { UNROLL_LESS } from "./variables.js";
 
 /** The binary for a module at the `low` stage. */
 export function emitWasm(module: Module): WasmKernel {
   const { name, parameters, scratchBytes } = describe(module);
-  return { target: "wasm", name, parameters, scratchBytes, binary: encodeModule(translate(module)) };
+  const binary = encodeModule(translate(module));
+  if (binary.length > LIMITS.wasmCodeBytes) {
+    const message = `the kernel takes ${binary.length} bytes of WebAssembly, and engines allow ${LIMITS.wasmCodeBytes}`;
+    throw new CompileError(message, module.kernel.location, UNROLL_LESS);
+  }
+  return { target: "wasm", name, parameters, scratchBytes, binary };
 }
 
 /** Text that assembles to the same binary, but for the custom section. */

@@ -83,13 +83,13 @@ class Translator {
   #emit(...recipe: Ingredient[]): void {
     for (const part of recipe) {
       if (part instanceof Value) this.#push(part);
-      else if (typeof part === "string") this.#code.push({ name: part, location: this.#location });
-      else
-        this.#code.push({
-          ...("constant" in part ? this.variables.pushConstant(part.constant) : part),
-          location: this.#location,
-        });
+      else if (typeof part === "string") this.#append({ name: part });
+      else this.#append("constant" in part ? this.variables.pushConstant(part.constant) : part);
     }
+  }
+
+  #append({ name, immediate }: Instruction): void {
+    this.#code.push({ name, immediate, location: this.#location });
   }
 
   #push(value: Value): void {

@@ -1,13 +1,14 @@
 /** The locals of `program`, and the globals that hold its vector constants. */
 
 import { CompileError, type Location, UniqueNames } from "../../ir/index.js";
+import { LIMITS } from "../../ir/limits.js";
 import { PROGRAM_PARAMETERS } from "./entry.js";
 import { type Instruction, type ValueType, type Variable, variableAccess, type WasmGlobal } from "./module.js";
 
 /** Up to here each value gets a local with its own name, which reads better. Beyond, locals are used again. */
 const NAMED_LOCALS = 1000;
-/** What engines accept in one function. */
-const MAX_LOCALS = 50_000;
+
+export const UNROLL_LESS = "unroll less: use range in place of tl.static_range";
 
 export class Variables {
   readonly locals: Variable[] = [];
@@ -50,9 +51,9 @@ export class Variables {
 
   #declare(type: ValueType, hint: string): Variable {
     const local = { name: this.#names.fresh(hint), index: PROGRAM_PARAMETERS.length + this.locals.length, type };
-    if (local.index >= MAX_LOCALS) {
-      const message = `the kernel keeps more than ${MAX_LOCALS} values at once, which WebAssembly does not allow`;
-      throw new CompileError(message, this.location, "unroll less: use range in place of tl.static_range");
+    if (local.index >= LIMITS.wasmLocals) {
+      const message = `the kernel keeps more than ${LIMITS.wasmLocals} values at once, which WebAssembly does not allow`;
+      throw new CompileError(message, this.location, UNROLL_LESS);
     }
     this.locals.push(local);
     return local;

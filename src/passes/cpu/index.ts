@@ -1,4 +1,4 @@
-import { cleanup, cse, dce, licm } from "../cleanup/index.js";
+import { canonicalize, cse, dce, licm } from "../cleanup/index.js";
 import { expandMath, lowerNarrowFloats, widenNarrowInts } from "../legalize/index.js";
 import type { TargetStages } from "../stages.js";
 import { bufferize } from "./layout/bufferize.js";
@@ -15,21 +15,11 @@ import { vectorize } from "./vector/vectorize.js";
 
 export { describeLayouts } from "./describe.js";
 
+const TIDY = [licm, cse, dce];
+
 export const cpuStages: TargetStages = {
   layout: [contract, bufferize, dce, schedule, holdTiles, fuse, dce, allocateScratch],
-  vector: [vectorize, cleanup],
-  low: [
-    lowerNarrowFloats(),
-    expandMath({ isNative }),
-    widenNarrowInts,
-    cleanup,
-    // An op on splats has now become a scalar one, which WebAssembly may lack though it has the vector one.
-    expandMath({ isNative }),
-    selectOps,
-    guardDivision,
-    splitWide,
-    licm,
-    cse,
-    dce,
-  ],
+  vector: [vectorize, canonicalize, ...TIDY],
+  // Nothing is canonicalized after the math is expanded: that could turn a vector op into a scalar one that is missing.
+  low: [lowerNarrowFloats(), expandMath({ isNative }), widenNarrowInts, selectOps, guardDivision, splitWide, ...TIDY],
 };

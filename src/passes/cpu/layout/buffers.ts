@@ -45,7 +45,7 @@ export function allocate(builder: Builder, type: Type, arrangement: Arrangement,
   return { array: named(name && `${name}_buffer`, buffer.result), element, shape, offset: 0, strides };
 }
 
-export function arrange(shape: Shape, bytes: number, arrangement: Arrangement): { strides: number[]; length: number } {
+function arrange(shape: Shape, bytes: number, arrangement: Arrangement): { strides: number[]; length: number } {
   const last = shape.length - 1;
   const inner = arrangement === "dense" ? last : (arrangement.innerAxis ?? defaultVectorAxis(shape) ?? last);
   const strides = shape.map(() => 1);

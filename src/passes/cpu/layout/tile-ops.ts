@@ -10,6 +10,7 @@ import {
   type OpDef,
   type OpOf,
   shapeOf,
+  stridesOf,
   tileType,
   tt,
   type Value,
@@ -17,7 +18,7 @@ import {
 } from "../../../ir/index.js";
 import { soleOpOf } from "../combiners.js";
 import { keepsLongAxes } from "./axes.js";
-import { allocate, arrange, type Region, read, repeated, reversed, sliceOf, viewOf, write } from "./buffers.js";
+import { allocate, type Region, read, repeated, reversed, sliceOf, viewOf, write } from "./buffers.js";
 import type { Destinations, Rule } from "./destinations.js";
 
 type Fold = OpOf<typeof tt.Reduce> | OpOf<typeof tt.Scan>;
@@ -69,7 +70,7 @@ const reshape: Rule = (op, builder) => {
   const region = allocate(builder, source.type, "dense", source.name);
   write(builder, region, source);
   const shape = shapeOf(op.result.type);
-  return [read(builder, { ...region, shape, strides: arrange(shape, 1, "dense").strides })];
+  return [read(builder, { ...region, shape, strides: stridesOf(shape) })];
 };
 
 const join: Rule = (op, builder, destinations) => {

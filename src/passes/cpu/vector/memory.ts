@@ -102,9 +102,7 @@ export function loadLanes(builder: Builder, element: ScalarType, lanes: Lanes, m
   const whole = (): Value[] => [loadUnmasked(builder, element, lanes)];
   const fallback = (): Value => other ?? builder.constant(0, type);
   if (mask?.type.kind !== "vector") return ifOn(builder, mask, whole, () => [fallback()]);
-  const some = (): Value[] => [
-    builder.select(mask, gather(builder, element, addressesOf(builder, element, lanes, mask)), fallback()),
-  ];
+  const some = (): Value[] => [builder.select(mask, gather(builder, element, lanes, mask), fallback())];
   if (!isContiguous(lanes)) return some()[0];
   return builder.ifElse(builder.value(vector.AllTrue, [mask]), whole, some)[0];
 }
@@ -130,7 +128,7 @@ function loadUnmasked(builder: Builder, element: ScalarType, lanes: Lanes): Valu
         [0, 2, 5, 7],
       );
     default:
-      return gather(builder, element, addressesOf(builder, element, lanes));
+      return gather(builder, element, lanes);
   }
 }
 
@@ -150,24 +148,43 @@ export function storeLanes(builder: Builder, value: Value, lanes: Lanes, mask?: 
   else scatter(mask);
 }
 
-function gather(builder: Builder, element: ScalarType, addresses: readonly Value[]): Value {
-  return reading(builder, vectorType(LANES, element), (stored, bytes) =>
-    builder.value(cpu.Gather, addresses, { bytes }, stored),
+/** Indices often turn out to be consecutive, as `minimum(i, n - 1)` mostly is, and testing for that is cheap. */
+function gather(builder: Builder, element: ScalarType, lanes: Lanes, mask?: Value): Value {
+  const type = vectorType(LANES, element);
+  const oneByOne = (addresses: readonly Value[]): Value[] => [
+    reading(builder, type, (stored, bytes) => builder.value(cpu.Gather, addresses, { bytes }, stored)),
+  ];
+  if (!lanes.scattered || mask) return oneByOne(addressesOf(builder, element, lanes, mask))[0];
+  const addresses = addressVector(builder, element, lanes);
+  const first = builder.value(vector.Extract, [addresses], { lane: 0 });
+  const spread = builder.value(vector.Shuffle, [addresses, addresses], { lanes: [0, 0, 0, 0] });
+  const adjacent = builder.constant(
+    EACH_LANE.map((lane) => lane * byteSize(element)),
+    addresses.type,
   );
+  const isAdjacent = builder.value(vector.AllTrue, [builder.compare("eq", builder.sub(addresses, spread), adjacent)]);
+  return builder.ifElse(
+    isAdjacent,
+    () => [load(builder, type, first)],
+    () => oneByOne(lanesOf(builder, addresses)),
+  )[0];
 }
 
 /** A lane that `mask` turns off gets the address of the spare slot, since its own may be wild. */
 export function addressesOf(builder: Builder, element: ScalarType, lanes: Lanes, mask?: Value): Value[] {
-  const first = builder.add(lanes.address, lanes.offset);
-  const stride = builder.mul(lanes.step, byteSize(element));
-  if (!mask && !lanes.scattered) return EACH_LANE.map((lane) => builder.add(first, builder.mul(stride, lane)));
-  let addresses = ramp(builder, first, stride);
-  if (lanes.scattered) addresses = builder.add(addresses, lanes.scattered);
-  if (mask) {
-    const spare = builder.value(cpu.Address, [builder.value(cpu.Scratch, [], { offset: 0 }, pointerType(i8))]);
-    addresses = builder.select(mask, addresses, builder.splat(spare, addresses.type));
+  if (!mask && !lanes.scattered) {
+    const [first, stride] = [builder.add(lanes.address, lanes.offset), builder.mul(lanes.step, byteSize(element))];
+    return EACH_LANE.map((lane) => builder.add(first, builder.mul(stride, lane)));
   }
-  return lanesOf(builder, addresses);
+  const addresses = addressVector(builder, element, lanes);
+  if (!mask) return lanesOf(builder, addresses);
+  const spare = builder.value(cpu.Address, [builder.value(cpu.Scratch, [], { offset: 0 }, pointerType(i8))]);
+  return lanesOf(builder, builder.select(mask, addresses, builder.splat(spare, addresses.type)));
+}
+
+function addressVector(builder: Builder, element: ScalarType, { address, offset, step, scattered }: Lanes): Value {
+  const regular = ramp(builder, builder.add(address, offset), builder.mul(step, byteSize(element)));
+  return scattered ? builder.add(regular, scattered) : regular;
 }
 
 /** The vector `first + step * lane`. */
