@@ -1,8 +1,5 @@
 #!/usr/bin/env node
-import module from "node:module";
-
-// From Node 22 on, this spares parsing the compiler again at every start.
-module.enableCompileCache?.();
+const { loadCommandLine } = require("./load.js");
 
 // A reader that has seen enough, such as `head`, closes the pipe.
 for (const stream of [process.stdout, process.stderr]) {
@@ -13,5 +10,7 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
-const { main } = await import("../dist/cli/main.js");
-process.exitCode = await main(process.argv.slice(2), process);
+const { main } = loadCommandLine();
+main(process.argv.slice(2), process).then((status) => {
+  process.exitCode = status;
+});

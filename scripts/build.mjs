@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { inlineEmbedded } from "./embedded.mjs";
+import { COMMAND_LINE_BUNDLE, writeCodeCache } from "./lib/command-line.mjs";
 import { pruneDeclarations } from "./lib/declarations.mjs";
 import { licencesOf } from "./lib/licences.mjs";
 import { node, root } from "./lib/process.mjs";
@@ -13,28 +14,24 @@ const bundledFiles = [];
 async function bundle(options) {
   const common = { absWorkingDir: root, bundle: true, format: "esm", target: "es2023", logLevel: "warning" };
   // esbuild prints its own errors.
-  const { metafile } = await build({ ...common, plugins: [inlineEmbedded], metafile: true, ...options }).catch(() =>
-    process.exit(1),
-  );
+  const plugins = [inlineEmbedded, ...(options.plugins ?? [])];
+  const { metafile } = await build({ ...common, ...options, plugins, metafile: true }).catch(() => process.exit(1));
   bundledFiles.push(...Object.keys(metafile.inputs));
 }
 
-/** Commander is CommonJS, and asks for Node's own modules with `require`. */
-const REQUIRE =
-  'import { createRequire as __createRequire } from "node:module";\nconst require = __createRequire(import.meta.url);';
-
 const STEPS = {
-  node: () =>
-    bundle({
+  async node() {
+    await bundle({
       platform: "node",
-      entryPoints: ["src/index.ts", "src/node/vite.ts", "src/cli/main.ts"],
+      entryPoints: ["src/index.ts", "src/node/vite.ts"],
       outbase: "src",
       outdir: "dist",
       splitting: true,
       chunkNames: "chunks/[name]-[hash]",
-      external: ["webgpu"],
-      banner: { js: REQUIRE },
-    }),
+    });
+    await bundle(COMMAND_LINE_BUNDLE);
+    await writeCodeCache();
+  },
   browser: () => bundle({ entryPoints: ["src/index.ts"], outdir: "dist/browser" }),
   playground: () =>
     bundle({

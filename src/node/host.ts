@@ -3,6 +3,7 @@ import { availableParallelism } from "node:os";
 import { DeviceError, messageOf } from "../runtime/errors.js";
 import type { Host } from "../runtime/host.js";
 import { startNodeWorker } from "../runtime/node-worker.js";
+import { importPackage } from "./import-package.js";
 
 /** Without these, Dawn hides subgroup matrices, and f16 on NVIDIA's Vulkan driver. */
 const DAWN_TOGGLES = ["allow_unsafe_apis", "vulkan_enable_f16_on_nvidia"];
@@ -30,10 +31,8 @@ export const host: Host = {
 };
 
 async function loadDawn(): Promise<GPU> {
-  // Through a variable, so that neither a bundler nor the type checker insists on an optional package.
-  const name = "webgpu";
   try {
-    const { create }: { create(flags: string[]): GPU } = await import(/* @vite-ignore */ name);
+    const { create } = await importPackage<{ create(flags: string[]): GPU }>("webgpu");
     return create([`enable-dawn-features=${DAWN_TOGGLES.join(",")}`]);
   } catch (error) {
     const missing = (error as { code?: string }).code === "ERR_MODULE_NOT_FOUND";
