@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { DeviceError, messageOf } from "../runtime/errors.js";
@@ -7,6 +8,9 @@ import { importPackage } from "./import-package.js";
 
 /** Without these, Dawn hides subgroup matrices, and f16 on NVIDIA's Vulkan driver. */
 const DAWN_TOGGLES = ["allow_unsafe_apis", "vulkan_enable_f16_on_nvidia"];
+
+/** The files through which Vulkan drivers reach their hardware on Linux. */
+const GPU_FILES = ["dri", "nvidiactl", "nvhost-gpu", "nvgpu", "dxg", "mali0", "kgsl-3d0"].map((name) => `/dev/${name}`);
 
 /** Some of Node's own modules take milliseconds to load, which most commands need not spend. */
 const loadBuiltin = createRequire(import.meta.url);
@@ -23,6 +27,8 @@ export const host: Host = {
     const v8: typeof import("node:v8") = loadBuiltin("node:v8");
     v8.setFlagsFromString("--experimental-wasm-relaxed-simd");
   },
+  // Dawn is slow to load, and writes warnings that cannot be switched off when it finds no driver.
+  lacksGpu: () => process.platform === "linux" && !GPU_FILES.some(existsSync),
   loadWebGpu() {
     dawn ??= loadDawn();
     return dawn;

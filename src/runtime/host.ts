@@ -22,6 +22,8 @@ export interface Host {
   startWorker(script: string, listener: WorkerListener): HostWorker;
   /** Switches relaxed SIMD on, in an engine that has it behind a flag. */
   enableRelaxedSimd?(): void;
+  /** The machine shows no sign of a GPU, so that `auto` need not ask WebGPU. */
+  lacksGpu?(): boolean;
   /** Throws a DeviceError that says what is missing, if there is no WebGPU. */
   loadWebGpu(): Promise<GPU>;
   /** What to try when WebGPU is there and has no adapter. */

@@ -21,7 +21,7 @@ export async function openEngine(host: Host, target: string, options: DeviceOpti
   }
   if (options.device) return WebGpuEngine.open(options.device, options);
   if (target === "webgpu") return WebGpuEngine.open(await requestDevice(await requestAdapter(host), options), options);
-  const hardware = await requestHardware(host, options);
+  const hardware = host.lacksGpu?.() ? undefined : await requestHardware(host, options);
   return hardware ? WebGpuEngine.open(hardware, options) : new WasmEngine(host, options);
 }
 

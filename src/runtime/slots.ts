@@ -18,7 +18,7 @@ interface Signature {
 type ScalarWriter = (block: DataView, at: number, value: Scalar) => boolean;
 
 /** Where the array of the parameter with this index starts, as the kernel counts. */
-export type AddressOf = (tensor: DeviceTensor, parameter: number) => number;
+type AddressOf = (tensor: DeviceTensor, parameter: number) => number;
 
 export type SlotWriter = (block: DataView, start: number, args: Arguments, addressOf: AddressOf) => void;
 

@@ -79,6 +79,15 @@ describe.each([...NATIVE_TARGETS, "interp"])("launches on %s", (target) => {
     );
   });
 
+  test("a launch that is still compiling keeps the arguments that it was given", async () => {
+    const device = await testDevice(target);
+    const [x, out] = [device.tensor([1, 1, 1, 1]), device.zeros(4)];
+    const [grid, args] = [[1], { x_ptr: x, y_ptr: out, out_ptr: out, BLOCK: 4 }];
+    for (args.n = 2; args.n <= 4; args.n++) device.launch(add, grid, args);
+    grid[0] = 0;
+    expect(await numbersOf(out)).toEqual([3, 3, 2, 1]);
+  });
+
   test("twelve inputs add up within eight bindings", async () => {
     const device = await testDevice(target, { portable: true });
     const names = range(12).map((k) => `x${k}`);

@@ -3,7 +3,7 @@
 import { onTestFinished } from "vitest";
 import wabt from "wabt";
 import { host as nodeHost } from "#host";
-import { RuntimeDevice } from "../../src/runtime/device.js";
+import { RuntimeDevice, snapshot } from "../../src/runtime/device.js";
 import { andThen } from "../../src/runtime/engine.js";
 import { resolveGrid } from "../../src/runtime/grid.js";
 import { openEngine } from "../../src/runtime/open.js";
@@ -17,11 +17,13 @@ class HandDevice extends RuntimeDevice {
   createLauncher(kernel) {
     let loaded = null;
     return {
-      launch: (grid, args) =>
-        andThen(loaded ?? this.engine.load(kernel.codeFor(this.engine.target)), (executable) => {
+      launch: (...call) => {
+        const { grid, args } = snapshot(...call);
+        return andThen(loaded ?? this.engine.load(kernel.codeFor(this.engine.target)), (executable) => {
           loaded = executable;
           return executable.run(resolveGrid(kernel.name, grid, args), args);
-        }),
+        });
+      },
     };
   }
 }

@@ -15,7 +15,7 @@ async function applicationDevice() {
 }
 
 describe("auto", () => {
-  const hostWith = (loadWebGpu) => ({ ...host, loadWebGpu });
+  const hostWith = (loadWebGpu) => ({ ...host, lacksGpu: undefined, loadWebGpu });
   const withAdapter = (adapter) => hostWith(async () => ({ requestAdapter: async () => adapter }));
 
   test("is wasm without WebGPU, without an adapter, or with a software one", async () => {
@@ -28,6 +28,12 @@ describe("auto", () => {
     ];
     for (const each of hosts) expect((await handDevice("auto", {}, each)).target).toBe("wasm");
     expect(requestDevice).not.toHaveBeenCalled();
+  });
+
+  test("does not load WebGPU on a machine with no GPU", async () => {
+    const loadWebGpu = vi.fn();
+    expect((await handDevice("auto", {}, { ...host, lacksGpu: () => true, loadWebGpu })).target).toBe("wasm");
+    expect(loadWebGpu).not.toHaveBeenCalled();
   });
 
   test.runIf(machineHas.webgpu)("is webgpu with a hardware adapter", async () => {
@@ -93,6 +99,19 @@ describe.runIf(machineHas.webgpu)("WebGPU", () => {
     }
     expect(await x.read()).toEqual(Int32Array.of(expected));
     expect(submit.mock.calls.length).toBeLessThan(30);
+    expect(createBindGroup).toHaveBeenCalledOnce();
+  });
+
+  test("a disposed tensor's buffer serves the next of its size, zeroed in turn with the launches", async () => {
+    const gpu = await applicationDevice();
+    const device = await handDevice("webgpu", { device: gpu });
+    const createBindGroup = vi.spyOn(gpu, "createBindGroup");
+    for (let n = 1; n <= 20; n++) {
+      const x = n % 4 === 1 ? device.tensor([0], "i32") : device.zeros(1, "i32");
+      await device.launch(step, [1], { x, n });
+      if (n % 5 === 0) expect(await x.read()).toEqual(Int32Array.of(n));
+      x.dispose();
+    }
     expect(createBindGroup).toHaveBeenCalledOnce();
   });
 
@@ -165,7 +184,7 @@ describe.runIf(machineHas.webgpu)("WebGPU", () => {
     const { stream, faults } = device.engine.gpu;
     let most = 0;
     for (let round = 0; round < 5000; round++) {
-      const x = device.zeros(64, "i32");
+      const x = device.zeros(1 + (round % 500), "i32");
       await device.launch(step, [1], { x, n: round });
       x.dispose();
       most = Math.max(most, stream.retired.length + faults.backlog);

@@ -3,6 +3,7 @@ import { DeviceError, formatBytes } from "../errors.js";
 import { roundDown, roundUp } from "../numbers.js";
 import type { Faults } from "./faults.js";
 import { MAP_READ, STORAGE_USAGE, USAGE, WORD_BYTES } from "./flags.js";
+import type { Spares } from "./spares.js";
 import type { CommandStream } from "./stream.js";
 
 /** What the parts of a WebGPU engine share. */
@@ -10,12 +11,15 @@ export interface Gpu {
   readonly device: GPUDevice;
   readonly faults: Faults;
   readonly stream: CommandStream;
+  readonly spares: Spares;
 }
 
+const ids = new WeakMap<GPUBuffer, number>();
 let lastId = 0;
 
 export class GpuAllocation implements Allocation {
-  readonly id = ++lastId;
+  /** Stands for the buffer. */
+  readonly id: number;
   /** The bytes of the buffer that a kernel sees. */
   readonly size: number;
   readonly aligned: boolean;
@@ -27,6 +31,8 @@ export class GpuAllocation implements Allocation {
     private readonly byteLength: number,
     readonly owner: "tilec" | "application",
   ) {
+    this.id = ids.get(buffer) ?? ++lastId;
+    ids.set(buffer, this.id);
     this.size = roundDown(buffer.size, WORD_BYTES);
     this.aligned = this.size % VECTOR_BYTES === 0;
   }
@@ -36,7 +42,10 @@ export class GpuAllocation implements Allocation {
     gpu.faults.checkNotLost(subject);
     const size = roundUp(Math.max(byteLength, 1), VECTOR_BYTES);
     checkSize(gpu.device, size);
-    const buffer = gpu.faults.watch(subject, () => gpu.device.createBuffer({ size, usage: STORAGE_USAGE }));
+    // A buffer whose allocation failed looks like any other, so after a fault no spare is trusted.
+    if (gpu.faults.everSeen) gpu.spares.trim(0);
+    const buffer =
+      gpu.spares.take(size) ?? gpu.faults.watch(subject, () => gpu.device.createBuffer({ size, usage: STORAGE_USAGE }));
     return new GpuAllocation(gpu, buffer, byteLength, "tilec");
   }
 
@@ -81,7 +90,7 @@ export class GpuAllocation implements Allocation {
   }
 
   free(): void {
-    if (this.owner === "tilec") this.gpu.stream.retire(this.buffer);
+    if (this.owner === "tilec") this.gpu.spares.give(this.buffer);
   }
 
   /** Only an application's buffer can lack one. */

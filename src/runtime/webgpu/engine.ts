@@ -7,6 +7,7 @@ import { type Gpu, GpuAllocation } from "./buffers.js";
 import { createPipeline, GpuExecutable } from "./executable.js";
 import { Faults } from "./faults.js";
 import { Packer } from "./packing.js";
+import { Spares } from "./spares.js";
 import { CommandStream } from "./stream.js";
 
 export class WebGpuEngine implements Engine<WgslKernel> {
@@ -23,7 +24,8 @@ export class WebGpuEngine implements Engine<WgslKernel> {
     private readonly ownsDevice: boolean,
   ) {
     const faults = new Faults(device);
-    this.gpu = { device, faults, stream: new CommandStream(device, faults) };
+    const stream = new CommandStream(device, faults);
+    this.gpu = { device, faults, stream, spares: new Spares(stream) };
     this.packer = new Packer(this.gpu);
     this.description = describeAdapter(device.adapterInfo);
   }
@@ -51,9 +53,10 @@ export class WebGpuEngine implements Engine<WgslKernel> {
   }
 
   async close(): Promise<void> {
-    const { device, stream } = this.gpu;
+    const { device, stream, spares } = this.gpu;
     stream.close();
     this.packer.close();
+    spares.trim(0);
     await device.queue.onSubmittedWorkDone().catch(() => undefined);
     if (this.ownsDevice) device.destroy();
   }

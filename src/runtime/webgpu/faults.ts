@@ -4,6 +4,7 @@ const SCOPES: readonly GPUErrorFilter[] = ["validation", "out-of-memory", "inter
 
 /** WebGPU skips faulty work in silence and reports it later, if asked. This asks, so that no fault looks like zeros. */
 export class Faults {
+  everSeen = false;
   private readonly unanswered = new Set<Promise<void>>();
   private first: DeviceError | undefined;
   private loss: string | undefined;
@@ -35,7 +36,9 @@ export class Faults {
     const { result, error } = this.capture(work);
     const answer = error.then((message) => {
       this.unanswered.delete(answer);
-      if (message !== undefined) this.first ??= new DeviceError(`${subject}: ${message}`);
+      if (message === undefined) return;
+      this.everSeen = true;
+      this.first ??= new DeviceError(`${subject}: ${message}`);
     });
     this.unanswered.add(answer);
     return result;

@@ -6,7 +6,7 @@ import { USAGE } from "./flags.js";
 
 /** Room for the argument blocks of one submission. */
 const UNIFORM_BYTES = 65536;
-/** After a wait the GPU is idle, so the first batch is small. Batches then double, up to this many launches. */
+/** After a wait the GPU is idle, so the first batch is small. Batches then double, up to this many commands. */
 const MAX_BATCH = 64;
 /** The host waits for the GPU when it is this many submissions or error reports ahead, which keeps memory flat. */
 const MAX_LEAD = 64;
@@ -20,7 +20,7 @@ export interface Copy {
   readonly size: number;
 }
 
-export interface Dispatch {
+interface Dispatch {
   readonly kind: "dispatch";
   readonly kernel: string;
   readonly pipeline: GPUComputePipeline;
@@ -29,6 +29,8 @@ export interface Dispatch {
   readonly workgroups: GridSize;
 }
 
+type Command = Copy | Dispatch | { readonly kind: "clear"; readonly buffer: GPUBuffer };
+
 /** Collects commands, and submits them in batches: when a batch is full, when a result is needed, or when idle. */
 export class CommandStream {
   /** Every submission reuses this buffer, since the queue orders its writes with the work. */
@@ -36,7 +38,7 @@ export class CommandStream {
   readonly blocks = new DataView(new ArrayBuffer(UNIFORM_BYTES));
   private readonly blockAlignment: number;
   private blockBytesUsed = 0;
-  private commands: (Copy | Dispatch)[] = [];
+  private commands: Command[] = [];
   private retired: GPUBuffer[] = [];
   private batchSize = 1;
   private submissions = 0;
@@ -60,8 +62,8 @@ export class CommandStream {
     return offset;
   }
 
-  add(command: Copy | Dispatch): void {
-    this.commands.push(command);
+  add(command: Command): void {
+    if (this.commands.push(command) >= MAX_BATCH) this.flush();
   }
 
   /** Destroys a buffer once no command that is still here can need it. */
@@ -119,15 +121,16 @@ export class CommandStream {
     await this.faults.settle();
   }
 
-  private encode(commands: readonly (Copy | Dispatch)[]): GPUCommandBuffer {
+  private encode(commands: readonly Command[]): GPUCommandBuffer {
     const encoder = this.device.createCommandEncoder();
     let pass: GPUComputePassEncoder | undefined;
     let pipeline: GPUComputePipeline | undefined;
     for (const command of commands) {
-      if (command.kind === "copy") {
+      if (command.kind !== "dispatch") {
         pass?.end();
         pass = pipeline = undefined;
-        encoder.copyBufferToBuffer(command.from, command.fromOffset, command.to, command.toOffset, command.size);
+        if (command.kind === "clear") encoder.clearBuffer(command.buffer);
+        else encoder.copyBufferToBuffer(command.from, command.fromOffset, command.to, command.toOffset, command.size);
         continue;
       }
       pass ??= encoder.beginComputePass();
@@ -141,8 +144,8 @@ export class CommandStream {
   }
 }
 
-function subjectOf(commands: readonly (Copy | Dispatch)[]): string {
+function subjectOf(commands: readonly Command[]): string {
   const kernels = new Set<string>();
   for (const command of commands) if (command.kind === "dispatch") kernels.add(command.kernel);
-  return kernels.size === 0 ? "reading a tensor" : `kernel '${[...kernels].join("' or '")}'`;
+  return kernels.size === 0 ? "accessing a tensor" : `kernel '${[...kernels].join("' or '")}'`;
 }
