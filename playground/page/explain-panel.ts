@@ -18,7 +18,7 @@ import { describeProblem } from "./problems.js";
 const WORK_BASIS: Readonly<Record<Work["basis"], string>> = {
   launch: "The launch does",
   sample: "The launch does about",
-  program: "One program, with each loop taken once, does",
+  program: "By an estimate from its code, one program does",
 };
 
 const hint = (...children: Child[]): HTMLElement => html("p", { class: "hint" }, ...children);

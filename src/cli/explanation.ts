@@ -14,6 +14,7 @@ import type {
   Trace,
   Work,
 } from "../tools/explain/report.js";
+import { ASSUMED_TRIPS } from "../tools/explain/report.js";
 import { counted, formatSize, roughly, withCommas } from "../tools/words.js";
 import { table } from "./terminal.js";
 
@@ -115,7 +116,7 @@ function workLines(work: Work, trace: Trace | undefined, style: Style): string[]
   const basis = {
     launch: "the whole launch",
     sample: `the whole launch, estimated from ${counted(trace?.tracedPrograms ?? 0, "program")}`,
-    program: "one program, with every lane on and each loop taken once",
+    program: `one program, with every lane on and ${ASSUMED_TRIPS} trips for a loop of unknown length`,
   };
   const limits = work.rooflines.map(({ machine, ridge, limit }) => [
     `on a ${machine.toUpperCase()}`,

@@ -44,7 +44,8 @@ export function writeOutputs(outputs: readonly OutputFile[], { streams }: Termin
 }
 
 export function isSameFile(a: string, b: string): boolean {
-  return fs.existsSync(a) && fs.existsSync(b) && fs.realpathSync.native(a) === fs.realpathSync.native(b);
+  const [first, second] = [a, b].map((path) => fs.existsSync(path) && fs.statSync(path, { bigint: true }));
+  return first && second && first.isFile() && first.dev === second.dev && first.ino === second.ino;
 }
 
 /** Writes every file beside its place before it renames any, so that a failure leaves the old ones as they were. */

@@ -1,5 +1,6 @@
 // From FILE and the kernel flags to a kernel.
 import { parseConstant } from "../frontend/index.js";
+import { CompileError } from "../ir/diagnostics.js";
 import { type JitKernel, type JitProgram, load } from "../jit/index.js";
 import { diskResolver } from "../node/imports.js";
 import { readFile, STANDARD_STREAM } from "./files.js";
@@ -7,6 +8,10 @@ import type { KernelFlags, SourceFlags } from "./flags.js";
 import type { Terminal } from "./terminal.js";
 
 export async function readProgram(file: string, { include }: SourceFlags, terminal: Terminal): Promise<JitProgram> {
+  if (/\.(wgsl|wat|wasm|m?js|npy)$/i.test(file)) {
+    const help = "give Triton source (.tk, .py), a .ttir file, or the dump of a stage up to low";
+    throw new CompileError(`${file} is not a kind of file that tilec compiles`, undefined, help);
+  }
   const [fileName, source] =
     file === STANDARD_STREAM ? ["<stdin>", await terminal.readInput()] : [file, readFile(file)];
   return load(source, { fileName, resolveImport: diskResolver(include) });

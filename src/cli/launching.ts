@@ -28,11 +28,12 @@ export async function readLaunch(file: string, flags: LaunchFlags, terminal: Ter
 
 /** Opens the device that the flags name, with the tuning file's choices, and writes those back after `work`. */
 export async function withDevice<T>(
-  { target, threads, portable, tuning }: LaunchFlags,
+  { kernel }: HostLaunch,
+  { target = "auto", threads, portable, tuning }: LaunchFlags,
   terminal: Terminal,
   work: (device: JitDevice) => Promise<T>,
 ): Promise<T> {
-  const device = await openDevice(target, { threads, portable });
+  const device = await openDevice(target === "auto" ? kernel.ownTarget : target, { threads, portable });
   try {
     if (tuning !== undefined && existsSync(tuning)) loadTuning(device, tuning);
     const result = await work(device);

@@ -8,7 +8,6 @@ import { describeValue } from "../runtime/errors.js";
 import { type AheadOfTime, aheadOfTime } from "./ahead-of-time.js";
 import { mapValues, toConstant } from "./constants.js";
 import { EMIT_STAGES, type EmitStage } from "./emit-stages.js";
-import { IrKernel } from "./ir-kernel.js";
 import { JitKernel } from "./kernel.js";
 import { advance, buildModule } from "./lowering.js";
 import { moduleCode, moduleDeclarations } from "./module-text.js";
@@ -146,8 +145,8 @@ export function prepare(base: JitKernel, options: CompileOptions): Request {
   return { kernel, plan, targets: targetsOf(kernel, options) };
 }
 
-function targetsOf({ definition }: JitKernel, options: CompileOptions): readonly Target["kind"][] {
-  const only = options.target ?? (definition instanceof IrKernel ? definition.module.attrs.target?.kind : undefined);
+function targetsOf({ ownTarget }: JitKernel, options: CompileOptions): readonly Target["kind"][] {
+  const only = options.target ?? ownTarget;
   return only === undefined ? TARGET_KINDS : [oneOf("target", only, TARGET_KINDS)];
 }
 

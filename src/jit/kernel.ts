@@ -1,7 +1,9 @@
+import type { Target } from "../abi/target.js";
 import type { ParameterType } from "../abi/types.js";
 import type { Binding, Constexprs, Kernel, KernelParameter } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
 import { expandComposites } from "./composites.js";
+import { IrKernel } from "./ir-kernel.js";
 import { aliasRoot, parameterNamed, parseSignature, type Signature } from "./signature.js";
 
 /** What the command line's kernel flags fix, for compiling and launching alike. */
@@ -50,6 +52,11 @@ export class JitKernel {
 
   get parameters(): readonly KernelParameter[] {
     return this.definition.parameters;
+  }
+
+  /** A dump from `layout` on runs on one target only. */
+  get ownTarget(): Target["kind"] | undefined {
+    return this.definition instanceof IrKernel ? this.definition.module.attrs.target?.kind : undefined;
   }
 
   /** A parameter has this name, or a constant of the module that the kernel reads. */

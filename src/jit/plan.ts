@@ -20,9 +20,13 @@ export interface LaunchPlan extends Reference {
 /** The tensors must be those of an interpreter device. An autotuned kernel takes its first config. */
 export function planLaunch(kernel: JitKernel, grid: Grid, args: Arguments): LaunchPlan {
   const given = givenArguments(kernel, args);
-  const { variant, added } = bindLaunch(kernel, args, given, candidateConfigs(kernel, given)[0]);
+  const config = candidateConfigs(kernel, given).at(0);
+  const { variant, added } = bindLaunch(kernel, args, given, config);
   const all = withAdded(args, added);
   const reference = referenceFor(kernel, variant);
   const values = referenceValues(reference, all);
+  for (const [index, value] of values.entries()) {
+    if (value instanceof Uint8Array && config?.zeroed.includes(reference.parameters[index].name)) value.fill(0);
+  }
   return { ...reference, grid: resolveGrid(kernel.name, grid, all), constexprs: variant.constexprs, values, variant };
 }

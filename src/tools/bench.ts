@@ -17,7 +17,7 @@ import { sampleLaunch } from "./explain/sampling.js";
 import { type CompleteLaunch, upload } from "./launch.js";
 import { planReference } from "./reference.js";
 
-/** The rates are absent for a kernel whose programs are too long to count their work. */
+/** The rates are absent where the interpreter cannot count the work: for a late dump, or for very long programs. */
 export interface Speed {
   readonly ms: number;
   readonly gbPerSecond?: number;
@@ -64,8 +64,9 @@ export async function bench(
   await options.afterFirstRun?.(args);
 
   const { constexprs, trials, grid } = prepared;
-  const chosen = await analyse(launch, launch.kernel.with({ constexprs: withoutArguments(constexprs, launch) }));
-  const restore = restorer(launch, args, chosen);
+  const kernel = launch.kernel.with({ constexprs: withoutArguments(constexprs, launch) });
+  const chosen = kernel.ownTarget ? undefined : await analyse(launch, kernel);
+  const restore = chosen && restorer(launch, args, chosen);
   const { times, launches } = await measure(device, prepared.run, restore);
   const configs: ConfigResult[] = [];
   for (const trial of trials) configs.push(await resultOf(trial, launch));
@@ -75,11 +76,11 @@ export async function bench(
     device: device.description,
     grid: shortId(grid, grid),
     constexprs: mapValues(constexprs, formatConstant),
-    ...speedOf(times[times.length >> 1], chosen.work),
+    ...speedOf(times[times.length >> 1], chosen?.work),
     fastestMs: times[0],
     slowestMs: times[times.length - 1],
     launches,
-    work: chosen.work,
+    work: chosen?.work,
     configs,
   };
 }

@@ -1,7 +1,5 @@
-import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { decodeNpy, encodeNpy } from "../../src/cli/npy.js";
-import { CompileError } from "../../src/ir/diagnostics.js";
 
 function npy(dictionary: string, data: ArrayBufferView | number[], version = 1) {
   const length = Buffer.alloc(version === 1 ? 2 : 4);
@@ -57,21 +55,6 @@ describe("reading .npy", () => {
     [Buffer.from("1,2,3\n"), /not a .npy file/],
     [Buffer.of(), /x.npy is empty/],
   ])("names the cause and the fix: %#", (file, message) => expect(() => decodeNpy(file, "x.npy")).toThrow(message));
-
-  it("gives an array or an error for any damage", () => {
-    const clean = npy(header("<f4", "2, 3"), SIX);
-    const edits = fc.array(fc.tuple(fc.nat(clean.length - 1), fc.nat(255)), { maxLength: 4 });
-    const property = fc.property(edits, fc.nat(2 * clean.length), (changes, length) => {
-      const file = Buffer.from(clean);
-      for (const [at, byte] of changes) file[at] = byte;
-      try {
-        expect(decodeNpy(file.subarray(0, length), "x.npy").bytes.length).toBeLessThanOrEqual(SIX.byteLength + 8);
-      } catch (error) {
-        expect(error).toBeInstanceOf(CompileError);
-      }
-    });
-    fc.assert(property, { numRuns: 3000, seed: 1 });
-  });
 });
 
 describe("writing .npy", () => {

@@ -66,6 +66,15 @@ describe("run", () => {
     );
   });
 
+  test("runs and times a late dump on its own target, and refuses finished code", async () => {
+    enterFolder();
+    await tilec("compile add.tk -D BLOCK=4 --target wasm --dump-dir .");
+    const flags = `--grid 1 ${addFlags(4, 4).replace("-D BLOCK=4", "")}`;
+    expect((await tilec(`run add.wasm.low ${flags}`)).stdout).toContain("[1, 2, 3, 4]");
+    expect((await tilec(`bench add.wasm.low ${flags}`)).stdout).toContain("? GB/s");
+    expect((await tilec(`run add.wasm ${flags}`)).stderr).toContain("not a kind of file that tilec compiles");
+  });
+
   test("tunes under a grid expression and keeps the choice, but takes the first config under plain numbers", async () => {
     enterFolder({ "mm.tk": readProjectFile("examples/matmul.tk") });
     const line =

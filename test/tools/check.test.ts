@@ -154,6 +154,14 @@ describe("comparing the targets", () => {
   });
 });
 
+test("the interpreter too gets what a config's pre_hook zeroes", async () => {
+  const config = 'triton.Config({}, pre_hook=lambda args: args["out"].zero_())';
+  const source = `@triton.autotune([${config}], key=[])\n${kernelWith("tl.atomic_add(out + i, 1.0)")}`;
+  expect(await check(launchOf(source, "2", "x=ones:4 out=ones:4"), { targets: ["wasm"] })).toMatchObject({
+    passed: true,
+  });
+});
+
 test("the command exits with 0 for a warning and 1 for an error", async () => {
   const run = (input, grid) => tilec(`check - --target wasm --grid ${grid} ${addFlags(5, 4)} --json`, { input });
   expect(await run(ADD_SOURCE, 1)).toMatchObject({

@@ -30,6 +30,12 @@ describe("offsets and masks", () => {
     expect(work).toMatchObject({ basis: "program", flops: 4, bytesRead: 32, bytesWritten: 16 });
   });
 
+  test("take a guess at a missing tile size, and ask for what they cannot guess", async () => {
+    expect((await explain(launchOf(add, "1", "n=4"))).notes).toContain("BLOCK=64 is assumed; choose with -D");
+    const typed = "@triton.jit\ndef k(x, T: tl.constexpr):\n    tl.store(x, tl.load(x).to(T))";
+    await expect(explain(launchOf(typed, "1", ""))).rejects.toThrow("-D T=VALUE");
+  });
+
   test("give up on a kernel that never ends", async () => {
     const endless = kernelWith("while tl.load(x) == 0: tl.store(out, 1.0)");
     const { trace, notes } = await explain(launchOf(endless, "1", "x=zeros:1 out=zeros:1"), { target: "wasm" });
@@ -67,6 +73,11 @@ describe("work", () => {
   test("is scaled up from a sample of a long launch", async () => {
     const { work } = await explain(launchOf(add, "cdiv(n, BLOCK)", "BLOCK=1024 n=1000000001"), { target: "wasm" });
     expect(work).toMatchObject({ basis: "sample", flops: 1000000001, bytesWritten: 4000000004 });
+  });
+
+  test("is dominated by a loop even without arguments", async () => {
+    const { work } = await explain(launchOf(example("matmul.tk"), undefined, "BM=64 BN=64 BK=16"), { target: "wasm" });
+    expect(work).toMatchObject({ basis: "program", intensity: expect.closeTo(15.5, 1) });
   });
 
   test("moves towards compute as a matmul's tiles grow", async () => {

@@ -14,7 +14,7 @@ export async function bench(file: string, flags: LaunchFlags, terminal: Terminal
   const onProgress = (progress: TuningProgress): void => {
     if (terminal.streams.stderr.isTTY || progress.step === "compiling") terminal.progress(describeProgress(progress));
   };
-  const report = await withDevice(flags, terminal, (device) =>
+  const report = await withDevice(launch, flags, terminal, (device) =>
     benchLaunch(launch, device, {
       onProgress,
       afterFirstRun: (args) => saveArrays(flags, terminal, (name) => download(launch, args, name)),

@@ -7,6 +7,7 @@ import type { Terminal } from "../terminal.js";
 
 export async function explain(file: string, flags: LaunchFlags, terminal: Terminal): Promise<number> {
   const launch = await readLaunch(file, flags, terminal);
+  if (flags.save) terminal.note("explain does not run the whole launch, so nothing is saved");
   const target = flags.target === "wasm" || flags.target === "webgpu" ? flags.target : undefined;
   const explanation = await explainLaunch(launch, { target });
   if (flags.json) terminal.printJson(explanation);

@@ -12,7 +12,7 @@ export async function run(file: string, flags: LaunchFlags, terminal: Terminal):
   const onProgress = (progress: TuningProgress): void => {
     if (streams.stderr.isTTY) terminal.progress(describeProgress(progress));
   };
-  await withDevice(flags, terminal, async (device) => {
+  await withDevice(launch, flags, terminal, async (device) => {
     const args = upload(launch, device);
     const prepared = await device.prepare(launch.kernel, launch.grid, args, { onProgress });
     terminal.progress();

@@ -69,10 +69,13 @@ export interface ProgramFootprint {
   readonly cacheLines: number;
 }
 
+/** Enough for the body of a loop to outweigh what is around it, as it does in a launch of any size. */
+export const ASSUMED_TRIPS = 64;
+
 export interface Work {
   /**
    * `launch` counts every program, and `sample` scales some of them up to the grid. `program` is one program, read
-   * from the code with every lane on and every loop taken once.
+   * from the code with every lane on and ASSUMED_TRIPS for a loop of unknown length.
    */
   readonly basis: "launch" | "sample" | "program";
   readonly flops: number;

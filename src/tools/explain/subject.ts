@@ -1,9 +1,9 @@
 // Makes the most of the arguments that were given.
 import { dtypeOf, isArrayType, type ParameterType } from "../../abi/types.js";
 import type { Constant } from "../../frontend/index.js";
-import { typeOfDType } from "../../ir/index.js";
+import { CompileError, typeOfDType } from "../../ir/index.js";
 import { aheadOfTime } from "../../jit/ahead-of-time.js";
-import { type JitKernel, type LaunchPlan, toPythonArguments } from "../../jit/index.js";
+import { type JitKernel, type LaunchPlan, lowerKernel, toPythonArguments } from "../../jit/index.js";
 import type { Variant } from "../../jit/variant.js";
 import { type HostLaunch, missingFlags, requireComplete } from "../launch.js";
 import { planReference } from "../reference.js";
@@ -16,7 +16,27 @@ export interface Subject {
   readonly notes: readonly string[];
 }
 
+/** Most constexprs are the sizes of tiles, and most kernels take this one. */
+const ASSUMED_SIZE = 64n;
+
 export async function subjectOf(launch: HostLaunch): Promise<Subject> {
+  const missing = missingFlags(launch);
+  const open = launch.kernel.parameters.filter(({ name, constexpr }) => constexpr && missing.has(name));
+  if (open.length === 0) return withConstexprs(launch);
+  const kernel = launch.kernel.with({ constexprs: Object.fromEntries(open.map(({ name }) => [name, ASSUMED_SIZE])) });
+  try {
+    const subject = await withConstexprs({ ...launch, kernel });
+    lowerKernel(subject.kernel, "ttir", { variant: subject.variant });
+    const note = `${open.map(({ name }) => `${name}=${ASSUMED_SIZE}`).join(", ")} is assumed; choose with -D`;
+    return { ...subject, notes: [note, ...subject.notes] };
+  } catch (error) {
+    if (!(error instanceof CompileError)) throw error;
+    // The guess was no good, and this asks for the values.
+    return withConstexprs(launch);
+  }
+}
+
+async function withConstexprs(launch: HostLaunch): Promise<Subject> {
   const missing = missingFlags(launch);
   const types = inferTypes(launch, [...missing.keys()]);
   const isNeeded = (name: string): boolean =>

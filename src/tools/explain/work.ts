@@ -6,6 +6,7 @@ import {
   elementCount,
   elementOf,
   math,
+  numberOf,
   type Op,
   type Shape,
   scf,
@@ -15,7 +16,7 @@ import {
   type Value,
   view,
 } from "../../ir/index.js";
-import type { Roofline, Work } from "./report.js";
+import { ASSUMED_TRIPS, type Roofline, type Work } from "./report.js";
 
 export interface Counts {
   flops: number;
@@ -47,7 +48,7 @@ export function addCounts(total: Counts, counts: Counts, times = 1): Counts {
   return total;
 }
 
-/** One pass through a block with every lane on, each loop taken once, and the busier arm of each branch. */
+/** One pass through a block with every lane on, each loop as often as `tripsOf` says, and the busier arm of each branch. */
 export function countStatically(block: Block): Counts {
   const total = noCounts();
   const weight = ({ flops, bytesRead, bytesWritten }: Counts): number => flops + bytesRead + bytesWritten;
@@ -56,9 +57,16 @@ export function countStatically(block: Block): Counts {
     if (view.isAccess(op)) countBytes(total, op, elementCount(shapeOf(op.operands[0].type)));
     if (hasCombiner(op)) continue;
     const regions = op.regions.map(countStatically).sort((a, b) => weight(b) - weight(a));
-    for (const counts of op.is(scf.If) ? regions.slice(0, 1) : regions) addCounts(total, counts);
+    for (const counts of op.is(scf.If) ? regions.slice(0, 1) : regions) addCounts(total, counts, tripsOf(op));
   }
   return total;
+}
+
+function tripsOf(op: Op): number {
+  if (op.is(scf.If)) return 1;
+  const [start, end, step] = op.is(scf.For) ? op.operands.map(numberOf) : [];
+  if (start === undefined || end === undefined || !step) return ASSUMED_TRIPS;
+  return Math.max(0, Math.ceil((end - start) / step));
 }
 
 /** Counts what a program does as the interpreter runs it. Lanes that only pad a tile are not work. */
