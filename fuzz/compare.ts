@@ -1,7 +1,7 @@
-import { type JitDevice, type JitKernel, load, openDevice } from "../src/jit/index.js";
+import { compile, type JitDevice, type JitKernel, load, openDevice } from "../src/jit/index.js";
 import type { DeviceOptions } from "../src/runtime/api.js";
 import { decodeElements } from "../src/runtime/elements.js";
-import { type Allocation, initialBytes, type Sample } from "./sample.js";
+import { type Allocation, initialBytes, parameterTypeIn, type Sample } from "./sample.js";
 
 /** Each way to run a kernel that is compared with the reference. */
 const CONFIGURATIONS = {
@@ -56,7 +56,8 @@ export class Comparison {
     const failures: Failure[] = [];
     for (const where of ran) {
       try {
-        const message = difference(sample, expected, await this.run(kernel, sample, where));
+        const variant = sample.aheadOfTime && where === "wasm-strict" ? compiledAhead(kernel) : kernel;
+        const message = difference(sample, expected, await this.run(variant, sample, where));
         if (message) failures.push({ where, kind: "mismatch", message });
       } catch (error) {
         failures.push(thrown(where, error));
@@ -82,6 +83,7 @@ export class Comparison {
     try {
       const args = Object.entries(sample.args).map(([name, arg]) => {
         if (typeof arg === "number") return [name, arg];
+        if ("value" in arg) return [name, arg.value];
         const { guard, length } = sample.allocations[arg.allocation];
         return [name, tensors[arg.allocation].subarray(guard + arg.from, guard + length)];
       });
@@ -101,10 +103,15 @@ export class Comparison {
   }
 }
 
-export function kernelOf({ source, args }: Sample): JitKernel {
-  const integers = Object.keys(args).filter((name) => typeof args[name] === "number");
-  const signature = integers.map((name) => `${name}=i32`).join();
-  return load(source, { fileName: "fuzz.tk" }).kernel("kernel").with({ signature });
+export function kernelOf(sample: Sample): JitKernel {
+  const signature = Object.entries(sample.args).map(([name, arg]) => `${name}=${parameterTypeIn(sample, arg)}`);
+  return load(sample.source, { fileName: "fuzz.tk" }).kernel("kernel").with({ signature: signature.join() });
+}
+
+function compiledAhead(kernel: JitKernel): JitKernel {
+  return load(compile(kernel, { emit: "views" }), { fileName: "fuzz.views" })
+    .kernel()
+    .with({ verify: kernel.settings.verify });
 }
 
 function thrown(where: Failure["where"], error: unknown): Failure {

@@ -1,5 +1,5 @@
 import { encodeFloat, FLOAT_FORMATS, type NarrowFloat } from "../src/abi/floats.js";
-import { BYTES_PER_ELEMENT, type DType } from "../src/abi/types.js";
+import { BYTES_PER_ELEMENT, type DType, type ParameterType } from "../src/abi/types.js";
 import { seededRandom } from "./choices.js";
 
 /** Memory with guard elements on both sides. Its first contents follow from its name. */
@@ -12,16 +12,24 @@ export interface Allocation {
   readonly approximate?: boolean;
 }
 
-/** An integer, or an allocation from some element on. */
-export type SampleArgument = number | { readonly allocation: string; readonly from: number };
+/** An i32, a number of another type, or an allocation from some element on. */
+export type SampleArgument =
+  number | { readonly dtype: DType; readonly value: number } | { readonly allocation: string; readonly from: number };
 
 /** A kernel named `kernel`, with one launch of it. */
 export interface Sample {
   readonly source: string;
   readonly grid: readonly number[];
   readonly numWarps?: number;
+  /** The strict WebAssembly is compiled from the types alone, by way of a dump, as for `tilec compile`. */
+  readonly aheadOfTime?: boolean;
   readonly allocations: Readonly<Record<string, Allocation>>;
   readonly args: Readonly<Record<string, SampleArgument>>;
+}
+
+export function parameterTypeIn({ allocations }: Sample, arg: SampleArgument): ParameterType {
+  if (typeof arg === "number") return "i32";
+  return "dtype" in arg ? arg.dtype : `*${allocations[arg.allocation].dtype}`;
 }
 
 /** Floats in memory start as whole numbers of at most this size. */

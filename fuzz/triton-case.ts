@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { BYTES_PER_ELEMENT } from "../src/abi/types.js";
 import { encodeNpy } from "../src/cli/npy.js";
 import { type Memory, TOLERANCE } from "./compare.js";
-import { initialBytes, type Sample } from "./sample.js";
+import { initialBytes, parameterTypeIn, type Sample } from "./sample.js";
 
 /** Writes a conformance case, in which the interpreter's results are the expected ones, for real Triton to check. */
 export function writeTritonCase(folder: string, sample: Sample, expected: Memory): void {
@@ -15,9 +15,10 @@ export function writeTritonCase(folder: string, sample: Sample, expected: Memory
     return file;
   };
   const args = Object.entries(sample.args).map(([name, arg]) => {
-    if (typeof arg === "number") return [name, { type: "i32", value: arg }];
+    const type = parameterTypeIn(sample, arg);
+    if (typeof arg === "number") return [name, { type, value: arg }];
+    if ("value" in arg) return [name, { type, value: arg.value }];
     const allocation = sample.allocations[arg.allocation];
-    const type = `*${allocation.dtype}`;
     if (arg.allocation !== name) return [name, { type, alias: arg.allocation }];
     const file = writeArray(`${name}.npy`, name, initialBytes(name, allocation));
     return [name, { type, file, expect: writeArray(`${name}.expected.npy`, name, expected[name]) }];

@@ -48,7 +48,7 @@ const AXIS_FORMS: Readonly<Record<string, Form<Axis, AxisIndex>>> = {
     weight: () => 8,
     write({ size, lanes }, kernel) {
       const start = scalarIndex(kernel, [size, 1]);
-      const back = kernel.choices.chance(0.3 * kernel.oddness) ? kernel.choices.pick([1, 3]) : 0;
+      const back = kernel.choices.chance(0.3 * kernel.style.oddness) ? kernel.choices.pick([1, 3]) : 0;
       const text = `(${start.text} + ${lanes}${back ? ` - ${back}` : ""})`;
       return { text, low: start.low - back, high: start.high - back + size - 1, span: size };
     },
@@ -129,7 +129,7 @@ function bounded(index: AxisIndex, subscript: string, conditions: string[], kern
     );
     high = Math.max(low, end - 1);
   }
-  if (choices.chance(low < 0 ? 0.8 : 0.2 * kernel.oddness)) {
+  if (choices.chance(low < 0 ? 0.8 : 0.2 * kernel.style.oddness)) {
     low = choices.int(low, Math.min(low + 5, (low + high + 1) >> 1));
     conditions.push(`(${text} >= ${kernel.integer(low)})`);
   }
@@ -150,7 +150,11 @@ export interface Address {
 }
 
 /** Strides that keep the lanes apart, in some order of the axes, at times with gaps or backwards. */
-function stridesFor(indices: readonly AxisIndex[], distinct: boolean, { choices, oddness }: Kernel): number[] {
+function stridesFor(
+  indices: readonly AxisIndex[],
+  distinct: boolean,
+  { choices, style: { oddness } }: Kernel,
+): number[] {
   const strides = indices.map(() => 0);
   const innermostFirst = choices.chance(0.25) ? [...indices.keys()] : [...indices.keys()].reverse();
   let next = choices.chance(0.15 * oddness) ? choices.pick([2, 3]) : 1;
@@ -172,7 +176,7 @@ export function address(array: KernelArray, { shape, distinct, masked, depth }: 
       choices.part("axis", () => {
         const lanes = `tl.arange(0, ${size})${choices.chance(0.08) ? ".to(tl.int64)" : ""}`;
         const index = writeSomeForm(
-          choices.chance(kernel.oddness) ? AXIS_FORMS : PLAIN_FORMS,
+          choices.chance(kernel.style.oddness) ? AXIS_FORMS : PLAIN_FORMS,
           { size, lanes, distinct, depth },
           kernel,
         );
@@ -188,7 +192,7 @@ export function address(array: KernelArray, { shape, distinct, masked, depth }: 
     if (choices.chance(shape.length === 0 ? 0.9 : 0.3)) terms.unshift(scalarIndex(kernel, [1, 3, 16]));
     const lowest = terms.reduce((sum, { low }) => sum + low, 0);
     if (lowest < 0) terms.push({ text: kernel.integer(-lowest), low: -lowest, high: -lowest });
-    if (masked && choices.chance(0.1 + 0.2 * kernel.oddness))
+    if (masked && choices.chance(0.1 + 0.2 * kernel.style.oddness))
       conditions.push(expression({ dtype: "i1", shape: choices.chance(0.8) ? shape : [], depth }, kernel).text);
 
     const highest = terms.reduce((sum, { high }) => sum + high, 0);

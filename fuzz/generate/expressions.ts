@@ -95,6 +95,13 @@ const LEAF_FORMS: ExpressionForms = {
       return converted({ text, bound }, dtype, wanted.dtype, kernel);
     },
   },
+  scalar: {
+    weight: ({ dtype }) => (dtype === "i1" ? 0 : 1),
+    write(wanted, kernel) {
+      const { text, bound } = kernel.scalar(wanted.dtype);
+      return { text: spread(text, wanted), bound };
+    },
+  },
   load: { weight: ({ depth }) => (depth < 0 ? 0 : 10), write: (wanted, kernel) => load(wanted, kernel) },
   loadThrough: {
     weight: (wanted, kernel) => (wanted.depth >= 0 && pointersOfShape(wanted, kernel).length > 0 ? 10 : 0),

@@ -14,7 +14,7 @@ export interface Generated {
 export function generate(source: number | Part, options: GenerateOptions = {}): Generated {
   const choices = new Choices(source);
   const kernel = new Kernel(choices, options);
-  statements([1, 6], kernel);
+  statements([1, 4], kernel);
   for (const variable of kernel.scope.variables) {
     choices.part(`observe ${variable.name}`, () => choices.chance(0.95) && observe(variable, kernel));
   }

@@ -1,7 +1,8 @@
 import type { DType } from "../../src/abi/types.js";
 import type { Choices } from "../choices.js";
 import type { Allocation, Sample, SampleArgument } from "../sample.js";
-import { countOf, INTEGERS, type Index, type Shape, type Tile } from "./types.js";
+import { chooseStyle, type Style } from "./style.js";
+import { countOf, type Expression, type Index, isFloat, isSigned, type Shape, type Tile, typeText } from "./types.js";
 
 export interface GenerateOptions {
   /** Keep to what Triton itself defines: barriers around stores, `other` on masked loads, no small dots, no fp8 arrays. */
@@ -52,55 +53,22 @@ export interface Scope {
   readonly depth: number;
 }
 
-const MAX_ELEMENTS = 4096;
-
 /** A kernel that is being written. Arrays and parameters come into being when first used, and are sized at the end. */
 export class Kernel {
   scope: Scope;
-  /** How often an address is anything but the plainest. Plain kernels are the ones that take the fast paths. */
-  readonly oddness: number;
+  readonly style: Style;
   readonly helpers = new Set<string>();
   readonly pointers: Pointer[] = [];
   private readonly lines: string[] = [];
   private readonly arrays = new Map<string, { array: KernelArray; extent: number }>();
   private readonly args: Record<string, SampleArgument> = {};
-  private readonly grid: Shape;
-  private readonly sizes: Shape;
-  private readonly dtypes: readonly DType[];
-  private readonly style: { interleaved: boolean; aligned: boolean; numWarps: number };
 
   constructor(
     readonly choices: Choices,
     readonly options: GenerateOptions,
   ) {
-    this.grid = [choices.pick([1, 2, 3]), choices.pick([1, 1, 2]), choices.chance(0.05) ? 2 : 1];
-    const longest = choices.weighted([
-      [4, 3],
-      [8, 4],
-      [16, 6],
-      [32, 4],
-      [64, 3],
-      [128, 2],
-      [256, 1],
-      [1024, 1],
-      [4096, 0.5],
-    ]);
-    this.sizes = [choices.pick([2, 1, 4, 8, 16]), choices.pick([2, 4, 8, 16, 32, 64]), longest];
-    const floats = ["fp32", "fp16", "bf16", ...(choices.chance(0.15) ? ["fp64" as const] : [])] as const;
-    this.dtypes = [
-      "i32",
-      "fp32",
-      choices.pick(INTEGERS),
-      choices.pick(floats),
-      choices.pick(["i1", "fp32", ...INTEGERS]),
-    ];
-    this.style = {
-      interleaved: choices.chance(0.1),
-      aligned: !choices.chance(0.3),
-      numWarps: choices.pick([0, 0, 1, 2, 4, 8]),
-    };
-    this.oddness = choices.pick([0.1, 0.3, 1]);
-    const counters = this.grid.map((size, axis) => ({ text: `tl.program_id(${axis})`, low: 0, high: size - 1 }));
+    this.style = chooseStyle(choices);
+    const counters = this.style.grid.map((size, axis) => ({ text: `tl.program_id(${axis})`, low: 0, high: size - 1 }));
     this.scope = {
       variables: [],
       pointers: [],
@@ -131,14 +99,15 @@ export class Kernel {
     this.scope = outer;
   }
 
-  /** A kernel keeps to a few types and sizes, so that its values can meet. */
   someType(accepts: (dtype: DType) => boolean = () => true): DType {
-    return this.choices.pick(this.dtypes.filter(accepts));
+    return this.choices.pick(this.style.dtypes.filter(accepts));
   }
 
   /** A size for one more axis beside `others`. */
   someSize(others: Shape, atLeast = 1): number {
-    const fitting = this.sizes.filter((size) => size >= atLeast && size * countOf(others) <= MAX_ELEMENTS);
+    const fitting = this.style.sizes.filter(
+      (size) => size >= atLeast && size * countOf(others) <= this.style.maxElements,
+    );
     return this.choices.pick(fitting.length > 0 ? fitting : [atLeast]);
   }
 
@@ -160,12 +129,20 @@ export class Kernel {
     const kind = this.choices.weighted([
       ["literal", 2],
       ["n", 2],
-      ["any", this.oddness],
+      ["any", this.style.oddness],
     ]);
     if (kind === "literal") return value < 0 ? `(${value})` : String(value);
     const name = `${kind}_${String(value).replace("-", "minus")}`;
     this.args[name] = value;
     return name;
+  }
+
+  /** A parameter of any type of number, which holds a small whole one. */
+  scalar(dtype: DType): Expression {
+    const name = `scalar_${dtype}`;
+    const value = isSigned(dtype) ? -3 : 3;
+    this.args[name] = { dtype, value };
+    return { text: name, bound: isFloat(dtype) ? 3 : Infinity };
   }
 
   array(array: KernelArray): KernelArray {
@@ -182,7 +159,7 @@ export class Kernel {
 
   /** The factor between the offsets in one program's own elements and those in the array. */
   spacing(role: Role): number {
-    return this.style.interleaved && isOwned(role) ? countOf(this.grid) : 1;
+    return this.style.interleaved && isOwned(role) ? countOf(this.style.grid) : 1;
   }
 
   /** A pointer to the first element that this program may use, at times through a parameter that overlaps it. */
@@ -193,7 +170,7 @@ export class Kernel {
     this.args[array.name] = { allocation: array.name, from: 0 };
     this.args[name] = { allocation: array.name, from: 0 - early };
     const start = early === 0 ? name : `${name} + ${early}`;
-    if (!isOwned(array.role) || countOf(this.grid) === 1) return start;
+    if (!isOwned(array.role) || countOf(this.style.grid) === 1) return start;
     return `${start} + pid${this.style.interleaved ? "" : ` * ${array.name}_each`}`;
   }
 
@@ -202,7 +179,7 @@ export class Kernel {
       for (const [array, offset] of targets) this.reach(array, offset + travel);
     }
     const allocations: Record<string, Allocation> = {};
-    const programs = countOf(this.grid);
+    const programs = countOf(this.style.grid);
     for (const { array, extent } of this.arrays.values()) {
       const { name, role, dtype, approximate } = array;
       const each = this.style.aligned && isOwned(role) ? Math.ceil(extent / 16) * 16 : extent;
@@ -216,8 +193,9 @@ export class Kernel {
     }
     return {
       source: this.source(),
-      grid: this.grid,
-      numWarps: this.style.numWarps || undefined,
+      grid: this.style.grid,
+      numWarps: this.style.numWarps,
+      aheadOfTime: this.style.aheadOfTime,
       allocations,
       args: this.args,
     };
@@ -225,14 +203,17 @@ export class Kernel {
 
   private source(): string {
     const names = Object.keys(this.args);
+    const parameters = Object.entries(this.args).map(([name, arg]) =>
+      typeof arg === "object" && "dtype" in arg ? `${name}: ${typeText(arg.dtype)}` : name,
+    );
     const unspecialized = names.filter((name) => name.startsWith("any_"));
     const decorator = unspecialized.length > 0 ? `(do_not_specialize=${JSON.stringify(unspecialized)})` : "";
     const pid =
       "    pid = tl.program_id(0) + tl.num_programs(0) * (tl.program_id(1) + tl.num_programs(1) * tl.program_id(2))";
-    const body = [...(countOf(this.grid) > 1 ? [pid] : []), ...this.lines];
+    const body = [...(countOf(this.style.grid) > 1 ? [pid] : []), ...this.lines];
     const kernel = [
       `@triton.jit${decorator}`,
-      `def kernel(${names.join(", ")}):`,
+      `def kernel(${parameters.join(", ")}):`,
       ...(body.length > 0 ? body : ["    pass"]),
     ];
     return `${["import triton\nimport triton.language as tl", ...this.helpers, kernel.join("\n")].join("\n\n\n")}\n`;

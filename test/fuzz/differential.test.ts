@@ -37,13 +37,7 @@ test("replaying a kernel's decisions gives the same kernel", () => {
 });
 
 test.each(seeds(10))("every dump of seed %i parses back and prints the same", (seed) => {
-  const { sample } = generate(seed);
-  const types = Object.entries(sample.args).map(([name, arg]) =>
-    typeof arg === "number" ? `${name}=i32` : `${name}=*${sample.allocations[arg.allocation].dtype}`,
-  );
-  const dumps = [...dumpStages(kernelOf(sample).with({ signature: types.join() }))].filter(({ stage }) =>
-    STAGES.includes(stage),
-  );
+  const dumps = [...dumpStages(kernelOf(generate(seed).sample))].filter(({ stage }) => STAGES.includes(stage));
   expect(dumps.length).toBeGreaterThanOrEqual(5);
   for (const { fileName, contents } of dumps) {
     expect(printModule(parseModule(new SourceFile(fileName, contents))), fileName).toBe(contents);
