@@ -30,6 +30,12 @@ onEveryTarget((run) => {
     expect(await run.value(code, { n: 10 })).toEqual([7, 2]);
   });
 
+  test("a pointer is true, and None is false", async () => {
+    const body = "if bias:\n    tl.store(out, tl.load(bias))";
+    expect(await run.out(body, { out: [0], bias: [3] })).toEqual([3]);
+    expect(await run.out(body, { out: [0], bias: null })).toEqual([0]);
+  });
+
   test("a variable outlives an unrolled loop", async () => {
     expect(await run.value("for i in tl.static_range(2):\n    v = i + 4\nv")).toEqual([5]);
   });

@@ -88,6 +88,19 @@ const dropBoolTest = definePattern({
     lhs.type === result.type && attrs.predicate === "ne" && isConstant(rhs, 0) ? lhs : undefined,
 });
 
+/** An array is never at the null address, so `if bias_ptr:` holds. WebGPU could not ask, as it has no addresses. */
+const arrayIsNotNull = definePattern({
+  root: arith.CmpI,
+  rewrite({ operands: [lhs, rhs], attrs: { predicate }, result }, builder) {
+    if ((predicate !== "eq" && predicate !== "ne") || !isConstant(rhs, 0)) return undefined;
+    let pointer = lhs.definedBy(tt.PtrToInt)?.operands[0];
+    while (pointer?.definedBy(tt.AddPtr)) pointer = pointer.op?.operands[0];
+    const func = pointer && !pointer.op ? pointer.block?.parent : undefined;
+    const isArray = func?.is(tt.Func) && func.attrs.visibility === "public";
+    return isArray ? builder.constant(Number(predicate === "ne"), result.type) : undefined;
+  },
+});
+
 /** c + dot(a, b, 0) becomes dot(a, b, c), so that the product is accumulated in place. */
 const accumulateInDot = definePattern({
   root: [arith.AddF, arith.AddI],
@@ -110,5 +123,6 @@ export const arithmeticPatterns: readonly Pattern[] = [
   mergeCasts,
   narrowComparison,
   dropBoolTest,
+  arrayIsNotNull,
   accumulateInDot,
 ];
