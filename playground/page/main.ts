@@ -22,7 +22,7 @@ const editor = new SourceEditor(byId("source"), { onEdit, onPoint: (line) => sta
 const stages = new Stages((lines) => editor.light(lines));
 const form = new LaunchForm(onEdit);
 const explainPanel = new ExplainPanel();
-const runPanel = new RunPanel({ onFindings: (findings) => editor.underline(findings), goTo });
+const runPanel = new RunPanel({ onFindings: (findings) => editor.underline("run", findings), goTo });
 const panelTabs = new Tabs(byId("panel-tabs"), ["Explain", "Results"], "Explain", (name) => {
   byId("explain").hidden = name !== "Explain";
   byId("results").hidden = name !== "Results";
@@ -63,6 +63,7 @@ function onEdit(): void {
 async function refresh(): Promise<void> {
   const session = currentSession();
   explainer.cancel();
+  editor.underline("run", []);
   const outline = await compiler.call("outline", session);
   if (!outline) return;
   if (outline.problem) return showProblems([outline.problem]);
@@ -99,7 +100,7 @@ function showCompilation(compilation: Compilation): void {
 }
 
 function showProblems(problems: readonly Problem[]): void {
-  editor.underline(problems);
+  editor.underline("compiler", problems);
   show(byId("problems"), ...problems.map((problem) => describeProblem(problem, goTo)));
   document.body.classList.add("broken");
   byId("status").textContent = "Does not compile";

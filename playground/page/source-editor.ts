@@ -12,8 +12,11 @@ export interface SourceListener {
   onPoint(line: number): void;
 }
 
+type Reporter = "compiler" | "run";
+
 export class SourceEditor {
   private readonly view: EditorView;
+  private readonly problems = new Map<Reporter, readonly Problem[]>();
   private replacing = false;
 
   constructor(parent: HTMLElement, listener: SourceListener) {
@@ -50,13 +53,17 @@ export class SourceEditor {
     light(this.view, lines);
   }
 
-  underline(problems: readonly Problem[]): void {
-    const diagnostics = problems.flatMap(({ severity, message, help, place }): Diagnostic[] => {
-      if (!place) return [];
-      const text = help ? `${message}\n${help}` : message;
-      const [from, to] = [this.clamp(place.from), this.clamp(place.to)];
-      return [{ from, to, severity: severity === "note" ? "info" : severity, message: text }];
-    });
+  /** Replaces the underlines of one reporter. The compiler and a run answer in any order. */
+  underline(reporter: Reporter, problems: readonly Problem[]): void {
+    this.problems.set(reporter, problems);
+    const diagnostics = [...this.problems.values()]
+      .flat()
+      .flatMap(({ severity, message, help, place }): Diagnostic[] => {
+        if (!place) return [];
+        const text = help ? `${message}\n${help}` : message;
+        const [from, to] = [this.clamp(place.from), this.clamp(place.to)];
+        return [{ from, to, severity: severity === "note" ? "info" : severity, message: text }];
+      });
     this.view.dispatch(setDiagnostics(this.view.state, diagnostics));
   }
 
