@@ -31,7 +31,7 @@ export interface Contender {
   run(): Eventually<void>;
 }
 
-export interface TuningRequest {
+interface TuningRequest {
   readonly engine: Engine;
   readonly autotune: Autotune;
   readonly configs: readonly Config[];

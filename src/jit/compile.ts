@@ -49,7 +49,7 @@ export interface Dump {
   readonly locations?: Listing["locations"];
 }
 
-export interface EmittedModule {
+interface EmittedModule {
   readonly code: string;
   /** The text of its `.d.ts`. */
   readonly declarations: string;

@@ -14,7 +14,7 @@ import { RecentLaunches } from "./recent.js";
 import type { TuningTable } from "./tuning-table.js";
 import { describeVariant } from "./variant.js";
 
-export interface JitContext {
+interface JitContext {
   readonly engine: JitEngine;
   readonly cache: KernelCache;
   readonly tuning: TuningTable;
@@ -25,12 +25,12 @@ export interface TuningOptions {
 }
 
 /** How to run the kernel for one pattern of arguments. */
-export interface Route extends BoundLaunch {
+interface Route extends BoundLaunch {
   readonly config: Config | undefined;
   readonly cached: Cached;
 }
 
-export interface Resolution {
+interface Resolution {
   readonly route: Route;
   readonly executable: Executable;
   /** Empty unless this very launch was tuned. */

@@ -8,7 +8,7 @@ import { load } from "./load.js";
 import { jitModuleCode, moduleCode } from "./module-text.js";
 import { precompile } from "./precompile.js";
 
-export interface ModuleRequest extends ImportedFile {
+interface ModuleRequest extends ImportedFile {
   readonly resolveImport: ImportResolver;
   /** `jit`, `kernel=NAME`, `signature=TYPES`, `num_warps=N`, and `NAME=PYTHON_LITERAL` for any constexpr. */
   readonly query: URLSearchParams;

@@ -1,134 +1,119 @@
 // `--emit js`: a kernel as plain data, with code for every device.
-import { zlibSync } from "fflate";
-import type { ArgumentFacts, CompiledKernel } from "../abi/compiled.js";
-import { toDeltas } from "../abi/deltas.js";
-import { PRECOMPILED_FORMAT, type PrecompiledKernel, type PrecompiledVariant } from "../abi/precompiled.js";
+import type { ArgumentFacts } from "../abi/compiled.js";
+import { PRECOMPILED_FORMAT, type PrecompiledKernel } from "../abi/precompiled.js";
 import { PORTABLE_WASM, PORTABLE_WEBGPU, type Target } from "../abi/target.js";
 import { isArrayType } from "../abi/types.js";
 import { hashText } from "../ir/hash.js";
 import { CompileError } from "../ir/index.js";
 import { VECTOR_BYTES } from "../runtime/engine.js";
 import type { AheadOfTime } from "./ahead-of-time.js";
+import { type Piece, packPieces } from "./archive.js";
 import { fromConstant, mapValues } from "./constants.js";
+import { IrKernel } from "./ir-kernel.js";
 import type { JitKernel } from "./kernel.js";
-import { advance, buildModule, emit } from "./lowering.js";
+import { advance, buildModule, emit, hasTarget } from "./lowering.js";
 import { literal, moduleCode } from "./module-text.js";
 import { type TargetOptions, targetFor } from "./targets.js";
 import { runTimeNames, type Variant } from "./variant.js";
 
-/** Variants that are only faster, or serve rarer launches, are left out of a module that would be larger than this. */
+/** Builds that are only faster, or serve rarer launches, are left out of a module that would be larger than this. */
 const SIZE_BUDGET = 50_000;
 
-/** One compilation. A launch tries those of a higher rank first. */
+/** What a build is for, in the order in which a launch tries them. */
+const PURPOSES = ["requested", "faster", "general", "overlapping"] as const;
+
 interface Build {
+  readonly purpose: (typeof PURPOSES)[number];
   readonly variant: Variant;
   readonly target: Target;
-  readonly rank: number;
 }
 
-interface Piece extends Build {
-  readonly code: CompiledKernel;
-}
-
-export interface PrecompileOptions extends TargetOptions {
+interface PrecompileOptions extends TargetOptions {
   readonly targets: readonly Target["kind"][];
   onNote?(note: string): void;
 }
 
 export function precompile(kernel: JitKernel, plan: AheadOfTime, options: PrecompileOptions): PrecompiledKernel {
-  const { variant } = plan;
-  let pieces = options.targets.includes("wasm") ? piecesOf(kernel, { variant, target: PORTABLE_WASM, rank: 0 }) : [];
-  let webgpuRefusal: string | undefined;
-  try {
-    if (options.targets.includes("webgpu"))
-      pieces.push(...piecesOf(kernel, { variant, target: PORTABLE_WEBGPU, rank: 0 }));
-  } catch (error) {
-    if (!(error instanceof CompileError) || pieces.length === 0) throw error;
-    webgpuRefusal = error.diagnostic.message;
-    options.onNote?.(`the module runs on wasm only: ${webgpuRefusal}`);
+  const { definition } = kernel;
+  if (definition instanceof IrKernel && hasTarget(definition.module)) {
+    const message = `a module needs several builds, and a dump of ${definition.module.stage} is already one`;
+    throw new CompileError(message, definition.location, "start from the views stage or an earlier one");
   }
+  const general = generalPieces(kernel, plan.variant, options);
+  let { pieces } = general;
   let result = assemble(kernel, plan, pieces);
-  for (const build of optionalBuilds(kernel, variant, options)) {
-    if (!pieces.some(({ target }) => target.kind === build.target.kind)) continue;
+  for (const build of furtherBuilds(kernel, plan.variant, options)) {
+    const isAffordable = (module: PrecompiledKernel): boolean =>
+      build.purpose === "requested" || moduleCode([module]).length <= SIZE_BUDGET;
+    if (!isAffordable(result) || !pieces.some(({ target }) => target.kind === build.target.kind)) continue;
     const more = [...pieces, ...piecesOf(kernel, build)];
     const larger = assemble(kernel, plan, more);
-    const wasAskedFor = build.rank === ASKED_FOR;
-    if (wasAskedFor || moduleCode([larger]).length <= SIZE_BUDGET) [pieces, result] = [more, larger];
+    if (isAffordable(larger)) [pieces, result] = [more, larger];
   }
-  return { ...result, webgpuRefusal };
+  return { ...result, webgpuRefusal: general.webgpuRefusal };
 }
 
-const ASKED_FOR = 2;
+/** Code that runs anywhere. A kernel that WebGPU cannot take still makes a module for WebAssembly. */
+function generalPieces(
+  kernel: JitKernel,
+  variant: Variant,
+  { targets, onNote }: PrecompileOptions,
+): { pieces: (Piece & Build)[]; webgpuRefusal?: string } {
+  const buildFor = (target: Target): (Piece & Build)[] =>
+    targets.includes(target.kind) ? piecesOf(kernel, { purpose: "general", variant, target }) : [];
+  const wasm = buildFor(PORTABLE_WASM);
+  try {
+    return { pieces: [...wasm, ...buildFor(PORTABLE_WEBGPU)] };
+  } catch (error) {
+    if (!(error instanceof CompileError) || wasm.length === 0) throw error;
+    onNote?.(`the module runs on wasm only: ${error.diagnostic.message}`);
+    return { pieces: wasm, webgpuRefusal: error.diagnostic.message };
+  }
+}
 
 /** In order of their worth. */
-function optionalBuilds(kernel: JitKernel, general: Variant, options: TargetOptions): Build[] {
+function furtherBuilds(kernel: JitKernel, general: Variant, options: TargetOptions): Build[] {
   const isArray = runTimeNames(kernel.definition, general).map((name) => isArrayType(general.types[name]));
   const withArrays = (change: (facts: ArgumentFacts, index: number) => ArgumentFacts): Variant => ({
     ...general,
     knowledge: "overlap",
     facts: general.facts.map((facts, index) => (isArray[index] ? { ...facts, ...change(facts, index) } : facts)),
   });
-  const usual = withArrays(({ divisibility = 1 }) => ({ divisibility: Math.max(divisibility, VECTOR_BYTES) }));
+  const aligned = withArrays(({ divisibility = 1 }) => ({ divisibility: Math.max(divisibility, VECTOR_BYTES) }));
+  // With all arrays in one binding, a launch copies them there and back, and so keeps any overlap.
   const firstArray = isArray.indexOf(true);
-  const overlapping = withArrays((_, index) => ({ sharesWith: index > firstArray ? firstArray : undefined }));
-  const gpu = targetFor("webgpu", options);
-  return [
-    literal(gpu) === literal(PORTABLE_WEBGPU) ? [] : { variant: usual, target: gpu, rank: ASKED_FOR },
-    { variant: usual, target: { ...PORTABLE_WASM, relaxedSimd: true }, rank: 1 },
-    // With all arrays in one binding, the launch copies them there and back, and keeps any overlap.
-    { variant: overlapping, target: PORTABLE_WEBGPU, rank: -1 },
-    { variant: usual, target: PORTABLE_WEBGPU, rank: 1 },
-  ].flat();
+  const together = withArrays((_, index) => ({ sharesWith: index > firstArray ? firstArray : undefined }));
+  const [cpu, gpu] = [targetFor("wasm", options), targetFor("webgpu", options)];
+  const builds: Build[] = [
+    {
+      purpose: cpu.relaxedSimd ? "requested" : "faster",
+      variant: aligned,
+      target: { ...PORTABLE_WASM, relaxedSimd: true },
+    },
+    { purpose: "overlapping", variant: together, target: PORTABLE_WEBGPU },
+    { purpose: "faster", variant: aligned, target: PORTABLE_WEBGPU },
+  ];
+  const isPortable = literal(gpu) === literal(PORTABLE_WEBGPU);
+  return isPortable ? builds : [{ purpose: "requested", variant: aligned, target: gpu }, ...builds];
 }
 
-function piecesOf(kernel: JitKernel, build: Build): Piece[] {
+function piecesOf(kernel: JitKernel, build: Build): (Piece & Build)[] {
   const { variant, target } = build;
   const module = advance(buildModule(kernel, variant), "low", variant, target);
   const targets = target.kind === "wasm" ? [target, { ...target, sharedMemory: true }] : [target];
   return targets.map((each) => ({ ...build, target: each, code: emit(module, kernel, variant, each) }));
 }
 
-function assemble(kernel: JitKernel, { variant, defaults }: AheadOfTime, pieces: readonly Piece[]): PrecompiledKernel {
-  // Code of one target stays together, where it compresses best.
-  const ordered = pieces.toSorted(
-    (a, b) => Number(a.target.kind === "wasm") - Number(b.target.kind === "wasm") || b.rank - a.rank,
-  );
-  const codes = ordered.map(({ code }) => bytesOf(code));
-  const joined = new Uint8Array(codes.reduce((sum, code) => sum + code.length, 0));
-  let end = 0;
-  const variants = ordered.map((piece, index) => {
-    joined.set(codes[index], end);
-    end += codes[index].length;
-    return describePiece(piece, [end - codes[index].length, end]);
-  });
-  const archive = btoa(Array.from(zlibSync(joined, { level: 9 }), (byte) => String.fromCharCode(byte)).join(""));
+function assemble({ name }: JitKernel, plan: AheadOfTime, pieces: readonly (Piece & Build)[]): PrecompiledKernel {
+  const { parameters } = pieces[0].code;
+  const packed = packPieces(PURPOSES.flatMap((purpose) => pieces.filter((piece) => piece.purpose === purpose)));
   return {
     format: PRECOMPILED_FORMAT,
-    name: kernel.name,
-    fingerprint: hashText(archive),
-    parameters: pieces[0].code.parameters,
-    constexprs: mapValues(variant.constexprs, fromConstant),
-    defaults: mapValues(defaults, fromConstant),
-    variants,
-    archive,
+    name,
+    fingerprint: hashText(literal([parameters, packed])),
+    parameters,
+    constexprs: mapValues(plan.variant.constexprs, fromConstant),
+    defaults: mapValues(plan.defaults, fromConstant),
+    ...packed,
   };
-}
-
-function bytesOf(code: CompiledKernel): Uint8Array {
-  if (code.target === "wasm") return code.binary;
-  const bare = code.code.replace(/^ *(\/\/.*\n)?/gm, "");
-  return new TextEncoder().encode(toDeltas(bare));
-}
-
-function describePiece({ variant, target, code }: Piece, span: PrecompiledVariant["span"]): PrecompiledVariant {
-  if (code.target === "wasm" && target.kind === "wasm") {
-    const anyOverlap = variant.knowledge === "signature";
-    const facts = anyOverlap
-      ? variant.facts.map(({ divisibility }) => ({ divisibility, sharesWith: 0 }))
-      : variant.facts;
-    return { target: "wasm", needs: target, facts, span, scratchBytes: code.scratchBytes };
-  }
-  if (code.target === "wasm" || target.kind === "wasm") throw new Error("the code is not for its target");
-  const { bindings, workgroupSize, workgroupBytes } = code;
-  return { target: "webgpu", needs: target, facts: variant.facts, span, bindings, workgroupSize, workgroupBytes };
 }

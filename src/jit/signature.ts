@@ -3,7 +3,7 @@ import { BYTES_PER_ELEMENT, type DType, isArrayType, type ParameterType } from "
 import { type Constant, type Kernel, type KernelParameter, parseConstant } from "../frontend/index.js";
 import { CompileError, suggestName } from "../ir/diagnostics.js";
 
-export type SignatureEntry =
+type SignatureEntry =
   | { readonly kind: "type"; readonly type: ParameterType; readonly divisibility?: number }
   | { readonly kind: "constant"; readonly value: Constant }
   | { readonly kind: "alias"; readonly of: string };

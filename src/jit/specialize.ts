@@ -5,7 +5,7 @@ import { VECTOR_BYTES } from "../runtime/engine.js";
 import type { DeviceTensor } from "../runtime/tensor.js";
 
 /** There is one object for each kind, so kinds can be compared with `===`. */
-export interface ScalarKind {
+interface ScalarKind {
   readonly type: DType;
   readonly facts: ArgumentFacts;
 }

@@ -4,7 +4,7 @@ import { DeviceError, messageOf } from "../runtime/errors.js";
 const HEADER = { format: "tilec-tuning", version: 1 } as const;
 
 /** What a choice was made for. */
-export interface TuningCase {
+interface TuningCase {
   readonly kernel: string;
   /** The fingerprint of the source, so that an edit makes old results pass by. */
   readonly source: string;

@@ -132,4 +132,5 @@ test("a dump goes neither back nor to the other target", () => {
   const low = load(compile(add, { constexprs, emit: "low" })).kernel();
   expect(() => compile(low, { emit: "views" })).toThrow("comes after views");
   expect(() => compile(low, { emit: "wgsl" })).toThrow("this dump is for wasm");
+  expect(() => compile(low, { emit: "js" })).toThrow("start from the views stage");
 });

@@ -6,7 +6,7 @@ import { type Gpu, GpuAllocation } from "./buffers.js";
 import { USAGE } from "./flags.js";
 import type { Copy } from "./stream.js";
 
-export interface PackedArray {
+interface PackedArray {
   readonly tensor: DeviceTensor;
   readonly written: boolean;
 }
