@@ -113,11 +113,13 @@ export function parseType(spelling: string, name: string): ParameterType {
   const [, star, element = ""] = spelling.match(/^(?:(\*)k?)?(.*)$/s) ?? [];
   const dtype = SYNONYMS.get(element) ?? element;
   if (DTYPES.includes(dtype)) return `${star ?? ""}${dtype}` as ParameterType;
-  const help = suggestName(element.replace("float", "fp").replace(/^(?:(u)int|(i)nt)/, "$1$2"), DTYPES);
-  throw invalid(
-    `'${spelling}', given for '${name}', is not a type`,
-    help ?? `the types are ${DTYPES.join(", ")}, with * for an array`,
-  );
+  throw invalid(`'${spelling}', given for '${name}', is not a type`, suggestDType(element));
+}
+
+/** The nearest element type, also to a spelling of NumPy's, or else all of them. */
+export function suggestDType(spelling: string): string {
+  const respelled = spelling.replace("float", "fp").replace(/^(?:(u)int|(i)nt)/, "$1$2");
+  return suggestName(respelled, DTYPES) ?? `the types are ${DTYPES.join(", ")}`;
 }
 
 function checkAlias(name: string, signature: Signature, kernel: Kernel): void {

@@ -2,6 +2,7 @@
 import { MAX_WASM_BYTES } from "../abi/limits.js";
 import { BYTES_PER_ELEMENT, type DType } from "../abi/types.js";
 import { CompileError, elementCount, type Location, suggestName } from "../ir/index.js";
+import { suggestDType } from "../jit/signature.js";
 import { encodeElements } from "../runtime/elements.js";
 import { formatBytes } from "../runtime/errors.js";
 import type { HostArray } from "./host-array.js";
@@ -20,7 +21,8 @@ const CHUNK_ELEMENTS = 2 ** 14;
 
 /** `at` holds the text and nothing else. */
 export function generateArray(at: Location, seed: number): HostArray {
-  const [kind, sizes, type = "fp32", ...rest] = at.source.text.split(":");
+  const [kind, sizes, ...rest] = at.source.text.split(":");
+  const type = rest.length > 0 ? rest.join(":") : "fp32";
   const refuse = (start: number, part: string, message: string, help?: string): CompileError =>
     new CompileError(message, { ...at, start, end: start + part.length }, help);
   const generator = GENERATORS.get(kind);
@@ -31,11 +33,8 @@ export function generateArray(at: Location, seed: number): HostArray {
   if (!/^\d+(x\d+){0,31}$/.test(sizes)) {
     throw refuse(kind.length + 1, sizes, "this is not a shape", `write its sizes, as in ${kind}:1024 or ${kind}:64x32`);
   }
-  const dtypes = Object.keys(BYTES_PER_ELEMENT);
-  if (!dtypes.includes(type) || rest.length > 0) {
-    const spelled = type.replace(/^f(loat)?(?=\d)/, "fp").replace(/^(?:(u)int|(i)nt)/, "$1$2");
-    const help = (rest.length === 0 && suggestName(spelled, dtypes)) || `the types are ${dtypes.join(", ")}`;
-    throw refuse(kind.length + sizes.length + 2, [type, ...rest].join(":"), "this is not an element type", help);
+  if (!Object.hasOwn(BYTES_PER_ELEMENT, type)) {
+    throw refuse(kind.length + sizes.length + 2, type, "this is not an element type", suggestDType(type));
   }
   const [dtype, shape] = [type as DType, sizes.split("x").map(Number)];
   const byteLength = elementCount(shape) * BYTES_PER_ELEMENT[dtype];

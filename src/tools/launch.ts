@@ -1,26 +1,20 @@
 // A launch as people type it, on the command line or in the playground.
-import { type DType, dtypeOf, isArrayType, type ParameterType } from "../abi/types.js";
+import { dtypeOf, isArrayType, type ParameterType } from "../abi/types.js";
 import { type Constant, evaluateGrid, formatConstant, gridNames, parseConstant } from "../frontend/index.js";
-import { CompileError, suggestName } from "../ir/index.js";
+import { CompileError } from "../ir/index.js";
 import { candidateConfigs, describeConfig } from "../jit/configs.js";
 import { type JitDevice, type JitKernel, toPythonArguments } from "../jit/index.js";
 import { parameterNamed } from "../jit/signature.js";
 import type { Argument, Arguments, Grid, Tensor } from "../runtime/api.js";
-import { sameBits } from "../runtime/arguments.js";
 import { type ArgumentText, parseArgument } from "./argument.js";
-import { generateArray } from "./generate.js";
+import { type ArrayArgument, type ArrayReader, readArrays } from "./array-arguments.js";
 import type { HostArray } from "./host-array.js";
 
 export interface LaunchText {
   /** As `--arg` takes them. A constexpr may be among them, as `-D` takes it. */
   readonly args: Readonly<Record<string, string>>;
   readonly grid?: string;
-  readArray?(path: string): HostArray;
-}
-
-/** `dtype` is what the kernel takes the bytes for. */
-export interface ArrayArgument extends HostArray {
-  readonly givenAs: DType;
+  readonly readArray?: ArrayReader;
 }
 
 /** A launch that is on no device yet. Arguments may be missing; `requireComplete` refuses that. */
@@ -37,8 +31,6 @@ export interface HostLaunch {
 export interface CompleteLaunch extends HostLaunch {
   readonly grid: Grid;
 }
-
-type Given = ReadonlyMap<string, ArgumentText>;
 
 export function parseLaunch(base: JitKernel, text: LaunchText): HostLaunch {
   const constexprs: Record<string, Constant> = {};
@@ -64,7 +56,7 @@ export function parseLaunch(base: JitKernel, text: LaunchText): HostLaunch {
   return {
     kernel,
     grid: grid === undefined ? undefined : (meta) => evaluateGrid(grid, toPythonArguments(meta)),
-    arrays: readArrays(kernel, given, text),
+    arrays: readArrays(kernel, given, text.readArray),
     scalars,
     notes: isFixed ? notesOnFixedGrid(kernel, scalars) : [],
   };
@@ -134,68 +126,4 @@ function notesOnFixedGrid(kernel: JitKernel, scalars: Arguments): string[] {
   const configs = candidateConfigs(kernel, { ...toPythonArguments(scalars), ...kernel.constexprs });
   if (configs.length < 2) return [];
   return [`the grid is plain numbers, so the first autotune config is taken: ${describeConfig(configs[0])}`];
-}
-
-function readArrays(kernel: JitKernel, given: Given, { readArray }: LaunchText): Map<string, ArrayArgument> {
-  const owners = new Map<string, ArrayArgument>();
-  let seed = 0;
-  // In the order of the parameters, so that the order of the flags does not change the random numbers.
-  for (const { name } of kernel.parameters) {
-    const argument = given.get(name);
-    if (argument?.kind !== "generated" && argument?.kind !== "file") continue;
-    const array = argument.kind === "file" ? readArray?.(argument.path) : generateArray(argument.at, seed);
-    if (!array)
-      throw new CompileError("files cannot be read here", argument.at, "generate the array, as in randn:1024");
-    if (argument.at.source.text.startsWith("randn:")) seed++;
-    owners.set(name, { ...array, givenAs: array.dtype, dtype: typeFor(array.dtype, kernel, name, argument) });
-  }
-  const arrays = new Map(owners);
-  for (const [name, argument] of given) {
-    if (argument.kind !== "alias") continue;
-    const array = followAlias(name, given, owners);
-    typeFor(array.dtype, kernel, name, argument);
-    arrays.set(name, array);
-  }
-  return arrays;
-}
-
-function followAlias(name: string, given: Given, owners: ReadonlyMap<string, ArrayArgument>): ArrayArgument {
-  const start = given.get(name) as ArgumentText & { kind: "alias" };
-  let target = start.of;
-  for (let hops = 0, next = given.get(target); next?.kind === "alias" && hops < given.size; next = given.get(target)) {
-    [target, hops] = [next.of, hops + 1];
-  }
-  const array = owners.get(target);
-  if (array) return array;
-  const help = given.has(target) ? undefined : suggestName(target, owners.keys());
-  throw new CompileError(`no array is given for '${target}', so '${name}' cannot share it`, start.at, help);
-}
-
-/** NumPy has no bf16 or fp8, so their bits come as unsigned integers. */
-const CARRIERS: Partial<Record<DType, DType>> = { bf16: "u16", fp8e4nv: "u8", fp8e5: "u8" };
-
-/** The type under which a parameter takes an array of `dtype`. */
-function typeFor(dtype: DType, kernel: JitKernel, name: string, { at, kind }: ArgumentText): DType {
-  const wanted = dtypeOf(kernel.declaredType(name) ?? dtype);
-  if (sameBits(wanted, dtype)) return dtype;
-  if (CARRIERS[wanted] === dtype) return wanted;
-  const help =
-    kind === "generated"
-      ? `write ${at.source.text.split(":", 2).join(":")}:${wanted}`
-      : `convert it with ${conversionTo(wanted)}, or make the parameter *${dtype}`;
-  throw new CompileError(`'${name}' is *${wanted}, and this array holds ${dtype} (${numpyName(dtype)})`, at, help);
-}
-
-function conversionTo(dtype: DType): string {
-  const carrier = CARRIERS[dtype];
-  return carrier ? `a cast and then view(np.${numpyName(carrier)})` : `astype(np.${numpyName(dtype)})`;
-}
-
-function numpyName(dtype: DType): string {
-  return dtype === "i1"
-    ? "bool"
-    : dtype
-        .replace(/^i/, "int")
-        .replace(/^u/, "uint")
-        .replace(/^(b)?fp?/, "$1float");
 }

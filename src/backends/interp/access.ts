@@ -1,14 +1,11 @@
 // Pointers, views and the accesses through them. A view is held as a tile of pointers, so both stages share one path.
-import type { AtomicKind } from "../../ir/dialects/tt/memory.js";
 import {
-  arith,
   bitsOf,
   byteSize,
   elementOf,
   type Lane,
   type LaneFunction,
   type Op,
-  type OpDef,
   type PointerType,
   type ScalarType,
   shapeOf,
@@ -85,23 +82,19 @@ function store(op: Op, { operands: [, values, mask] }: Tiles, machine: Machine):
   );
 }
 
-const COMBINERS: Readonly<Record<Exclude<AtomicKind, "exch">, OpDef>> = {
-  and: arith.AndI,
-  or: arith.OrI,
-  xor: arith.XOrI,
-  add: arith.AddI,
-  fadd: arith.AddF,
-  max: arith.MaxSI,
-  min: arith.MinSI,
-  umax: arith.MaxUI,
-  umin: arith.MinUI,
-};
-
-function readModifyWrite(op: Op<{ kind: AtomicKind }>, { operands: [, values, mask] }: Tiles, machine: Machine): Step {
+function readModifyWrite(
+  op: Op<{ kind: tt.AtomicKind }>,
+  { operands: [, values, mask] }: Tiles,
+  machine: Machine,
+): Step {
   const { kind } = op.attrs;
   if (kind === "exch") return atomic(op, { mask, values }, machine, (_, lane) => values[lane]);
   const type = pointeeOf(op);
-  const combine = COMBINERS[kind].evaluate?.({ operands: [type, type], result: type, attrs: {} }) as LaneFunction;
+  const combine = tt.ATOMIC_COMBINERS[kind].evaluate?.({
+    operands: [type, type],
+    result: type,
+    attrs: {},
+  }) as LaneFunction;
   return atomic(op, { mask, values }, machine, (old, lane) => combine(old, values[lane]));
 }
 

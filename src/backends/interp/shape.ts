@@ -4,24 +4,9 @@ import { type Rules, rule, type Step, type Tiles } from "./machine.js";
 import { copyTiles, sourceLanes, zeroOf } from "./tile.js";
 
 export const SHAPE_RULES: Rules = new Map([
-  rule(
-    arith.Constant,
-    ({ attrs }, { results: [tile] }) =>
-      () =>
-        tile.fill(attrs.value as Lane),
-  ),
-  rule(
-    tt.Poison,
-    ({ result }, { results: [tile] }) =>
-      () =>
-        tile.fill(zeroOf(result.type)),
-  ),
-  rule(
-    tt.Splat,
-    (_, { operands: [scalar], results: [tile] }) =>
-      () =>
-        tile.fill(scalar[0]),
-  ),
+  rule(arith.Constant, ({ attrs }, tiles) => filling(tiles, () => attrs.value as Lane)),
+  rule(tt.Poison, ({ result }, tiles) => filling(tiles, () => zeroOf(result.type))),
+  rule(tt.Splat, (_, tiles) => filling(tiles, () => tiles.operands[0][0])),
   rule(tt.MakeRange, ({ attrs: { start } }, { results: [range] }) => () => {
     for (let i = 0; i < range.length; i++) range[i] = start + i;
   }),
@@ -46,6 +31,10 @@ export const SHAPE_RULES: Rules = new Map([
   }),
   rule(tt.Gather, gather),
 ]);
+
+function filling({ results: [tile] }: Tiles, lane: () => Lane): Step {
+  return () => tile.fill(lane());
+}
 
 function keepOrder(_: Op, { operands, results }: Tiles): Step {
   return () => copyTiles(results, operands);

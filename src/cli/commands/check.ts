@@ -1,9 +1,10 @@
 import type { ChalkInstance } from "chalk";
 import { formatLocation } from "../../ir/location.js";
+import type { ArrayArgument } from "../../tools/array-arguments.js";
 import type { Tolerance } from "../../tools/check/compare.js";
 import { check as checkLaunch } from "../../tools/check/index.js";
 import type { CheckReport, TargetVerdict } from "../../tools/check/report.js";
-import { type ArrayArgument, requireComplete } from "../../tools/launch.js";
+import { requireComplete } from "../../tools/launch.js";
 import { counted } from "../../tools/words.js";
 import { EXIT } from "../exit.js";
 import type { LaunchFlags } from "../flags.js";

@@ -12,12 +12,27 @@ import {
   pointerLike,
   stringAttr,
 } from "../../constraints.js";
-import { defineOp } from "../../definition.js";
+import { defineOp, type OpDef } from "../../definition.js";
 import { elementOf, i1, type PointerType, type Type, withElement } from "../../types.js";
 import { isConstant } from "../arith/constant.js";
+import { AddF } from "../arith/float.js";
+import { AddI, AndI, MaxSI, MaxUI, MinSI, MinUI, OrI, XOrI } from "../arith/integer.js";
 
 export const ATOMIC_KINDS = ["and", "or", "xor", "add", "fadd", "max", "min", "umax", "umin", "exch"] as const;
 export type AtomicKind = (typeof ATOMIC_KINDS)[number];
+
+/** How an atomic combines what is in memory with its operand. */
+export const ATOMIC_COMBINERS: Readonly<Record<Exclude<AtomicKind, "exch">, OpDef>> = {
+  and: AndI,
+  or: OrI,
+  xor: XOrI,
+  add: AddI,
+  fadd: AddF,
+  max: MaxSI,
+  min: MinSI,
+  umax: MaxUI,
+  umin: MinUI,
+};
 
 /** The type rule of every access: the values have the type `data`, and so has the mask but for its elements. */
 export function accessOf(data: Type, mask: Type | undefined, ...values: (Type | undefined)[]): Type {

@@ -8,8 +8,7 @@ import {
   elementOf,
   intType,
   type Op,
-  type OpDef,
-  type tt,
+  tt,
   type Value,
   vector,
   view,
@@ -18,18 +17,6 @@ import { addressesOf, ifOn, isContiguous, type Lanes, lanesOf, load, store } fro
 
 /** Whether other threads may touch the memory. If not, an atomic is a plain load and store. */
 export type Sharing = "shared" | "private";
-
-const COMBINE: Readonly<Record<Exclude<tt.AtomicKind, "exch">, OpDef>> = {
-  and: arith.AndI,
-  or: arith.OrI,
-  xor: arith.XOrI,
-  add: arith.AddI,
-  fadd: arith.AddF,
-  max: arith.MaxSI,
-  min: arith.MinSI,
-  umax: arith.MaxUI,
-  umin: arith.MinUI,
-};
 
 const NATIVE = { and: "and", or: "or", xor: "xor", add: "add", exch: "xchg" } as const;
 
@@ -83,7 +70,7 @@ function bitsOf(builder: Builder, value: Value): Value {
 /** What memory is to hold next. */
 function updated(builder: Builder, op: Op, old: Value, values: readonly Value[]): Value {
   if (op.is(view.AtomicRMW))
-    return op.attrs.kind === "exch" ? values[0] : builder.binary(COMBINE[op.attrs.kind], old, values[0]);
+    return op.attrs.kind === "exch" ? values[0] : builder.binary(tt.ATOMIC_COMBINERS[op.attrs.kind], old, values[0]);
   return builder.select(builder.compare("eq", bitsOf(builder, old), bitsOf(builder, values[0])), values[1], old);
 }
 

@@ -7,27 +7,14 @@ import {
   gpu,
   i32,
   type Op,
-  type OpDef,
   type ScalarType,
-  type tt,
+  tt,
   type Value,
   view,
 } from "../../../ir/index.js";
 import { type AccessContext, Places } from "./places.js";
 import { concat, fromWords, isOwner, laneOf, toWords } from "./shares.js";
 import { exchange } from "./staging.js";
-
-const COMBINERS: Readonly<Record<Exclude<tt.AtomicKind, "exch">, OpDef>> = {
-  and: arith.AndI,
-  or: arith.OrI,
-  xor: arith.XOrI,
-  add: arith.AddI,
-  fadd: arith.AddF,
-  max: arith.MaxSI,
-  min: arith.MinSI,
-  umax: arith.MaxUI,
-  umin: arith.MinUI,
-};
 
 export function atomic(context: AccessContext, op: Op): Value {
   const { builder } = context;
@@ -87,7 +74,7 @@ function updateOne(builder: Builder, op: Op, places: Places, address: Value, val
     return fromWords(builder, [found], element);
   }
   return retry(builder, places, address, element, (old) => {
-    if (kind) return kind === "exch" ? values[0] : builder.value(COMBINERS[kind], [old, values[0]]);
+    if (kind) return kind === "exch" ? values[0] : builder.value(tt.ATOMIC_COMBINERS[kind], [old, values[0]]);
     return builder.select(builder.compare("eq", bitsOf(old), bitsOf(values[0])), values[1], old);
   });
 }
