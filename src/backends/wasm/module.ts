@@ -16,7 +16,7 @@ export interface Variable extends Named {
 
 export type Immediate =
   | { readonly kind: "name"; readonly target: Named }
-  /** The depth of a branch's target, or a lane. */
+  /** The depth of a branch's target, a lane, or a memory. */
   | { readonly kind: "index"; readonly index: number }
   | { readonly kind: "integer"; readonly value: bigint }
   | { readonly kind: "float"; readonly type: "f32" | "f64"; readonly value: number }

@@ -15,11 +15,11 @@ const FROM_FLOATS = "trunc_sat_f32_s trunc_sat_f32_u trunc_sat_f64_s trunc_sat_f
 
 const PLAIN: readonly Run[] = [
   [0x03, "", "loop if else _ _ _ _ _ end br br_if _ _ call"],
-  [0x1b, "", "select"],
+  [0x1a, "", "drop select"],
   [0x20, "", "local.get local.set _ global.get"],
   [0x28, "", "i32.load i64.load f32.load f64.load _ i32.load8_u _ i32.load16_u"],
   [0x36, "", "i32.store i64.store f32.store f64.store i32.store8 i32.store16"],
-  [0x41, "", "i32.const i64.const f32.const f64.const"],
+  [0x3f, "", "memory.size _ i32.const i64.const f32.const f64.const"],
   [0x45, "i32.", `eqz ${INT_COMPARISONS}`],
   [0x50, "i64.", `eqz ${INT_COMPARISONS}`],
   [0x5b, "f32.", FLOAT_COMPARISONS],

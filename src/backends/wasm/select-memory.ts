@@ -1,12 +1,13 @@
 /** Instructions for the ops that touch memory. Elements of 1 or 2 bytes sit in the low bytes of 32-bit lanes. */
 
 import { cpu, type Op, type OpDef, type Type } from "../../ir/index.js";
-import { type Instruction, memoryAccess } from "./module.js";
+import { type Instruction, i32Const, memoryAccess, withIndex } from "./module.js";
 import { laneBytesOf, type Recipe, VECTOR_BYTES, valueTypeOf } from "./recipe.js";
 import { type Selector, selecting } from "./select-arithmetic.js";
 
 /** A swizzle gives zero for an index of 16 or more. */
 const NO_BYTE = 0x80;
+const PAGE_BYTES = 65536;
 
 /** The `8` of `i32.store8`. */
 const widthIn = (type: Type, bytes: number): string => (bytes < laneBytesOf(type) ? String(8 * bytes) : "");
@@ -71,5 +72,7 @@ export const MEMORY: readonly (readonly [OpDef, Selector])[] = [
   ]),
   selecting(cpu.AtomicRMW, (op) => atomic(op, op.attrs.kind, op.attrs.bytes)),
   selecting(cpu.AtomicCAS, (op) => atomic(op, "cmpxchg", op.attrs.bytes)),
+  [cpu.Touch, ({ operands }) => [...operands, memoryAccess("i32.load8_u", 1, 0), "drop"]],
+  [cpu.MemoryBytes, () => [withIndex("memory.size", 0), i32Const(PAGE_BYTES), "i32.mul"]],
   [cpu.Address, ({ operands }) => operands],
 ];

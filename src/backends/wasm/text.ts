@@ -56,7 +56,7 @@ function writeFunction(writer: TextWriter, { name, exported, parameters, locals,
 }
 
 function endsStatement({ name }: Instruction): boolean {
-  return BLOCK_OPENERS.has(name) || /^(local\.set|br|else|end|call)|\.store/.test(name);
+  return BLOCK_OPENERS.has(name) || /^(local\.set|br|else|end|call|drop)|\.store/.test(name);
 }
 
 function writeBody(writer: TextWriter, body: readonly Instruction[]): void {
@@ -80,7 +80,7 @@ function formatImmediate(instruction: string, immediate: Immediate): string {
     case "name":
       return ` $${immediate.target.name}`;
     case "index":
-      return ` ${immediate.index}`;
+      return instruction === "memory.size" ? "" : ` ${immediate.index}`;
     case "integer":
       return ` ${immediate.value}`;
     case "float":

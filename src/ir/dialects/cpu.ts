@@ -123,6 +123,27 @@ export const Matmul = defineOp({
   },
 });
 
+export const Prefetch = defineOp({
+  name: "cpu.prefetch",
+  summary: "A hint that a view will soon be used. It may lie anywhere, even outside the memory.",
+  traits: ["reads", "writes"],
+  operands: { view: anyView },
+});
+
+export const Touch = defineOp({
+  name: "cpu.touch",
+  summary: "Reads a byte and drops it, which is the only way to prefetch in WebAssembly.",
+  traits: ["reads", "writes"],
+  operands: { address: index },
+});
+
+export const MemoryBytes = defineOp({
+  name: "cpu.memory_bytes",
+  summary: "The size of the Wasm memory, modulo 2^32.",
+  traits: ["reads"],
+  infer: () => i32,
+});
+
 export const Address = defineOp({
   name: "cpu.address",
   summary: "The byte address of an array in the Wasm memory.",

@@ -2,9 +2,10 @@ import { canonicalize, cse, dce, licm } from "../cleanup/index.js";
 import { expandMath, lowerNarrowFloats, widenNarrowInts } from "../legalize/index.js";
 import type { TargetStages } from "../stages.js";
 import { bufferize } from "./layout/bufferize.js";
-import { contract } from "./layout/contract.js";
 import { fuse } from "./layout/fuse.js";
 import { holdTiles } from "./layout/hold.js";
+import { prefetch } from "./layout/prefetch.js";
+import { relaxFloats } from "./layout/relax.js";
 import { schedule } from "./layout/schedule.js";
 import { allocateScratch } from "./layout/scratch.js";
 import { guardDivision } from "./low/guard-division.js";
@@ -18,7 +19,7 @@ export { describeLayouts } from "./describe.js";
 const TIDY = [licm, cse, dce];
 
 export const cpuStages: TargetStages = {
-  layout: [contract, bufferize, dce, schedule, holdTiles, fuse, dce, allocateScratch],
+  layout: [relaxFloats, bufferize, dce, schedule, holdTiles, fuse, prefetch, dce, allocateScratch],
   vector: [vectorize, canonicalize, ...TIDY],
   // Nothing is canonicalized after the math is expanded: that could turn a vector op into a scalar one that is missing.
   low: [lowerNarrowFloats(), expandMath({ isNative }), widenNarrowInts, selectOps, guardDivision, splitWide, ...TIDY],

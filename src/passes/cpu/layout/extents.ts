@@ -8,7 +8,6 @@ import {
   type Block,
   Builder,
   isConstant,
-  isScalar,
   Junction,
   type Op,
   type OpDef,
@@ -18,8 +17,9 @@ import {
   type Value,
   view,
 } from "../../../ir/index.js";
-import { backwardSlice, splitMask } from "../../analysis/index.js";
+import { splitMask } from "../../analysis/index.js";
 import { keepsLongAxes, sourceAxes } from "./axes.js";
+import { ScalarCopier } from "./copy-scalar.js";
 
 /** Each is absent where nothing is known. */
 export interface Extents {
@@ -33,15 +33,14 @@ const MAX_STEPS = 200;
 
 /** Builds the bounds in front of each dot, where they are not there yet. */
 export function extentsOfDots(body: Block): Map<Op, Extents> {
-  const ops = body.walk();
-  const order = new Map(ops.map((op, index) => [op, index]));
+  const copier = new ScalarCopier(body);
   const extentsOf = (dot: Op): Extents => {
     const last = shapeOf(dot.result.type).length - 1;
-    const [rows, columns] = [last - 1, last].map((axis) => seenExtent(dot, axis, order));
+    const [rows, columns] = [last - 1, last].map((axis) => seenExtent(dot, axis, copier));
     const [left, right] = [nonzeroExtent(dot.operands[0], last), nonzeroExtent(dot.operands[1], last - 1)];
     return { rows, columns, depth: left && right && Builder.before(dot).binary(arith.MaxSI, left, right) };
   };
-  return new Map(ops.filter((op) => op.is(tt.Dot)).map((dot) => [dot, extentsOf(dot)]));
+  return new Map(body.opsOf(tt.Dot).map((dot) => [dot, extentsOf(dot)]));
 }
 
 function upperBounds(mask: Value | undefined, axis: number): Value[] {
@@ -63,7 +62,7 @@ function nonzeroExtent({ op }: Value, axis: number): Value | undefined {
 type Axis = readonly [tile: Value, axis: number];
 
 /** Follows an axis of the dot's result to the stores that it reaches, and gives a bound that they all have. */
-function seenExtent(dot: Op, start: number, order: ReadonlyMap<Op, number>): Value | undefined {
+function seenExtent(dot: Op, start: number, copier: ScalarCopier): Value | undefined {
   const reached: Axis[] = [[dot.result, start]];
   let bounds: Value[] | undefined;
   // What a loop carries on may be stored in a later trip, so the bound must be known before the loop.
@@ -82,7 +81,7 @@ function seenExtent(dot: Op, start: number, order: ReadonlyMap<Op, number>): Val
       reached.push(...next.filter(([value, along]) => !reached.some((seen) => seen[0] === value && seen[1] === along)));
     }
   }
-  return bounds?.[0] && computedBefore(bounds[0], anchor, order);
+  return bounds?.[0] && copier.before(anchor, bounds[0]);
 }
 
 /** Where the axis goes, if the user keeps its positions apart. */
@@ -105,24 +104,4 @@ function follow(user: Op, tile: Value, axis: number): Axis[] | undefined {
     .flatMap(({ slots }) => slots)
     .flatMap(({ junction, index }) => (junction.inputs(index).includes(tile) ? junction.outputs(index) : []));
   return outputs.length > 0 ? outputs.map((output) => [output, axis]) : undefined;
-}
-
-/** The scalar if it exists at `anchor`, or else a copy of the few ops that compute it. */
-function computedBefore(scalar: Value, anchor: Op, order: ReadonlyMap<Op, number>): Value | undefined {
-  const exists = ({ op, block }: Value): boolean =>
-    isAround(block, anchor) && (!op || ((order.get(op) ?? 0) < (order.get(anchor) ?? 0) && !op.encloses(anchor)));
-  const missing = [...backwardSlice([scalar], (value) => (exists(value) ? [] : (value.op?.operands ?? [])))].filter(
-    (value) => !exists(value),
-  );
-  if (missing.length > MAX_STEPS || !missing.every(({ op, type }) => op?.has("pure") && isScalar(type)))
-    return undefined;
-  const copies = new Map<Value, Value>();
-  const builder = Builder.before(anchor);
-  const ops = missing.map(({ op }) => op as Op).sort((a, b) => (order.get(a) ?? 0) - (order.get(b) ?? 0));
-  for (const op of ops) builder.clone(op, copies);
-  return copies.get(scalar) ?? scalar;
-}
-
-function isAround(block: Block | undefined, inner: Op | undefined): boolean {
-  return inner !== undefined && (inner.block === block || isAround(block, inner.parent));
 }

@@ -3,6 +3,8 @@
 import {
   arith,
   type Builder,
+  byteSize,
+  cpu,
   elementOf,
   hasEffect,
   isConstant,
@@ -88,6 +90,10 @@ export class Row {
     if (op.is(view.Make)) {
       this.#tracks.set(op.result, this.#track(op.result));
       return true;
+    }
+    if (op.is(cpu.Prefetch)) {
+      this.#keepInMemory(op.operands[0]);
+      return this.zone.kind !== "interior";
     }
     const isOff = view.isAccess(op) && this.constantOf(view.maskOf(op)) === 0;
     if (op.is(view.Store)) return isOff;
@@ -191,6 +197,17 @@ export class Row {
       if (form.kind === "line") step = builder.add(step, form.step);
     }
     return { start: addressIn(builder, place, this.position, start), step, indices: varying };
+  }
+
+  /** Moves a row that is only prefetched to where reading it cannot trap. */
+  #keepInMemory(place: Value): void {
+    const { builder } = this;
+    const track = this.trackOf(place);
+    const lastStart = builder.sub(
+      builder.value(cpu.MemoryBytes, []),
+      this.plan.length * byteSize(elementOf(place.type)),
+    );
+    this.#tracks.set(place, { ...track, start: builder.binary(arith.MinUI, track.start, lastStart) });
   }
 
   #withoutDead(ops: readonly Op[]): Op[] {

@@ -1,6 +1,6 @@
 /** The innermost loops of a nest. They carry the totals of the folds that run along the vector axis. */
 
-import { arith, type Builder, named, type Op, type Value } from "../../../ir/index.js";
+import { arith, type Builder, cpu, named, type Op, type Value } from "../../../ir/index.js";
 import { isFold } from "../layout/accesses.js";
 import { LANES } from "../machine.js";
 import type { Sharing } from "./atomics.js";
@@ -76,6 +76,7 @@ export class Trips {
       builder.location = op.location;
       const running = this.folds.get(op);
       if (running) totals.set(op, running.advance(builder, totals.get(op) as Total, steps));
+      else if (op.is(cpu.Prefetch)) builder.op(cpu.Touch, [steps[0].lanesOf(op.operands[0]).address]);
       else if (isFold(op)) for (const step of steps) foldAcross(builder, op as Fold, step);
       else for (const step of steps) step.run(op, this.sharing);
     }
