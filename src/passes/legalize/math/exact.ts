@@ -6,7 +6,6 @@ import {
   copySign,
   firstOf,
   hasSignBit,
-  isFiniteNumber,
   isInfinite,
   isNotANumber,
   isZero,
@@ -17,12 +16,20 @@ import {
   settled,
   timesSignOf,
 } from "../float-bits.js";
-import { decompose } from "./logarithm.js";
+import { decompose, decomposeNormal } from "./logarithm.js";
 
-/** |x| is significand 2^exponent, where the significand is from 1 up to 2, and `digits` is it without the point. */
+/** Finite and not zero. Where subnormals may be flushed, they do not count either, which spares `unpack` a branch. */
+function isOrdinary(x: Expr): Expr {
+  const { infinity, smallestNormal } = layoutOf(x);
+  return magnitudeBits(x)
+    .ge(x.scope.looseFloats ? smallestNormal : 1)
+    .and(magnitudeBits(x).lt(infinity));
+}
+
+/** An ordinary |x| is significand 2^exponent, with the significand from 1 up to 2. `digits` is it without the point. */
 function unpack(x: Expr): { significand: Expr; digits: Expr; exponent: Expr } {
   const { smallestNormal } = layoutOf(x);
-  const [significand, exponent] = decompose(magnitudeBits(x).asFloat(), 1);
+  const [significand, exponent] = (x.scope.looseFloats ? decomposeNormal : decompose)(magnitudeBits(x).asFloat(), 1);
   return {
     significand,
     digits: significand
@@ -36,8 +43,6 @@ function unpack(x: Expr): { significand: Expr; digits: Expr; exponent: Expr } {
 function pack(digits: Expr, exponent: Expr): Expr {
   return scale(settled(digits.toFloat().mul(2 ** -layoutOf(digits).fractionBits)), exponent);
 }
-
-const isOrdinary = (x: Expr): Expr => isFiniteNumber(x).and(isZero(x).not());
 
 /**
  * Floor division, given an estimate of the quotient that is off by a few at most. The dividend may have wrapped, since
@@ -144,7 +149,7 @@ export function ldexp(x: Expr, count: Expr): Expr {
   return isOrdinary(x).select(timesSignOf(scaled, x), x);
 }
 
-export const logb = (x: Expr): Expr => unpack(x).exponent;
+export const logb = (x: Expr): Expr => decompose(magnitudeBits(x).asFloat(), 1)[1];
 
 export function ilogb(x: Expr): Expr {
   const cases = [

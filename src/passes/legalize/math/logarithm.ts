@@ -17,21 +17,23 @@ import {
 import { exp2OfSum } from "./exponential.js";
 import { coefficientsFor, polynomial } from "./polynomial.js";
 
-/**
- * x as significand 2^exponent, with the significand from `lowest` up to twice that. Where x is zero, infinite, negative
- * or NaN, the exponent is its logarithm.
- */
-export function decompose(x: Expr, lowest = Math.SQRT1_2): readonly [significand: Expr, exponent: Expr] {
+type Decomposed = readonly [significand: Expr, exponent: Expr];
+
+/** A positive, normal x as significand 2^exponent, with the significand from `lowest` up to twice that. */
+export function decomposeNormal(x: Expr, lowest: number): Decomposed {
+  const { fractionBits } = layoutOf(x);
+  const exponent = x.bits().sub(bitsOf(lowest, x.element)).shr(fractionBits);
+  return [x.bits().sub(exponent.shl(fractionBits)).asFloat(), exponent.toFloat()];
+}
+
+/** The same for any x. Where it is zero, infinite, negative or NaN, the exponent is its logarithm. */
+export function decompose(x: Expr, lowest = Math.SQRT1_2): Decomposed {
   const { bias, fractionBits, infinity, smallestNormal } = layoutOf(x);
-  const ofNormal = (normal: Expr): [Expr, Expr] => {
-    const exponent = normal.bits().sub(bitsOf(lowest, x.element)).shr(fractionBits);
-    return [normal.bits().sub(exponent.shl(fractionBits)).asFloat(), exponent.toFloat()];
-  };
   const bits = x.bits();
   // Adding the smallest normal number wraps infinity and NaN round to the negative integers.
-  return unlessRare(bits.add(smallestNormal).lt(2n * smallestNormal), ofNormal(x), () => {
+  return unlessRare(bits.add(smallestNormal).lt(2n * smallestNormal), decomposeNormal(x, lowest), () => {
     // The bits of a subnormal number, read as an integer, are that number scaled up.
-    const [significand, exponent] = ofNormal(bits.toFloat());
+    const [significand, exponent] = decomposeNormal(bits.toFloat(), lowest);
     const cases = [
       [isZero(x), -Infinity],
       [bits.eq(infinity), Infinity],
