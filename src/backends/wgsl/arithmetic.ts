@@ -63,14 +63,17 @@ const compare: Spelling = (operands, op) => {
   return (predicate.startsWith("s") ? signed(spell) : unsigned(spell))(operands, op);
 };
 
-const decodeF16: Spelling = ([bits], op) => {
-  const { type } = op.result;
-  if (type.kind !== "vector") return `unpack2x16float(${bits}).x`;
-  return construct(
-    Array.from({ length: type.lanes }, (_, lane) => `unpack2x16float(${bits}.${"xyzw"[lane]}).x`),
-    op,
-  );
-};
+/** For a builtin that takes no vectors. */
+const laneByLane =
+  (spell: (lane: string) => string): Spelling =>
+  ([operand], op) => {
+    const { type } = op.result;
+    if (type.kind !== "vector") return spell(operand);
+    return construct(
+      [..."xyzw".slice(0, type.lanes)].map((lane) => spell(`${operand}.${lane}`)),
+      op,
+    );
+  };
 
 export const ARITHMETIC: ReadonlyMap<OpDef, Spelling> = new Map<OpDef, Spelling>([
   [arith.AddI, onWords(infix("+"))],
@@ -124,7 +127,8 @@ export const ARITHMETIC: ReadonlyMap<OpDef, Spelling> = new Map<OpDef, Spelling>
   [arith.FPToSI, wrapped(([x], op) => `${shaped(op.result.type, "i32")}(${x})`)],
   [arith.Bitcast, reinterpret],
   [tt.Bitcast, reinterpret],
-  [gpu.DecodeF16, decodeF16],
+  [gpu.DecodeF16, laneByLane((bits) => `unpack2x16float(${bits}).x`)],
+  [gpu.EncodeF16, laneByLane((x) => `bitcast<u32>(vec2<f16>(f16(${x}), 0))`)],
 
   [vector.FromElements, construct],
   [vector.AnyTrue, call("any")],

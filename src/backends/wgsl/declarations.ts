@@ -42,17 +42,21 @@ function headerComment(module: Module): string[] {
 
 export interface Features {
   readonly subgroups: boolean;
+  readonly f16: boolean;
   readonly matrices: boolean;
 }
 
-function directives({ subgroups, matrices }: Features): string[] {
+function directives({ subgroups, f16, matrices }: Features): string[] {
   // The branches around these are uniform, but a matrix's address differs from one subgroup to the next.
   const forMatrices = [
-    "enable f16;",
     "enable chromium_experimental_subgroup_matrix;",
     "diagnostic(off, chromium.subgroup_matrix_uniformity);",
   ];
-  return [...(subgroups ? ["enable subgroups;"] : []), ...(matrices ? forMatrices : [])];
+  return [
+    ...(subgroups ? ["enable subgroups;"] : []),
+    ...(f16 ? ["enable f16;"] : []),
+    ...(matrices ? forMatrices : []),
+  ];
 }
 
 function resources(module: Module, globals: Globals): string[] {

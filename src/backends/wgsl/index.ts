@@ -12,7 +12,11 @@ export function listWgsl(module: Module): Listing {
   const used = new Set(module.body.walk().map((op) => op.def));
   const matrices = used.has(gpu.ZeroAccumulator);
   return printer.writer.finish(
-    declarations(module, globals, { matrices, subgroups: matrices || used.has(gpu.ShuffleXor) }),
+    declarations(module, globals, {
+      matrices,
+      f16: matrices || used.has(gpu.EncodeF16),
+      subgroups: matrices || used.has(gpu.ShuffleXor),
+    }),
   );
 }
 

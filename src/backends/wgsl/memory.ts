@@ -55,11 +55,14 @@ function wordOf(element: string, word: string | undefined): string {
   return /^[0-3]u$/.test(word) ? `${element}.${"xyzw"[Number(word[0])]}` : `${element}[${word}]`;
 }
 
-/** The text of a buffer is its offset. */
-const sharedIndex = ([offset, index]: readonly string[]): string => (offset === "0u" ? index : `${offset} + ${index}`);
+function sharedIndex([, index]: readonly string[], op: Op): string {
+  const constant = (op.operands[0].definedBy(gpu.Alloc)?.attrs.offset ?? 0) + Number(op.attrs.plus ?? 0);
+  return constant === 0 ? index : index === "0u" ? `${constant}u` : `${index} + ${constant}u`;
+}
+
 const holdsCounters = (op: Op): boolean => op.operands[0].type === gpu.COUNTERS;
 const sharedPlace = (operands: readonly string[], op: Op): string =>
-  `${holdsCounters(op) ? "counters" : "quads"}[${sharedIndex(operands)}]`;
+  `${holdsCounters(op) ? "counters" : "quads"}[${sharedIndex(operands, op)}]`;
 
 export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   spelling(gpu.ThreadId, () => alias("thread_id")),
@@ -94,7 +97,7 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   }),
   spelling(gpu.Barrier, () => statement("storageBarrier()")),
 
-  spelling(gpu.Alloc, (_, { attrs }) => alias(`${attrs.offset}u`)),
+  spelling(gpu.Alloc, () => alias("")),
   spelling(gpu.SharedLoad, (operands, op) => {
     const place = sharedPlace(operands, op);
     if (holdsCounters(op)) return expression(`atomicLoad(&${place})`);
@@ -111,14 +114,17 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
 
   spelling(gpu.ShuffleXor, ([value], { attrs }) => expression(`subgroupShuffleXor(${value}, ${attrs.mask}u)`)),
   spelling(gpu.ZeroAccumulator, (_, { result }, { target }) => expression(`${matrixTypeName(result.type, target)}()`)),
-  spelling(gpu.MatrixLoad, (operands, { attrs, result }, { target }) => {
+  spelling(gpu.MatrixLoad, (operands, op, { target }) => {
+    const { attrs, result } = op;
     const type = matrixTypeName(result.type, target);
     return expression(
-      `subgroupMatrixLoad<${type}, ${attrs.order}>(&quads, ${sharedIndex(operands)}, ${attrs.stride}u)`,
+      `subgroupMatrixLoad<${type}, ${attrs.order}>(&quads, ${sharedIndex(operands, op)}, ${attrs.stride}u)`,
     );
   }),
-  spelling(gpu.MatrixStore, (operands, { attrs }) =>
-    statement(`subgroupMatrixStore<row_major>(&quads, ${sharedIndex(operands)}, ${operands[2]}, ${attrs.stride}u)`),
+  spelling(gpu.MatrixStore, (operands, op) =>
+    statement(
+      `subgroupMatrixStore<row_major>(&quads, ${sharedIndex(operands, op)}, ${operands[2]}, ${op.attrs.stride}u)`,
+    ),
   ),
   spelling(gpu.MatrixMultiply, (operands) => expression(`subgroupMatrixMultiplyAccumulate(${operands.join(", ")})`)),
 ]);

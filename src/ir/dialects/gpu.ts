@@ -9,6 +9,7 @@ import {
   demand,
   demandType,
   exactly,
+  floatLike,
   index,
   intAttr,
   maybe,
@@ -21,6 +22,7 @@ import { defineOp, type NoAttrs, type OpDef } from "../definition.js";
 import {
   elementCount,
   elementOf,
+  f32,
   i32,
   type OpaqueType,
   opaqueType,
@@ -28,6 +30,7 @@ import {
   shapeOf,
   type Type,
   vectorType,
+  withElement,
 } from "../types.js";
 import { ATOMIC_KINDS } from "./tt/memory.js";
 
@@ -195,12 +198,15 @@ export const Alloc = defineOp({
   result: buffer,
 });
 
+/** A constant that is added to the index. */
+const PLUS = { plus: maybe(intAttr) };
+
 export const SharedLoad = defineOp({
   name: "gpu.shared_load",
   summary: "Reads an element of workgroup memory, or one word of it. A `uniform` load is also a barrier.",
   traits: ["reads"],
   operands: { buffer, index, word: optional(index) },
-  attrs: { uniform: maybe(boolAttr) },
+  attrs: { ...PLUS, uniform: maybe(boolAttr) },
   infer: ([from, , word]) => (from === QUADS && !word ? vectorType(4, i32) : i32),
 });
 
@@ -209,6 +215,7 @@ export const SharedStore = defineOp({
   summary: "Writes a whole element of workgroup memory, in the threads where the condition holds.",
   traits: ["writes"],
   operands: { buffer, index, value: words, condition: bool },
+  attrs: PLUS,
 });
 
 export const SharedIncrement = defineOp({
@@ -238,7 +245,7 @@ export const MatrixLoad = defineOp({
   summary: "Reads a subgroup matrix whose rows, or columns, lie `stride` quads apart.",
   traits: ["reads"],
   operands: { buffer: exactly(QUADS), index },
-  attrs: { stride: intAttr, order: oneOf("row_major", "col_major") },
+  attrs: { ...PLUS, stride: intAttr, order: oneOf("row_major", "col_major") },
   result: matrix,
 });
 
@@ -247,7 +254,7 @@ export const MatrixStore = defineOp({
   summary: "Writes a subgroup matrix with its rows `stride` quads apart.",
   traits: ["writes"],
   operands: { buffer: exactly(QUADS), index, value: matrix },
-  attrs: { stride: intAttr },
+  attrs: { ...PLUS, stride: intAttr },
 });
 
 export const MatrixMultiply = defineOp({
@@ -258,10 +265,18 @@ export const MatrixMultiply = defineOp({
   infer: () => matrixType("result"),
 });
 
+export const EncodeF16 = defineOp({
+  name: "gpu.encode_f16",
+  summary: "The nearest f16 to each f32, in the low half of a word. It needs `shader-f16`.",
+  traits: ["pure", "elementwise"],
+  operands: { source: floatLike },
+  infer: ([source]) => withElement(source, i32),
+});
+
 export const DecodeF16 = defineOp({
   name: "gpu.decode_f16",
   summary: "The f32 of the f16 in the low half of each word.",
   traits: ["pure", "elementwise"],
   operands: { bits: words },
-  result: anyLanes,
+  infer: ([bits]) => withElement(bits, f32),
 });

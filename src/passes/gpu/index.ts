@@ -1,14 +1,28 @@
-import { arith, type Builder, f32, gpu, i32, math, type OpDef, type Value, withElement } from "../../ir/index.js";
+import {
+  arith,
+  type Builder,
+  gpu,
+  i16,
+  i32,
+  type Module,
+  math,
+  type OpDef,
+  type Value,
+  webGpuTargetOf,
+} from "../../ir/index.js";
 import { cleanup } from "../cleanup/index.js";
 import { expandMath, lowerNarrowFloats, splitI64, widenNarrowInts } from "../legalize/index.js";
 import type { TargetStages } from "../stages.js";
 import { assignLayouts } from "./layout/assign-layouts.js";
 import { chooseThreads } from "./layout/choose-threads.js";
+import { chunkTiles } from "./layout/chunk-tiles.js";
 import { prefetch } from "./layout/prefetch.js";
 import { refuseUnsupported } from "./layout/refuse-unsupported.js";
 import { useMatrixUnits } from "./layout/use-matrix-units.js";
 import { allocateShared } from "./low/allocate-shared.js";
+import { delayPrefetch } from "./low/delay-prefetch.js";
 import { expandPacking } from "./low/expand-packing.js";
+import { keepNaN } from "./low/keep-nan.js";
 import { placeBarriers } from "./low/place-barriers.js";
 import { splitVectors } from "./low/split-vectors.js";
 import { assignBindings } from "./vector/assign-bindings.js";
@@ -25,15 +39,21 @@ const NATIVE: readonly OpDef[] = [
 ];
 
 function decodeF16(builder: Builder, bits: Value): Value {
-  return builder.value(gpu.DecodeF16, [builder.cast(arith.ExtUI, bits, i32)], {}, withElement(bits.type, f32));
+  return builder.value(gpu.DecodeF16, [builder.cast(arith.ExtUI, bits, i32)]);
+}
+
+function encodeF16(builder: Builder, wide: Value, module: Module): Value | undefined {
+  if (!webGpuTargetOf(module).shaderF16) return undefined;
+  return builder.cast(arith.TruncI, builder.value(gpu.EncodeF16, [wide]), i16);
 }
 
 export const gpuStages: TargetStages = {
-  layout: [refuseUnsupported, chooseThreads, useMatrixUnits, prefetch, assignLayouts],
+  layout: [refuseUnsupported, chooseThreads, chunkTiles, useMatrixUnits, prefetch, assignLayouts],
   vector: [assignBindings, makeUniform, orderAccesses, distribute, cleanup],
   low: [
     expandPacking,
-    lowerNarrowFloats({ decodeF16 }),
+    lowerNarrowFloats({ decodeF16, encodeF16 }),
+    keepNaN,
     expandMath({ isNative: ({ def }) => NATIVE.includes(def) }),
     widenNarrowInts,
     splitI64,
@@ -41,5 +61,6 @@ export const gpuStages: TargetStages = {
     splitVectors,
     allocateShared,
     placeBarriers,
+    delayPrefetch,
   ],
 };

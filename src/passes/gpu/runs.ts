@@ -29,7 +29,14 @@ export function alignedRun(accessed: Value, divisibility: Divisibility): Bits {
   return bitsOfAxis(shape, axis).slice(0, Math.log2(Math.max(1, length)));
 }
 
-/** The part of an aligned run that a thread holds in this layout. */
+/** The index bits of as many neighbours as fill a word. Storing less at a time needs atomics, to spare the rest. */
+export function wordRun(accessed: Value): Bits {
+  const axis = contiguousAxis(accessed);
+  const perWord = Math.max(1, 4 / byteSize(elementOf(accessed.type)));
+  return axis < 0 ? [] : bitsOfAxis(shapeOf(accessed.type), axis).slice(0, Math.log2(perWord));
+}
+
+/** The part of a run that a thread holds in this layout. */
 export function heldRun(run: Bits, { registers }: Layout): Bits {
   const length = run.findIndex((bit) => !registers.includes(bit));
   return length < 0 ? run : run.slice(0, length);

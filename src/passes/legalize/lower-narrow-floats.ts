@@ -16,6 +16,7 @@ import {
   f32,
   f64,
   intType,
+  type Module,
   math,
   type Op,
   type OpDef,
@@ -34,6 +35,8 @@ import { decode, encode, roundToOddSingle, roundWithin } from "./narrow-float-fo
 export interface NarrowFloatOptions {
   /** The target's own exact way from the i16 bits of an f16, a scalar or a vector, to f32. */
   decodeF16?(builder: Builder, bits: Value): Value;
+  /** The same from f32 to the bits of the nearest f16. It gives nothing if the module's target lacks the means. */
+  encodeF16?(builder: Builder, wide: Value, module: Module): Value | undefined;
 }
 
 function narrowFormatOf(type: Type): NarrowFloat | undefined {
@@ -52,7 +55,10 @@ class NarrowFloats implements TypeConversion {
   private readonly shortcuts = new Map<Value, (bits: Expr) => Expr>();
   private readonly widened = new Map<Value, Value>();
 
-  constructor(private readonly options: NarrowFloatOptions) {}
+  constructor(
+    private readonly options: NarrowFloatOptions,
+    private readonly module: Module,
+  ) {}
 
   partsOf(element: ScalarType): ScalarType[] | undefined {
     return narrowFormatOf(element) && [intType(element.bits)];
@@ -106,6 +112,9 @@ class NarrowFloats implements TypeConversion {
   /** What stands for `result`, which has been computed as `wide`. */
   private narrow(result: Value, wide: Expr, rounding: Rounding): Expr {
     const format = narrowFormatOf(result.type);
+    const isNative = rounding === "rtne" && format === "fp16";
+    const bits = isNative && this.options.encodeF16?.(wide.scope.builder, wide.value, this.module);
+    if (bits) return wide.wrap(bits);
     if (rounding === "rtne" && (format === "fp16" || format === "bf16")) {
       this.shortcuts.set(result, (bits) => roundWithin(bits.wrap(wide.value), format));
     }
@@ -132,6 +141,6 @@ export function lowerNarrowFloats(options: NarrowFloatOptions = {}): Pass {
   return definePass(
     "lower-narrow-floats",
     "Turns f16, bf16 and fp8 values into their bits, and computes in f32.",
-    (module) => convertTypes(module, new NarrowFloats(options)),
+    (module) => convertTypes(module, new NarrowFloats(options, module)),
   );
 }

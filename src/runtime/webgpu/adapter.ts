@@ -29,6 +29,9 @@ interface SubgroupMatrixConfig {
 /** Older browsers lack some of it, and only Dawn has the matrices. */
 type AdapterInfo = Partial<GPUAdapterInfo> & { readonly subgroupMatrixConfigs?: Iterable<SubgroupMatrixConfig> };
 
+/** Dawn lists the shapes of its matrices only in the adapter's own information, not in the device's copy. */
+const adapterInfos = new WeakMap<GPUDevice, AdapterInfo>();
+
 export async function requestAdapter(host: Host): Promise<GPUAdapter> {
   const gpu = await host.loadWebGpu();
   const adapter = await gpu.requestAdapter({ powerPreference: "high-performance" });
@@ -47,7 +50,9 @@ export async function requestDevice(adapter: GPUAdapter, options: { readonly por
     requiredLimits: Object.fromEntries(RAISED_LIMITS.map((name) => [name, adapter.limits[name]])),
   };
   try {
-    return await adapter.requestDevice(options.portable ? {} : everything);
+    const device = await adapter.requestDevice(options.portable ? {} : everything);
+    adapterInfos.set(device, adapter.info);
+    return device;
   } catch (error) {
     throw new DeviceError(`WebGPU could not open a device: ${messageOf(error)}`);
   }
@@ -70,7 +75,7 @@ export async function targetOf(device: GPUDevice, options: { readonly portable?:
     shaderF16: features.has("shader-f16"),
   };
   if (!features.has("subgroups") || !(await accepts(device, SUBGROUP_PROBE))) return target;
-  const info: AdapterInfo = device.adapterInfo ?? {};
+  const info: AdapterInfo = adapterInfos.get(device) ?? device.adapterInfo ?? {};
   const subgroups = { minSize: info.subgroupMinSize ?? 4, maxSize: info.subgroupMaxSize ?? 128 };
   const hasMatrices = target.shaderF16 && features.has(SUBGROUP_MATRIX) && subgroups.minSize === subgroups.maxSize;
   return { ...target, subgroups, subgroupMatrix: hasMatrices ? squarestMatrix(info) : undefined };

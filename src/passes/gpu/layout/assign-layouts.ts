@@ -29,10 +29,9 @@ import { shareCommonOps } from "../../cleanup/cse.js";
 import { removeDeadCode } from "../../cleanup/dce.js";
 import { hoistInvariants } from "../../cleanup/licm.js";
 import { bitsBelow, type Layout, layoutOf, mapLayout, sameLayout, withInRegisters } from "../bit-layout.js";
-import { alignedRun } from "../runs.js";
 import { workgroupOf } from "../workgroup.js";
 import { type Frame, framesOf, type Port } from "./frames.js";
-import { coalescedLayout, dotLayout, isCoalescedEnough, plainLayout, rowLayout } from "./preferred.js";
+import { coalescedLayout, dotLayout, isCoalescedEnough, plainLayout, rowLayout, wantedRun } from "./preferred.js";
 
 export const assignLayouts = definePass("assign-layouts", "Says which thread holds each element.", (module) => {
   for (const op of module.body.walk()) if (view.isAccess(op)) giveOwnView(op);
@@ -115,7 +114,7 @@ class Choice {
     const size = 64 * elementCount(shape);
     if (op.is(gpu.ReadAccumulator)) return size + 32;
     if (!view.isAccess(op)) return size;
-    const run = alignedRun(op.operands[0], this.divisibility).length;
+    const run = wantedRun(op, this.divisibility).length;
     return size + (run >= 2 ? 16 - run : 1 + run);
   }
 

@@ -12,7 +12,7 @@ import {
 } from "../../../ir/index.js";
 import { axisPatterns, type Divisibility } from "../../analysis/index.js";
 import { type Bits, bitsBelow, bitsOfAxis, dealBits, type Layout, without } from "../bit-layout.js";
-import { alignedRun, contiguousAxis, heldRun } from "../runs.js";
+import { alignedRun, contiguousAxis, heldRun, wordRun } from "../runs.js";
 
 /** Memory serves the threads of this many low bits together, in sectors of this size. Neither affects results. */
 const COALESCED_BITS = 5;
@@ -40,11 +40,16 @@ function axesByDistance(accessed: Value): Bits[] {
     .map((axis) => bitsOfAxis(shape, axis));
 }
 
-/** The run that fills a word. A store of less needs atomics, to spare its neighbours. */
-function wordRun(access: Op, run: Bits): Bits {
-  const perWord = 4 / byteSize(elementOf(access.operands[0].type));
-  return access.is(view.Load) ? [] : run.slice(0, Math.log2(Math.max(1, perWord)));
+/** The neighbours that one thread would like to move together. Atomics move one word at a time. */
+export function wantedRun(access: Op, divisibility: Divisibility): Bits {
+  const [accessed] = access.operands;
+  if (access.is(view.Load)) return alignedRun(accessed, divisibility);
+  if (!access.is(view.Store)) return [];
+  const [aligned, word] = [alignedRun(accessed, divisibility), wordRun(accessed)];
+  return aligned.length > word.length ? aligned : word;
 }
+
+const leastRun = (access: Op): number => (access.is(view.Store) ? wordRun(access.operands[0]).length : 0);
 
 export function coalescedLayout(access: Op, threadBits: number, divisibility: Divisibility): Layout {
   const [accessed] = access.operands;
@@ -52,9 +57,7 @@ export function coalescedLayout(access: Op, threadBits: number, divisibility: Di
   const [nearest = [], second = []] = axes;
   const bits = axes.flat();
   const spare = Math.max(0, bits.length - threadBits);
-  // Atomics move one word at a time.
-  const aligned = access.is(view.Load) || access.is(view.Store) ? alignedRun(accessed, divisibility) : [];
-  const run = aligned.slice(0, Math.max(spare, wordRun(access, aligned).length));
+  const run = wantedRun(access, divisibility).slice(0, Math.max(spare, leastRun(access)));
   // Holding neighbouring rows too lets a thread transpose in its registers, and costs nothing if rows are long.
   const hasLongRows = 2 ** nearest.length * byteSize(elementOf(accessed.type)) >= SECTOR_BYTES;
   const rows = hasLongRows ? second.slice(0, Math.min(2, Math.max(0, spare - run.length))) : [];
@@ -64,9 +67,8 @@ export function coalescedLayout(access: Op, threadBits: number, divisibility: Di
 /** Whether an access in this layout is cheaper than a conversion to its own. */
 export function isCoalescedEnough(access: Op, layout: Layout, divisibility: Divisibility): boolean {
   const [accessed] = access.operands;
-  const aligned = alignedRun(accessed, divisibility);
-  const run = heldRun(aligned, layout);
-  if (access.is(view.Store) && run.length < wordRun(access, aligned).length) return false;
+  const run = heldRun(wantedRun(access, divisibility), layout);
+  if (run.length < leastRun(access)) return false;
   if (elementCount(shapeOf(accessed.type)) <= 2 << layout.threads.length) return true;
   const [nearest = []] = axesByDistance(accessed);
   const sector = nearest.slice(0, Math.log2(SECTOR_BYTES / byteSize(elementOf(accessed.type))));

@@ -2,7 +2,6 @@
 import {
   type Block,
   type Builder,
-  elementOf,
   gpu,
   i1,
   type OpOf,
@@ -21,6 +20,7 @@ import {
   withInRegisters,
   without,
 } from "../bit-layout.js";
+import { applyToLanes, isElementwise } from "../combiner.js";
 import { concat, laneOf, lanesOf, reorder, type Thread, threadOffset, viaWords } from "./shares.js";
 import { convert } from "./staging.js";
 
@@ -43,28 +43,19 @@ const BITS_PER_TRIP = 4;
 /** Applies a combiner to each lane: to whole vectors if all of its ops allow that. */
 function combine(builder: Builder, combiner: Block, first: readonly Value[], second: readonly Value[]): Value[] {
   const args = [...first, ...second];
-  const lanes = lanesOf(args[0]);
-  const steps = combiner.ops.slice(0, -1);
-  if (!steps.every((op) => op.has("elementwise"))) {
-    const each = Array.from({ length: lanes }, (_, lane) =>
-      builder.inline(
-        combiner,
-        args.map((arg) => laneOf(builder, arg, lane)),
-      ),
-    );
-    return first.map((_, result) =>
-      concat(
-        builder,
-        each.map((values) => values[result]),
-      ),
-    );
-  }
-  const vectors = new Map(combiner.args.map((arg, index) => [arg, args[index]]));
-  const vectorOf = (value: Value): Value => vectors.get(value) ?? builder.splat(value, args[0].type);
-  for (const { def, operands, attrs, result } of steps) {
-    vectors.set(result, builder.value(def, operands.map(vectorOf), attrs, vectorType(lanes, elementOf(result.type))));
-  }
-  return combiner.terminator.operands.map(vectorOf);
+  if (isElementwise(combiner)) return applyToLanes(builder, combiner, args);
+  const each = Array.from({ length: lanesOf(args[0]) }, (_, lane) =>
+    builder.inline(
+      combiner,
+      args.map((arg) => laneOf(builder, arg, lane)),
+    ),
+  );
+  return first.map((_, result) =>
+    concat(
+      builder,
+      each.map((values) => values[result]),
+    ),
+  );
 }
 
 /** Whether swapping the operands certainly gives the same bits, so that all threads agree whichever comes first. */

@@ -26,8 +26,18 @@ import {
   weighing,
   without,
 } from "../bit-layout.js";
-import { reorder, spread, type Thread } from "./shares.js";
-import { bitsOfLayout, chooseQuad, fetch, place, type Round, stage, stridesIn, transfer } from "./staging.js";
+import { reorder, type Thread } from "./shares.js";
+import {
+  bitsOfLayout,
+  boundedSpread,
+  chooseQuad,
+  fetch,
+  place,
+  type Round,
+  stage,
+  stridesIn,
+  transfer,
+} from "./staging.js";
 
 /** The products in one trip of the inner loop. Fewer would show the loop's own cost, and more compile slowly. */
 const PRODUCTS_PER_TRIP = 1024;
@@ -121,13 +131,14 @@ export function dot(thread: Thread, op: Op, [a, b, addend]: readonly Value[]): V
     const addTrip = (before: Value, trip: Value): Value => {
       const strides = (bits: Bits): number[][] =>
         operands.map((operand, side) => stridesIn(staged[side], inOperand(operand, bits)));
-      const starts = strides(looped).map((weights) => spread(builder, trip, weights));
+      const starts = strides(looped).map((weights) => boundedSpread(builder, trip, weights));
       const offsets = strides(unrolled).map(combinations);
       return offsets[0].reduce((sum, _, step) => {
-        const at = (side: number): Value => builder.add(starts[side], offsets[side][step]);
         return multiply(
           sum,
-          operands.map((operand, side) => fetch(thread, staged[side], fragment(operand, inQuads), at(side))),
+          operands.map((operand, side) =>
+            fetch(thread, staged[side], fragment(operand, inQuads), { value: starts[side], plus: offsets[side][step] }),
+          ),
         );
       }, before);
     };

@@ -100,9 +100,9 @@ export function store(context: AccessContext, op: Op): void {
   const stored = builder.cast(arith.ExtUI, value, inMemory(elementOf(value.type)));
   const share = reorder(builder, stored, layout.registers, order.registers);
   const runWords = (runLength * bytes) / 4;
-  const packed = runWords >= 1 ? builder.value(gpu.Pack, [share]) : undefined;
+  const packed = places.holdsWords ? builder.value(gpu.Pack, [share]) : undefined;
   const wordsOf = (first: number): Value =>
-    packed
+    packed && runWords >= 1
       ? slice(builder, packed, (first * bytes) / 4, runWords)
       : builder.value(gpu.Pack, [slice(builder, share, first, runLength)]);
 
@@ -115,9 +115,23 @@ export function store(context: AccessContext, op: Op): void {
     builder.ifElse(isOn.at(-1) as Value, all, places.hasUniformRuns ? undefined : some);
   };
 
+  /** Where alignment is not proven, it is tested: one plain store is far cheaper than two atomics for each element. */
+  const storeWord = (first: number, path: "whole" | "masked"): void => {
+    const address = places.address(first);
+    const tests = path === "whole" ? [] : upTo(4 / bytes).map((lane) => places.isOn(first + lane));
+    const isPlain = tests.reduce((all, on) => builder.and(all, on), builder.compare("eq", places.shiftAt(address), 0));
+    const word = laneOf(builder, packed as Value, (first * bytes) / 4);
+    builder.ifElse(
+      isPlain,
+      () => void builder.op(gpu.Store, [word, places.unitAt(address)], { binding: places.binding.number }),
+      () => void upTo(4 / bytes, runLength).map((lane) => storeRun(first + lane, path)),
+    );
+  };
+
   builder.ifElse(isOwner(context, layout), () =>
     eitherPath(builder, places, (path) => {
-      for (const first of runs) storeRun(first, path);
+      if (runWords < 1 && places.holdsWords) for (const first of upTo(places.count, 4 / bytes)) storeWord(first, path);
+      else for (const first of runs) storeRun(first, path);
       return [];
     }),
   );

@@ -27,7 +27,7 @@ import {
 } from "../bit-layout.js";
 import type { Workgroup } from "../workgroup.js";
 import { concat, lanesOf, reorder, type Thread, threadOffset } from "./shares.js";
-import { convert, fetch, type Placement, type Round, type Staged, stage, stridesIn } from "./staging.js";
+import { convert, fetch, type Placement, quadOfThread, type Round, type Staged, stage, stridesIn } from "./staging.js";
 
 const HALVES_PER_QUAD = 8;
 
@@ -113,13 +113,13 @@ export function matrixDot(thread: Thread, op: Op, shares: readonly Value[], adde
       const { words, layout, major } = operands[side];
       const round: Round = { bits: inOperand(side, roundBits), index: inOperand(side, [index])[0] };
       const { buffer } = stage(thread, words, layout, placement, round);
-      const first = threadOffset(thread, stridesIn(placement, needed[side].threads));
+      const first = quadOfThread(thread, placement, needed[side]);
       const levels = combinations(stridesIn(placement, inOperand(side, steps)));
       const attrs = { stride: placement.stride, order: major === 1 ? "row_major" : "col_major" } as const;
       const type = gpu.matrixType(side === 0 ? "left" : "right");
       return (step: number): Value[] =>
         combinations(stridesIn(placement, needed[side].registers)).map((offset) =>
-          builder.value(gpu.MatrixLoad, [buffer, builder.add(first, levels[step] + offset)], attrs, type),
+          builder.value(gpu.MatrixLoad, [buffer, first], { ...attrs, plus: levels[step] + offset }, type),
         );
     });
     for (let step = 0; step < 2 ** steps.length; step++) {
@@ -148,13 +148,14 @@ export function readAccumulator(thread: Thread, tile: Value, matrices: readonly 
 
   const lines = placement();
   const reader = { ...layout, registers: without(layout.registers, roundBits) };
-  const first = threadOffset(thread, stridesIn(lines, block.threads));
+  const first = quadOfThread(thread, lines, block);
   const offsets = combinations(stridesIn(lines, block.registers));
   const readRound = (index: number): Value => {
     const staged: Staged = { ...lines, buffer: builder.value(gpu.Alloc, [], { size: lines.size }, gpu.QUADS) };
     for (const [turn, corner] of combinations(block.registers).entries()) {
       if ((corner & sumOf(roundBits)) !== index) continue;
-      builder.op(gpu.MatrixStore, [staged.buffer, builder.add(first, offsets[turn]), matrices[turn]], {
+      builder.op(gpu.MatrixStore, [staged.buffer, first, matrices[turn]], {
+        plus: offsets[turn],
         stride: lines.stride,
       });
     }

@@ -23,7 +23,7 @@ import {
   unbroadcasting,
   without,
 } from "../bit-layout.js";
-import { contiguousAxis, layoutOfAccess, type RunNotes } from "../runs.js";
+import { contiguousAxis, heldRun, layoutOfAccess, type RunNotes, wordRun } from "../runs.js";
 import { bindingNumber } from "./assign-bindings.js";
 import { laneOf, type Thread, threadOffset } from "./shares.js";
 
@@ -42,6 +42,8 @@ export class Places {
   readonly layout: Layout;
   readonly order: Layout;
   readonly runLength: number;
+  /** Consecutive elements make up whole words, if their address turns out to be aligned. */
+  readonly holdsWords: boolean;
   /** The mask is the same throughout each run. */
   readonly hasUniformRuns: boolean;
   /** Whether the whole tile is on, if a test of scalars can tell. */
@@ -71,7 +73,10 @@ export class Places {
     const notes = access.attrs as RunNotes;
     const length = notes["gpu.run"];
     const run = length ? bitsOfAxis(shape, contiguousAxis(accessed)).slice(0, Math.log2(length)) : [];
-    this.order = { ...this.layout, registers: [...run, ...without(this.layout.registers, run)] };
+    const word = heldRun(wordRun(accessed), this.layout);
+    const neighbours = word.length > run.length ? word : run;
+    this.holdsWords = 2 ** neighbours.length * this.bytes >= 4;
+    this.order = { ...this.layout, registers: [...neighbours, ...without(this.layout.registers, neighbours)] };
     this.elements = combinations(this.order.registers);
     this.runLength = 2 ** run.length;
     this.hasUniformRuns = notes["gpu.ragged"] !== true;

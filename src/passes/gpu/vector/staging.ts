@@ -1,8 +1,8 @@
 // Tiles in workgroup memory. It is an array of quads, and a thread always writes a whole one: WGSL lets a write to
 // one word of a vector clobber the others.
-import { gpu, i32, type Value, vectorType } from "../../../ir/index.js";
+import { arith, type Builder, gpu, i32, type Value, vectorType } from "../../../ir/index.js";
 import { among, type Bits, combinations, type Layout, positionIn, sumOf, without } from "../bit-layout.js";
-import { concat, isOwner, lanesOf, reorder, slice, type Thread, threadOffset, viaWords } from "./shares.js";
+import { concat, isOwner, lanesOf, reorder, slice, spread, type Thread, threadOffset, viaWords } from "./shares.js";
 
 /** Workgroup memory serves eight quads at a time, if their addresses differ modulo 8. Results do not depend on it. */
 const BANK_BITS = 3;
@@ -27,7 +27,13 @@ export interface Round {
   readonly index: number;
 }
 
-export const WHOLE: Round = { bits: [], index: 0 };
+/** A number of quads, with its constant part kept apart. */
+interface Start {
+  readonly value: Value;
+  readonly plus: number;
+}
+
+const WHOLE: Round = { bits: [], index: 0 };
 
 /** The writer's registers that make up a quad: those that the reader would like there, if it has any. */
 export function chooseQuad(writer: Layout, liked: Bits): Bits {
@@ -64,6 +70,15 @@ export function stridesIn({ strides }: Placement, bits: Bits): number[] {
   return bits.map((bit) => strides.get(bit) ?? 0);
 }
 
+/** Like `spread`. The bound changes nothing, but WGSL compilers see it, and then need not clamp each address. */
+export function boundedSpread(builder: Builder, number: Value, strides: Bits): Value {
+  return builder.binary(arith.MinUI, spread(builder, number, strides), sumOf(strides));
+}
+
+export function quadOfThread({ builder }: Thread, placement: Placement, { threads }: Layout): Value {
+  return boundedSpread(builder, builder.value(gpu.ThreadId, []), stridesIn(placement, threads));
+}
+
 /** Writes a round of a tile of words to new workgroup memory. */
 export function stage(thread: Thread, share: Value, layout: Layout, placement: Placement, round: Round): Staged {
   const { builder } = thread;
@@ -71,21 +86,26 @@ export function stage(thread: Thread, share: Value, layout: Layout, placement: P
   const buffer = builder.value(gpu.Alloc, [], { size }, gpu.QUADS);
   const others = without(layout.registers, [...quad, ...round.bits]);
   const quads = reorder(builder, share, layout.registers, [quad[0] ?? 0, quad[1] ?? 0, ...others], round.index);
-  const first = threadOffset(thread, stridesIn(placement, layout.threads));
+  const first = quadOfThread(thread, placement, layout);
   const writes = isOwner(thread, layout, round.bits, round.index);
-  for (const [turn, offset] of combinations(stridesIn(placement, others)).entries()) {
-    builder.op(gpu.SharedStore, [buffer, builder.add(first, offset), slice(builder, quads, 4 * turn, 4), writes]);
+  for (const [turn, plus] of combinations(stridesIn(placement, others)).entries()) {
+    builder.op(gpu.SharedStore, [buffer, first, slice(builder, quads, 4 * turn, 4), writes], { plus });
   }
   return { ...placement, buffer };
 }
 
 /** Reads a share in `layout`, from `start` quads into the buffer. */
-export function fetch(thread: Thread, staged: Staged, layout: Layout, start: Value = thread.builder.int(0)): Value {
+export function fetch(
+  thread: Thread,
+  staged: Staged,
+  layout: Layout,
+  start: Start = { value: thread.builder.int(0), plus: 0 },
+): Value {
   const { builder } = thread;
   const { buffer, quad } = staged;
-  const first = builder.add(threadOffset(thread, stridesIn(staged, layout.threads)), start);
+  const first = builder.add(quadOfThread(thread, staged, layout), start.value);
   const load = (offset: number, ...word: Value[]): Value =>
-    builder.value(gpu.SharedLoad, [buffer, builder.add(first, offset), ...word]);
+    builder.value(gpu.SharedLoad, [buffer, first, ...word], { plus: start.plus + offset });
 
   if (quad.length > 0 && without(quad, layout.registers).length === 0) {
     const others = without(layout.registers, quad);

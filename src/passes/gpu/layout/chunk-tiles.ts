@@ -1,0 +1,196 @@
+/**
+ * Works through a tile that is too large for registers in chunks. Each store or reduction of one becomes a loop that
+ * computes a chunk afresh from its loads. A tile that cannot be had that way stays whole: slower, and still right.
+ *   before:  view.store %y, (math.exp (view.load %x)) : tensor<65536xf32>
+ *   after:   scf.for %i = 0 to 65536 step 4096 { view.store %y[%i], (math.exp (view.load %x[%i])) : tensor<4096xf32> }
+ */
+import {
+  arith,
+  Builder,
+  definePass,
+  elementCount,
+  elementOf,
+  isDead,
+  type Module,
+  type Op,
+  type OpOf,
+  type Shape,
+  shapeOf,
+  type Type,
+  tensorType,
+  tt,
+  type Value,
+  view,
+  viewType,
+} from "../../../ir/index.js";
+import { allocationOf, hasDistinctLanes } from "../../analysis/index.js";
+import { cleanUp } from "../../cleanup/index.js";
+import { applyToLanes, isElementwise } from "../combiner.js";
+import { workgroupOf } from "../workgroup.js";
+
+/** A tile stays whole if it fits a thread's registers, and half of those that a workgroup has in all. */
+const MOST_PER_THREAD = 64;
+const MOST_PER_WORKGROUP = 32768;
+const CHUNK_PER_THREAD = 16;
+
+/** For each op that must be repeated for a chunk, the axis along which its results are cut. */
+type Cuts = ReadonlyMap<Op, number>;
+
+interface Chunk {
+  readonly start: Value;
+  readonly length: number;
+}
+
+export const chunkTiles = definePass("chunk-tiles", "Loops over tiles that are too large for registers.", (module) => {
+  const { threads } = workgroupOf(module);
+  const largest = Math.min(MOST_PER_THREAD * threads, MOST_PER_WORKGROUP);
+  const sinks = module.body.walk().filter((op) => isSink(op) && elementCount(shapeOf(op.operands[0].type)) > largest);
+  if (sinks.length === 0) return;
+  const order = new Order(module);
+  // Last first, so that a reduction whose user has taken it in is not cut by itself as well.
+  for (const sink of sinks.reverse()) {
+    if (!sink.block) continue;
+    const shape = shapeOf(sink.operands[0].type);
+    const count = elementCount(shape) / (CHUNK_PER_THREAD * threads);
+    for (const axis of sink.is(tt.Reduce) ? [sink.attrs.axis] : axesFor(shape, count)) {
+      const cuts = planCuts(sink, axis, order);
+      if (!cuts) continue;
+      rewrite(sink, cuts, shape[axis], Math.max(1, shape[axis] / count));
+      break;
+    }
+  }
+  cleanUp(module.body);
+});
+
+function isSink(op: Op): boolean {
+  if (op.is(tt.Reduce)) return isElementwise(op.regions[0]);
+  return op.is(view.Store) || (op.is(view.AtomicRMW) && op.result.users.size === 0);
+}
+
+/** Outer axes first, which keeps rows whole; but before them, those that are long enough. */
+function axesFor(shape: Shape, count: number): number[] {
+  const enough = (axis: number): number => Math.min(shape[axis], count);
+  return [...shape.keys()].filter((axis) => shape[axis] > 1).sort((a, b) => enough(b) - enough(a));
+}
+
+/** The places of the ops in the kernel as it first was. */
+class Order {
+  private readonly times = new Map<Op, number>();
+  private readonly writes: { readonly op: Op; readonly accessed: Value; readonly array: Value }[] = [];
+
+  constructor(private readonly module: Module) {
+    for (const op of module.body.walk()) {
+      this.times.set(op, this.times.size);
+      if (view.isAccess(op) && op.has("writes"))
+        this.writes.push({ op, accessed: op.operands[0], array: view.partsOf(op.operands[0]).array });
+    }
+  }
+
+  timeOf(op: Op): number {
+    return this.times.get(op) ?? Infinity;
+  }
+
+  /** Whether a chunk of the load would still give the same, if it ran just before that chunk of the sink. */
+  canDelay(load: Op, sink: Op): boolean {
+    const [accessed] = load.operands;
+    const allocation = allocationOf(this.module, view.partsOf(accessed).array);
+    let outer = sink;
+    while (outer.block !== load.block) outer = outer.parent as Op;
+    const end = outer === sink ? this.timeOf(sink) : this.timeOf(outer.regions.at(-1)?.last as Op);
+    return this.writes.every(({ op, accessed: written, array }) => {
+      const isBetween = this.timeOf(op) > this.timeOf(load) && this.timeOf(op) <= end;
+      if (!isBetween || allocationOf(this.module, array) !== allocation) return true;
+      return op === outer && written === accessed && hasDistinctLanes(accessed);
+    });
+  }
+}
+
+/** The axis of the operands that becomes `axis` of the results, or nothing if the op cannot be cut. */
+function operandAxis(op: Op, axis: number): number | undefined {
+  if (op.is(tt.ExpandDims)) return axis > op.attrs.axis ? axis - 1 : axis;
+  if (op.is(tt.Trans)) return op.attrs.order[axis];
+  if (op.is(tt.Reduce)) return isElementwise(op.regions[0]) ? axis + Number(axis >= op.attrs.axis) : undefined;
+  if (op.is(tt.Scan)) return isElementwise(op.regions[0]) && op.attrs.axis !== axis ? axis : undefined;
+  const alike = [arith.Constant, tt.Splat, tt.Broadcast, tt.MakeRange, view.Window, view.Make, view.Load];
+  return op.has("elementwise") || alike.some((def) => op.def === def) ? axis : undefined;
+}
+
+function planCuts(sink: Op, sinkAxis: number, order: Order): Cuts | undefined {
+  const cuts = new Map<Op, number>();
+  const pending = sink.operands.map((value) => ({ value, axis: sinkAxis }));
+  const whole = new Set<Op | undefined>();
+  for (const { value, axis } of pending) {
+    const { op } = value;
+    if ((shapeOf(value.type)[axis] ?? 1) === 1) {
+      whole.add(op);
+      continue;
+    }
+    if (op && cuts.get(op) === axis) continue;
+    const next = op && !cuts.has(op) ? operandAxis(op, axis) : undefined;
+    if (!op || next === undefined || (op.is(view.Load) && (op.attrs.isVolatile || !order.canDelay(op, sink))))
+      return undefined;
+    cuts.set(op, axis);
+    pending.push(...op.operands.map((operand) => ({ value: operand, axis: next })));
+  }
+  // An op has one copy, so it cannot be needed both cut and whole.
+  if ([...cuts.keys()].some((op) => whole.has(op))) return undefined;
+  return new Map([...cuts].sort(([a], [b]) => order.timeOf(a) - order.timeOf(b)));
+}
+
+function rewrite(sink: Op, cuts: Cuts, size: number, length: number): void {
+  const builder = Builder.before(sink);
+  const operandsAt = (start: Value): Value[] => {
+    const copies = new Map<Value, Value>();
+    for (const [op, axis] of cuts) cut(builder, op, axis, { start, length }, copies);
+    builder.location = sink.location;
+    return sink.operands.map((operand) => copies.get(operand) ?? operand);
+  };
+  if (sink.is(tt.Reduce)) {
+    const combined = (start: Value, partial: Value[]): Value[] =>
+      applyToLanes(builder, sink.regions[0], [...partial, ...operandsAt(start)]);
+    sink.setOperands(builder.forLoop([length, size, length], operandsAt(builder.int(0)), combined));
+  } else {
+    builder.forLoop([0, size, length], [], (start) => void builder.op(sink.def, operandsAt(start), sink.attrs));
+    sink.erase();
+  }
+  for (const op of [...cuts.keys()].reverse()) if (isDead(op)) op.erase();
+}
+
+function cutType(type: Type, axis: number, length: number): Type {
+  return (type.kind === "view" ? viewType : tensorType)(shapeOf(type).with(axis, length), elementOf(type));
+}
+
+/** Builds the op's results for one chunk, and records them in `copies`. */
+function cut(builder: Builder, op: Op, axis: number, chunk: Chunk, copies: Map<Value, Value>): void {
+  const { start, length } = chunk;
+  builder.location = op.location;
+  if (op.is(view.Window)) copies.set(op.result, cutWindow(builder, op, chunk));
+  else if (op.is(tt.MakeRange)) {
+    const range = builder.value(tt.MakeRange, [], { start: op.attrs.start, end: op.attrs.start + length });
+    copies.set(op.result, builder.add(range, builder.splat(start, range.type)));
+  } else {
+    const parts = op.is(view.Make) ? view.partsOf(op.result) : undefined;
+    const offset = parts && builder.add(parts.offset, builder.mul(start, parts.strides[axis]));
+    const copy = builder.clone(op, copies);
+    if (offset) copy.setOperand(1, offset);
+    for (const result of copy.results) result.type = cutType(result.type, axis, length);
+  }
+}
+
+function cutWindow(builder: Builder, window: OpOf<typeof view.Window>, { start, length }: Chunk): Value {
+  const type = cutType(window.result.type, 0, length);
+  const [low, high] = window.operands.map((bound) =>
+    builder.binary(arith.MinSI, builder.binary(arith.MaxSI, builder.sub(bound, start), 0), length),
+  );
+  // The gap in a window that wraps may miss this chunk altogether.
+  const wraps = window.attrs.mayWrap
+    ? builder.compare("sgt", window.operands[0], window.operands[1])
+    : builder.bool(false);
+  const isFull = builder.and(wraps, builder.compare("eq", low, high));
+  return builder.value(
+    view.Window,
+    [builder.select(isFull, 0, low), builder.select(isFull, length, high)],
+    window.attrs,
+    type,
+  );
+}
