@@ -67,7 +67,7 @@ function rewrite(dot: Op, chosen: ReadonlySet<Op>): void {
   const held = addend.definedBy(gpu.ReadAccumulator)?.operands[0];
   const sum = builder.value(gpu.MatrixDot, [a, b, held ?? zeroLike(addend, builder)]);
   const tile = read(sum, addend, builder);
-  for (const user of dot.result.users) if (user.is(scf.Yield)) handOn(user, dot.result, sum);
+  for (const user of [...dot.result.users]) if (user.is(scf.Yield)) handOn(user, dot.result, sum);
   dot.replaceWith([held ? tile : plus(tile, addend, builder)]);
 }
 
