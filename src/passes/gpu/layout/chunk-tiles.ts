@@ -10,6 +10,7 @@ import {
   definePass,
   elementCount,
   elementOf,
+  isConstant,
   isDead,
   type Module,
   type Op,
@@ -180,7 +181,9 @@ function cut(builder: Builder, op: Op, axis: number, chunk: Chunk, copies: Map<V
 function cutWindow(builder: Builder, window: OpOf<typeof view.Window>, { start, length }: Chunk): Value {
   const type = cutType(window.result.type, 0, length);
   const [low, high] = window.operands.map((bound) =>
-    builder.binary(arith.MinSI, builder.binary(arith.MaxSI, builder.sub(bound, start), 0), length),
+    isConstant(bound, 0)
+      ? bound
+      : builder.binary(arith.MinSI, builder.binary(arith.MaxSI, builder.sub(bound, start), 0), length),
   );
   // The gap in a window that wraps may miss this chunk altogether.
   const wraps = window.attrs.mayWrap
