@@ -90,7 +90,13 @@ export async function runCampaign({ from, count, jobs, configurations, folder, k
     worker.stop();
   };
 
-  await Promise.all(Array.from({ length: jobs }, () => work(new Worker())));
+  const workers = Array.from({ length: jobs }, () => new Worker());
+  process.once("SIGINT", () => {
+    console.log(`interrupted before seed ${next}: ${summary()}`);
+    for (const worker of workers) worker.stop();
+    process.exit(1);
+  });
+  await Promise.all(workers.map(work));
   console.log(`seeds ${from} to ${from + count - 1}: ${summary()}`);
   return failed === 0;
 }
