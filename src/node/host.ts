@@ -37,6 +37,8 @@ export const host: Host = {
 };
 
 async function loadDawn(): Promise<GPU> {
+  // With no GPU to choose from, Mesa's device selection only prints errors about the missing display.
+  if (host.lacksGpu?.()) process.env.NODEVICE_SELECT ??= "1";
   try {
     const { create } = await importPackage<{ create(flags: string[]): GPU }>("webgpu");
     return create([`enable-dawn-features=${DAWN_TOGGLES.join(",")}`]);
