@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
@@ -5,6 +6,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     // Dawn is a native addon, and relaxed SIMD a V8 flag: both want a process, not a thread.
     pool: "forks",
+    // The default leaves a core idle, which on a small machine is half of them.
+    maxWorkers: Math.min(availableParallelism(), 8),
     // A software GPU on a busy machine is slow. The limits only catch a hang.
     testTimeout: 120_000,
     hookTimeout: 300_000,
