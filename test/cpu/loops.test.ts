@@ -179,6 +179,26 @@ describe("dot", () => {
   });
 });
 
+test("programs that run four at a time each run once", async () => {
+  const source = kernel(
+    "n",
+    `
+      i = tl.program_id(0) * 512 + tl.arange(0, 512)
+      total = tl.sum(tl.load(x + i, mask=i < n, other=1.0))
+      tl.atomic_add(out + tl.program_id(0) + 150 * tl.program_id(1), total + tl.program_id(0))`,
+  );
+  await expectAsInterpreted(source, { grid: [130, 2], length: 2 ** 16 }, { n: 2 ** 16 }, { n: 40_001 });
+});
+
+test("dividing by multiplying holds for every divisor", async () => {
+  const source = kernel(
+    "",
+    "\n      i = tl.arange(0, 8); tl.store(out + tl.program_id(0) * 8 + i, tl.load(x + i) / tl.load(x + tl.program_id(0)))",
+  );
+  const x = [2 ** -140, 2 ** -126, -(2 ** 127), 0.5, 0, Infinity, Number.NaN, 2 ** -130];
+  await expectAsInterpreted(source, { grid: [8], x });
+});
+
 test("a long sum of bf16 does not stall", async () => {
   const device = await testDevice("wasm", { threads: 1 });
   const [x, out] = [device.tensor(new Float32Array(16384).fill(1), "bf16"), device.tensor(pattern(1), "bf16")];

@@ -131,10 +131,22 @@ def pick(x, out, n):
   },
 );
 
+test("a prefetch of a row beyond the memory does not trap", () => {
+  const source = SOFTMAX.replace("i = tl.arange(0, BLOCK)", "i = tl.arange(0, BLOCK); x += tl.program_id(0) * n");
+  const module = lowered(source, "low", { BLOCK: 256n });
+  expect(module.body.opsOf(cpu.Touch)).not.toEqual([]);
+  const memory = new WebAssembly.Memory({ initial: 1 });
+  const { run } = new WebAssembly.Instance(new WebAssembly.Module(emitWasm(module).binary), { env: { memory } })
+    .exports;
+  const [block, scratch, out, n] = [64, 1024, 8192, 128];
+  new Uint32Array(memory.buffer).set([1, 1, 1, 0, memory.buffer.byteLength - 4 * n, 0, out, 0, n], block / 4);
+  run(block, scratch, 0, 1);
+  expect([...new Float32Array(memory.buffer, out, n)]).toEqual(Array(n).fill(1 / n));
+});
+
 test("layouts are put into words", () => {
   const { tiles } = describeLayouts(lowered(SOFTMAX, "layout", { BLOCK: 64n }));
   expect(tiles.map(({ label, layout }) => `${label}: ${layout}`)).toEqual([
-    "load x: vectors of 4 along axis 0; in registers",
     "load x: vectors of 4 along axis 0; in registers",
     "keep weights: vectors of 4 along axis 0; in scratch memory",
     "store out: vectors of 4 along axis 0; in registers",

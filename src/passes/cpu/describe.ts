@@ -20,7 +20,11 @@ export function describeLayouts(module: Module): { scratchBytes: number; tiles: 
     if (op.is(cpu.Matmul)) return describeProduct(op);
     return view.isAccess(op) && op.parent?.is(cpu.Nest) ? describeAccess(op, op.parent) : [];
   });
-  return { scratchBytes: module.attrs.scratchBytes ?? 0, tiles };
+  // One line of source may have several copies: in each nest that needs it, and in each version of the kernel.
+  const distinct = new Map(
+    tiles.map((tile) => [[tile.label, tile.shape, tile.location?.start, tile.layout].join(), tile]),
+  );
+  return { scratchBytes: module.attrs.scratchBytes ?? 0, tiles: [...distinct.values()] };
 }
 
 function describeProduct(op: OpOf<typeof cpu.Matmul>): TileLayout {

@@ -4,6 +4,7 @@ import type { TargetStages } from "../stages.js";
 import { bufferize } from "./layout/bufferize.js";
 import { fuse } from "./layout/fuse.js";
 import { holdTiles } from "./layout/hold.js";
+import { interleavePrograms } from "./layout/interleave.js";
 import { prefetch } from "./layout/prefetch.js";
 import { relaxFloats } from "./layout/relax.js";
 import { schedule } from "./layout/schedule.js";
@@ -19,7 +20,7 @@ export { describeLayouts } from "./describe.js";
 const TIDY = [licm, cse, dce];
 
 export const cpuStages: TargetStages = {
-  layout: [relaxFloats, bufferize, dce, schedule, holdTiles, fuse, prefetch, dce, allocateScratch],
+  layout: [interleavePrograms, relaxFloats, bufferize, dce, schedule, holdTiles, fuse, prefetch, dce, allocateScratch],
   vector: [vectorize, canonicalize, ...TIDY],
   // Nothing is canonicalized after the math is expanded: that could turn a vector op into a scalar one that is missing.
   low: [lowerNarrowFloats(), expandMath({ isNative }), widenNarrowInts, selectOps, guardDivision, splitWide, ...TIDY],

@@ -10,6 +10,7 @@
 import {
   arith,
   type Block,
+  cpu,
   definePass,
   i32,
   isDead,
@@ -133,11 +134,16 @@ function canJoin(module: Module, group: Footprint, next: Footprint, cone: readon
   return !cone.some(isUnfinished) && !disturbs(group, next) && !disturbs(next, group);
 }
 
-/** Sinks that go along different axes, or that have different bounds, are faster apart. */
+/**
+ * Sinks that go along different axes, or that have different bounds, are faster apart. Reductions alone gain more
+ * from reading side by side than they lose to their bounds.
+ */
 function isProfitable(group: Footprint, next: Footprint): boolean {
   const axes = [group, next].flatMap(({ votes }) => bestAxis(votes) ?? []);
   const covers = (a: Footprint, b: Footprint): boolean => b.windows.every((window) => a.windows.includes(window));
-  return group.sinks.length < MAX_SINKS && new Set(axes).size <= 1 && (covers(group, next) || covers(next, group));
+  const areBoundsAlike = covers(group, next) || covers(next, group);
+  const onlyReduce = [...group.sinks, ...next.sinks].every((sink) => sink.is(cpu.Reduce));
+  return group.sinks.length < MAX_SINKS && new Set(axes).size <= 1 && (areBoundsAlike || onlyReduce);
 }
 
 /** Whether the group's sinks may be delayed until after a scalar op. */

@@ -78,7 +78,12 @@ function buildStretch(trips: Trips, position: Position, start: Value, high: Valu
   const stretch = new Stretch(start, plan.length);
   const row = trips.rowAt(position, { kind: "interior", stretch });
   const end = roundDown(builder, stretch.end(builder, high), LANES);
-  const middle = builder.add(start, roundDown(builder, builder.sub(end, start), LANES * plan.unroll));
-  const unrolled = trips.loop(row, [start, middle], plan.unroll, totals);
-  return [end, ...flatten(plan.unroll > 1 ? trips.loop(row, [middle, end], 1, unrolled) : unrolled)];
+  if (plan.unroll === 1) return [end, ...flatten(trips.loop(row, [start, end], totals))];
+  // The unrolled loop is for where no access is masked off, which is nearly everywhere in a padded convolution.
+  const masks = row.uniformMasks();
+  const areAllOn = [...masks.values()].reduce((all, isOn) => builder.and(all, isOn), builder.bool(true));
+  const length = builder.select(areAllOn, roundDown(builder, builder.sub(end, start), LANES * plan.unroll), 0);
+  const middle = builder.add(start, length);
+  const unrolled = trips.loop(row, [start, middle], totals, { unroll: plan.unroll, masksOn: [...masks.keys()] });
+  return [end, ...flatten(trips.loop(row, [middle, end], unrolled))];
 }

@@ -84,6 +84,13 @@ export class Row {
     return form?.kind === "uniform" ? numberOf(form.value) : undefined;
   }
 
+  /** The masks of the remaining accesses that are the same all along the row, each with its scalar. */
+  uniformMasks(): Map<Value, Value> {
+    const masks = this.remaining.flatMap((op) => (view.isAccess(op) && view.maskOf(op)) || []);
+    const forms = masks.map((mask) => [mask, this.formOf(mask)] as const);
+    return new Map(forms.flatMap(([mask, form]) => (form.kind === "uniform" ? [[mask, form.value] as const] : [])));
+  }
+
   /** Says whether the loop has nothing more to do for the op. */
   #resolve(op: Op): boolean {
     this.builder.location = op.location;

@@ -31,6 +31,7 @@ export class Step {
     readonly row: Row,
     private readonly counter: Value,
     private readonly ahead: number,
+    private readonly masksOn: readonly Value[] = [],
   ) {}
 
   get position(): Value {
@@ -134,7 +135,7 @@ export class Step {
 
   /** Nothing if all lanes are on, and a scalar if they are all alike. */
   #maskOf(mask: Value | undefined): Value | undefined {
-    if (!mask || this.row.constantOf(mask) === 1) return undefined;
+    if (!mask || this.row.constantOf(mask) === 1 || this.masksOn.includes(mask)) return undefined;
     return this.row.slopeOf(mask) === 0 ? this.#stored(mask) : this.get(mask);
   }
 

@@ -15,6 +15,13 @@ export type Totals = ReadonlyMap<Op, Total>;
 /** From the first position up to the second, both multiples of the vector length. */
 export type Span = readonly [Value, Value];
 
+interface LoopOptions {
+  readonly unroll?: number;
+  readonly ops?: readonly Op[];
+  /** Masks that are known to be on wherever the loop runs. */
+  readonly masksOn?: readonly Value[];
+}
+
 export const NO_TOTALS: Totals = new Map();
 
 export class Trips {
@@ -46,17 +53,18 @@ export class Trips {
         return !skipped;
       });
       const unroll = zone.kind === "interior" ? this.plan.unroll : 1;
-      return flatten(ops.length > 0 ? this.loop(row, [start, end], unroll, totals, ops) : totals);
+      return flatten(ops.length > 0 ? this.loop(row, [start, end], totals, { unroll, ops }) : totals);
     };
     const results = builder.ifElse(builder.compare("slt", start, end), run, () => flatten(initial));
     return regroup(initial, results);
   }
 
-  loop(row: Row, [start, end]: Span, unroll: number, totals: Totals, ops = row.remaining): Totals {
+  loop(row: Row, [start, end]: Span, totals: Totals, options: LoopOptions = {}): Totals {
+    const { unroll = 1, ops = row.remaining, masksOn } = options;
     const { builder } = this;
     const results = builder.forLoop([start, end, LANES * unroll], flatten(totals), (counter, carried) => {
       named("lane", counter);
-      const steps = Array.from({ length: unroll }, (_, copy) => new Step(builder, row, counter, copy * LANES));
+      const steps = Array.from({ length: unroll }, (_, copy) => new Step(builder, row, counter, copy * LANES, masksOn));
       return flatten(this.trip(ops, steps, regroup(totals, carried)));
     });
     return regroup(totals, results);
