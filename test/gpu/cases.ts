@@ -28,7 +28,7 @@ def larger(a, b):
 
 export function kernelFor({ body, arrays, scalars = {} }: Case) {
   const parameters = [...Object.keys(arrays), ...Object.keys(scalars).filter((name) => name !== "num_warps")];
-  const indented = body.trim().replace(/^ {6}/gm, "").replace(/^/gm, "    ");
+  const indented = (body.startsWith("\n") ? body.replace(/^ {6}/gm, "") : body).replace(/^/gm, "    ");
   const source = `import triton\nimport triton.language as tl\n${HELPERS}\n@triton.jit\ndef main(${parameters}):\n${indented}\n`;
   return load(source).kernel("main").with({ verify: true });
 }

@@ -7,6 +7,7 @@ import {
   type Module,
   math,
   type OpDef,
+  tt,
   type Value,
   webGpuTargetOf,
 } from "../../ir/index.js";
@@ -44,7 +45,10 @@ function decodeF16(builder: Builder, bits: Value): Value {
 
 function encodeF16(builder: Builder, wide: Value, module: Module): Value | undefined {
   if (!webGpuTargetOf(module).shaderF16) return undefined;
-  return builder.cast(arith.TruncI, builder.value(gpu.EncodeF16, [wide]), i16);
+  // Drivers drop a conversion to f16 and back, rounding and all, unless a zero that they cannot see comes between.
+  const isEmptyGrid = builder.compare("eq", builder.value(tt.NumPrograms, [], { axis: "x" }), 0);
+  const zero = builder.splat(builder.cast(arith.ExtUI, isEmptyGrid, i32), wide.type);
+  return builder.cast(arith.TruncI, builder.or(builder.value(gpu.EncodeF16, [wide]), zero), i16);
 }
 
 export const gpuStages: TargetStages = {
