@@ -6,7 +6,7 @@ import { generate } from "./generate/index.js";
 import { formatSample } from "./sample.js";
 import type { Request } from "./worker.js";
 
-export interface Campaign {
+interface Campaign {
   readonly from: number;
   readonly count: number;
   readonly jobs: number;

@@ -86,7 +86,10 @@ const stirlingTail = (x: number): number => STIRLING.reduceRight((higher, c) => 
 
 export function tgamma(x: number): number {
   if (Math.abs(x) < 2 ** -60) return 1 / x;
-  if (x < 0) return Number.isInteger(x) ? NaN : Math.PI / sinpi(x) / (-x * tgamma(-x));
+  if (x < 0 && Number.isInteger(x)) return NaN;
+  // Below -160 the reflection would overflow on the way, and below -200 the result is too small to hold.
+  if (x < -200) return 0 * sinpi(x);
+  if (x < 0 && x > -160) return Math.PI / sinpi(x) / (-x * tgamma(-x));
   if (x < STIRLING_FROM) return tgamma(x + 1) / x;
   if (x > 172) return Infinity;
   const halfPower = x ** (x / 2 - 0.25);

@@ -62,7 +62,7 @@ const EXPANSIONS: ReadonlyMap<OpDef, Expansion> = new Map<OpDef, Expansion>([
   [arith.RemUI, (a, b) => divideByConstant(a, b, { reads: "unsigned", gives: "remainder" })],
 ]);
 
-export interface MathOptions {
+interface MathOptions {
   /** Whether the target has this op, for these types. It is asked only about ops that have an expansion. */
   isNative(op: Op, module: Module): boolean;
 }

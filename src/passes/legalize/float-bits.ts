@@ -2,7 +2,7 @@
 import { arith, numberOf } from "../../ir/index.js";
 import type { Expr, Term } from "./expr.js";
 
-export interface FloatLayout {
+interface FloatLayout {
   readonly fractionBits: number;
   readonly bias: number;
   /** Masks and values, as bits. */
@@ -61,13 +61,20 @@ export function settled(x: Expr): Expr {
   return x.scope.looseFloats ? x.bits().apply(arith.MinUI, -2).asFloat() : x;
 }
 
+/** The significand of a normal number as an integer, its hidden one included. */
+export function digitsOf(x: Expr): Expr {
+  const hiddenOne = layoutOf(x).smallestNormal;
+  const fraction = x.bits().and(hiddenOne - 1n);
+  return fraction.or(hiddenOne);
+}
+
+/** Whether x is so small that x^2 vanishes beside it, in any precision. */
+export const isTiny = (x: Expr): Expr => x.abs().lt(2 ** -60);
+
 /** The leading half of the significand. The product of two such numbers is exact. */
 export function leadingHalf(x: Expr): Expr {
-  const dropped = Math.floor(layoutOf(x).fractionBits / 2) + 1;
-  return x
-    .bits()
-    .and(-(2 ** dropped))
-    .asFloat();
+  const mask = -1 << (Math.floor(layoutOf(x).fractionBits / 2) + 1);
+  return x.bits().and(mask).asFloat();
 }
 
 /** An integer whose low bits are those of `offset` plus a float that is whole and small: quicker than converting. */

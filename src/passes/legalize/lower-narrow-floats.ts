@@ -32,7 +32,7 @@ import { convertTypes, type Rule, rulesByOp, type TypeConversion } from "./conve
 import { Expr, type Scope } from "./expr.js";
 import { decode, encode, roundToOddSingle, roundWithin } from "./narrow-float-formats.js";
 
-export interface NarrowFloatOptions {
+interface NarrowFloatOptions {
   /** The target's own exact way from the i16 bits of an f16, a scalar or a vector, to f32. */
   decodeF16?(builder: Builder, bits: Value): Value;
   /** The same from f32 to the bits of the nearest f16. It gives nothing if the module's target lacks the means. */

@@ -17,33 +17,28 @@ export function decode(bits: Expr, name: NarrowFloat): Expr {
   const format = FLOAT_FORMATS[name];
   const atTop = bits.resizeU(i32).shl(32 - bits.width);
   if (name === "bf16") return atTop.asFloat();
-  const [bias, spareBits] = [biasOf(format), 8 - format.exponentBits];
-  // With the spare exponent bits set, the format's infinity and NaN are those of f32, and stay so when scaled.
-  const aligned = atTop.shrU(spareBits);
-  const spare = (0xff >> format.exponentBits) << (format.exponentBits + FRACTION_BITS);
-  const asIfNormal =
-    format.infinity === undefined
-      ? aligned.and(~spare).add(powerBits(-bias))
-      : settled(
-          aligned
-            .or(spare)
-            .asFloat()
-            .mul(2 ** (127 - bias - (spare >> FRACTION_BITS))),
-        ).bits();
+  const asIfNormal = decodeAsNormal(atTop, format);
   // A subnormal has gained a hidden one. Taking that out lowers its value, and would raise any other.
-  const size = asIfNormal.atMost(
-    asIfNormal
-      .asFloat()
-      .mulAdd(2, -(2 ** (1 - bias)))
-      .bits(),
-  );
-  const value = size.or(signBit(atTop)).asFloat();
-  return format.infinity === undefined
-    ? atTop
-        .shl(1)
-        .eq(format.nan << 25)
-        .select(NaN, value)
-    : value;
+  const asIfSubnormal = asIfNormal.mulAdd(2, -(2 ** (1 - biasOf(format))));
+  const value = asIfNormal.bits().atMost(asIfSubnormal.bits()).or(signBit(atTop)).asFloat();
+  if (format.infinity !== undefined) return value;
+  const isNan = atTop.shl(1).eq(format.nan << (33 - bits.width));
+  return isNan.select(NaN, value);
+}
+
+/** The magnitude, with a hidden one whatever the exponent. */
+function decodeAsNormal(atTop: Expr, format: FloatFormat): Expr {
+  const aligned = atTop.shrU(8 - format.exponentBits);
+  const spareExponent = 256 - 2 ** format.exponentBits;
+  const spareBits = spareExponent << FRACTION_BITS;
+  if (format.infinity === undefined)
+    return aligned
+      .and(~spareBits)
+      .add(powerBits(-biasOf(format)))
+      .asFloat();
+  // With the spare exponent bits set, the format's infinity and NaN are those of f32, and stay so when scaled.
+  const enlarged = aligned.or(spareBits).asFloat();
+  return settled(enlarged.mul(2 ** (127 - biasOf(format) - spareExponent)));
 }
 
 /** The bits of the narrow float for an f32. */
@@ -54,9 +49,8 @@ export function encode(x: Expr, name: NarrowFloat, rounding: Rounding): Expr {
   const finite = encodeMagnitude(magnitudeBits(x), format, rounding);
   const cases = [[isNotANumber(x), format.nan]] as [Expr, number][];
   if (rounding === "rtz" && !format.saturates) cases.push([magnitudeBits(x).eq(EXPONENT_MASK), format.largest + 1]);
-  return firstOf(cases, finite)
-    .or(signBit(x).shrU(32 - width))
-    .resize(intType(width));
+  const sign = signBit(x).shrU(32 - width);
+  return firstOf(cases, finite).or(sign).resize(intType(width));
 }
 
 /** The bits of an f32, whose high half is the nearest bf16 or the one toward zero. */
@@ -87,18 +81,12 @@ function encodeMagnitude(magnitude: Expr, format: FloatFormat, rounding: Roundin
 export function roundWithin(x: Expr, name: "fp16" | "bf16"): Expr {
   if (name === "bf16") return roundedBf16Bits(x, "rtne").and(-0x10000).asFloat();
   const size = magnitudeBits(x);
-  const anchor = size
-    .and(EXPONENT_MASK)
-    .clamp(powerBits(-14), powerBits(15))
-    .add(13 << FRACTION_BITS)
-    .asFloat();
+  const binade = size.and(EXPONENT_MASK).clamp(powerBits(-14), powerBits(15));
+  const anchor = binade.add(13 << FRACTION_BITS).asFloat();
   const rounded = settled(settled(size.asFloat().add(anchor)).sub(anchor));
   // From 2^16 on, the way up overflows, and there is no way back down.
-  return settled(rounded.mul(2 ** 112))
-    .mul(2 ** -112)
-    .bits()
-    .or(signBit(x))
-    .asFloat();
+  const inRange = settled(rounded.mul(2 ** 112)).mul(2 ** -112);
+  return inRange.bits().or(signBit(x)).asFloat();
 }
 
 /** Converts between f32 and f64. */

@@ -80,9 +80,8 @@ const constant: Rule = (op, _, scope) => {
 /** The bounds of a loop are compared as signed integers. */
 const loop: Rule = (op, operands, scope) => {
   const inputs = extendedOperands(op, operands.flat(), [signExtended, signExtended, signExtended, asItIs]);
-  return scope.builder
-    .op(scf.For, valuesOf(inputs), op.attrs, undefined, op.regions)
-    .results.map((result) => new Expr(scope, result));
+  const { results } = scope.builder.op(scf.For, valuesOf(inputs), op.attrs, undefined, op.regions);
+  return results.map((result) => new Expr(scope, result));
 };
 
 const RULES = rulesByOp([

@@ -34,9 +34,8 @@ export function besselJ(order: BesselOrder, x: Expr): Expr {
 }
 
 export function besselY(order: BesselOrder, x: Expr): Expr {
-  const singular = log(x)
-    .mul(nearZero("J", order, x))
-    .mulAdd(2 / Math.PI, nearZero("Y", order, x));
+  const logarithmic = log(x).mul(nearZero("J", order, x));
+  const singular = logarithmic.mulAdd(2 / Math.PI, nearZero("Y", order, x));
   const cases = [
     [isZero(x), -Infinity],
     [x.lt(HANKEL_FROM), order === 0 ? singular : singular.sub(x.into(2 / Math.PI))],

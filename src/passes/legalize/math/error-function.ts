@@ -32,15 +32,8 @@ function inverseErf(x: Expr, below: Expr, above: Expr): Expr {
   const gap = settled(below).mul(settled(above));
   const w = log(gap).neg();
   const root = w.sqrt();
-  const tail = root.mul(
-    polynomial(
-      "tailErfinv",
-      root
-        .sqrt()
-        .into(1)
-        .sub(7 / 16),
-    ),
-  );
+  const inverseFourthRoot = root.sqrt().into(1);
+  const tail = root.mul(polynomial("tailErfinv", inverseFourthRoot.sub(7 / 16)));
   const cases = [
     [isZero(gap), timesSignOf(x.like(Infinity), x)],
     [w.lt(5), x.mul(polynomial("centralErfinv", w.sub(2.5)))],

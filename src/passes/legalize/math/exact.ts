@@ -1,9 +1,10 @@
 /** Float operations whose results are exact or correctly rounded, even on a target whose division is not. */
-import { arith, i32 } from "../../../ir/index.js";
+import { arith, i1, i32 } from "../../../ir/index.js";
 import type { Direction } from "../../../ir/libdevice.js";
 import { type Expr, repeatWhile } from "../expr.js";
 import {
   copySign,
+  digitsOf,
   firstOf,
   hasSignBit,
   isInfinite,
@@ -21,23 +22,14 @@ import { decompose, decomposeNormal } from "./logarithm.js";
 /** Finite and not zero. Where subnormals may be flushed, they do not count either, which spares `unpack` a branch. */
 function isOrdinary(x: Expr): Expr {
   const { infinity, smallestNormal } = layoutOf(x);
-  return magnitudeBits(x)
-    .ge(x.scope.looseFloats ? smallestNormal : 1)
-    .and(magnitudeBits(x).lt(infinity));
+  const [size, lowest] = [magnitudeBits(x), x.scope.looseFloats ? smallestNormal : 1];
+  return size.ge(lowest).and(size.lt(infinity));
 }
 
 /** An ordinary |x| is significand 2^exponent, with the significand from 1 up to 2. `digits` is it without the point. */
 function unpack(x: Expr): { significand: Expr; digits: Expr; exponent: Expr } {
-  const { smallestNormal } = layoutOf(x);
   const [significand, exponent] = (x.scope.looseFloats ? decomposeNormal : decompose)(magnitudeBits(x).asFloat(), 1);
-  return {
-    significand,
-    digits: significand
-      .bits()
-      .and(smallestNormal - 1n)
-      .or(smallestNormal),
-    exponent,
-  };
+  return { significand, digits: digitsOf(significand), exponent };
 }
 
 function pack(digits: Expr, exponent: Expr): Expr {
@@ -58,9 +50,8 @@ function refineQuotient(dividend: Expr, divisor: Expr, estimate: Expr): { quotie
 /** C's `fmod`, by long division on the significands, many bits at a time. */
 export function fmod(x: Expr, y: Expr): Expr {
   const [dividend, divisor] = [unpack(x), unpack(y)];
-  const divides = isOrdinary(x)
-    .and(isOrdinary(y))
-    .and(magnitudeBits(x).ge(magnitudeBits(y)));
+  const isLarger = magnitudeBits(x).ge(magnitudeBits(y));
+  const divides = isOrdinary(x).and(isOrdinary(y)).and(isLarger);
   const shiftIn = ([left, bitsToGo]: Expr[]): Expr[] => {
     const count = bitsToGo.atMost(layoutOf(x).fractionBits);
     const factor = powerOfTwo(count);
@@ -71,13 +62,7 @@ export function fmod(x: Expr, y: Expr): Expr {
   const distance = divides.select(dividend.exponent.sub(divisor.exponent), 0);
   const [left] = repeatWhile([first, distance], ([, bitsToGo]) => bitsToGo.gt(0), shiftIn);
   const isUndefined = isInfinite(x).or(isZero(y)).or(isNotANumber(y));
-  return firstOf(
-    [
-      [divides, timesSignOf(pack(left, divisor.exponent), x)],
-      [isUndefined, NaN],
-    ],
-    x,
-  );
+  return divides.select(timesSignOf(pack(left, divisor.exponent), x), isUndefined.select(NaN, x));
 }
 
 /** x less the nearest multiple of y, the even one on a tie. */
@@ -103,17 +88,12 @@ export function roundedQuotient(x: Expr, y: Expr, direction: Direction): Expr {
   const { quotient, left } = refineQuotient(digits.shl(fractionBits), divisor.digits, estimate);
 
   const signs = x.bits().xor(y.bits());
-  const growsOutward = { rn: signs.eq(signs), rz: signs.lt(signs), rd: signs.lt(0), ru: signs.ge(0) }[direction];
+  const growsOutward = { rn: signs.like(1, i1), rz: signs.like(0, i1), rd: signs.lt(0), ru: signs.ge(0) }[direction];
   const roundsUp = direction === "rn" ? left.shl(1).gt(divisor.digits) : growsOutward.and(left.gt(0));
   const exponent = dividend.exponent.sub(divisor.exponent);
   const size = pack(roundsUp.select(quotient.add(1), quotient), isSmaller.select(exponent.sub(1), exponent));
-  const bounded = growsOutward.select(
-    size,
-    size
-      .bits()
-      .atMost(infinity - 1n)
-      .asFloat(),
-  );
+  const finite = size.bits().atMost(infinity - 1n);
+  const bounded = growsOutward.select(size, finite.asFloat());
   return isOrdinary(x).and(isOrdinary(y)).select(timesSignOf(bounded, signs), x.div(y));
 }
 
@@ -124,11 +104,8 @@ export function roundedSqrt(x: Expr): Expr {
   const half = exponent.mul(0.5).floor();
   const radicand = half.add(half).eq(exponent).select(digits, digits.shl(1));
   const excessOver = (root: Expr): Expr => radicand.shl(fractionBits).sub(root.squared());
-  const estimate = radicand
-    .toFloat()
-    .mul(2 ** fractionBits)
-    .sqrt()
-    .toInt();
+  const square = radicand.toFloat().mul(2 ** fractionBits);
+  const estimate = square.sqrt().toInt();
   const step = excessOver(estimate).toFloat().div(estimate.shl(1).toFloat());
   // The true root is now nearest to this integer or to the next.
   const lower = estimate.add(step.floor().toInt());
@@ -160,23 +137,15 @@ export function ilogb(x: Expr): Expr {
 }
 
 export function nextAfter(x: Expr, toward: Expr): Expr {
-  const movesInward = x
-    .bits()
-    .xor(toward.bits())
-    .lt(0)
-    .or(magnitudeBits(toward).lt(magnitudeBits(x)));
+  const [from, to] = [x.bits(), toward.bits()];
+  const shrinks = magnitudeBits(toward).lt(magnitudeBits(x));
+  const movesInward = from.xor(to).lt(0).or(shrinks);
   const cases = [
     [isNotANumber(x).or(isNotANumber(toward)), NaN],
-    [
-      x
-        .bits()
-        .eq(toward.bits())
-        .or(isZero(x).and(isZero(toward))),
-      toward,
-    ],
-    [isZero(x), copySign(x.bits().like(1), toward)],
+    [from.eq(to).or(isZero(from.or(to))), toward],
+    [isZero(x), copySign(from.like(1), toward)],
   ] as const;
-  return firstOf(cases, movesInward.select(x.bits().sub(1), x.bits().add(1)).asFloat());
+  return firstOf(cases, movesInward.select(from.sub(1), from.add(1)).asFloat());
 }
 
 /** The Euclidean length, or its inverse, scaled on the way so that no square overflows or underflows. */
@@ -189,8 +158,6 @@ export function norm(coordinates: readonly Expr[], power: 1 | -1): Expr {
   const squares = coordinates.map((x) => settled(x.mul(inverseUnit)).squared());
   const length = settled(squares.reduce((sum, square) => sum.add(square)).sqrt());
   const result = power === 1 ? length.mul(unit.asFloat()) : inverseUnit.div(length);
-  return coordinates
-    .map(isInfinite)
-    .reduce((some, is) => some.or(is))
-    .select(Infinity ** power, result);
+  const hasInfinity = coordinates.map(isInfinite).reduce((some, is) => some.or(is));
+  return hasInfinity.select(Infinity ** power, result);
 }

@@ -1,6 +1,6 @@
 /** Exponentials and hyperbolic functions. Each writes its result as 2^k times a polynomial of what is left. */
 import type { Expr } from "../expr.js";
-import { keepingNaN, layoutOf, leadingHalf, powerOfTwo, scale, settled, timesSignOf } from "../float-bits.js";
+import { isTiny, keepingNaN, layoutOf, leadingHalf, powerOfTwo, scale, settled, timesSignOf } from "../float-bits.js";
 import { coefficientsFor, oddSeries, polynomial } from "./polynomial.js";
 
 /** x - k log 2, where the large product is exact. */
@@ -30,7 +30,7 @@ export function exp2(x: Expr): Expr {
 }
 
 /** (1 + excess) 2^k, which may be far out of range. */
-export interface Exponential {
+interface Exponential {
   readonly excess: Expr;
   readonly k: Expr;
 }
@@ -80,13 +80,7 @@ export function expm1(x: Expr): Expr {
   // Halved, since 2^k itself overflows a little before the result does.
   const half = powerOfTwo(k.sub(1));
   const result = settled(half.mulAdd(excess, settled(half.sub(0.5)))).mul(2);
-  return keepingNaN(
-    x,
-    x
-      .abs()
-      .lt(2 ** -60)
-      .select(x, result),
-  );
+  return keepingNaN(x, isTiny(x).select(x, result));
 }
 
 const halfExp = (x: Expr): Expr => timesExponential(x.like(0.5), exponential(x));
@@ -108,13 +102,8 @@ export function sinh(x: Expr): Expr {
  */
 export function sigmoidShaped(name: "tanh" | "erf", limit: number, x: Expr): Expr {
   const square = x.squared().atMost(limit * limit);
-  return keepingNaN(
-    x,
-    x
-      .mul(polynomial(name, square))
-      .div(polynomial(`${name}Divisor`, square))
-      .clamp(-1, 1),
-  );
+  const [dividend, divisor] = [x.mul(polynomial(name, square)), polynomial(`${name}Divisor`, square)];
+  return keepingNaN(x, dividend.div(divisor).clamp(-1, 1));
 }
 
 export const tanh = (x: Expr): Expr => sigmoidShaped("tanh", x.width === 64 ? 19 : 9, x);

@@ -4,7 +4,7 @@ import type { Expr } from "../expr.js";
 import { isKnownNumber, isNotANumber } from "../float-bits.js";
 
 /** `atLeast` and `atMost` keep their first operand where either is NaN. */
-export type Side = "atLeast" | "atMost";
+type Side = "atLeast" | "atMost";
 
 function extreme(side: Side, first: Expr, second: Expr): Expr {
   const mayLoseFirst = first.scope.looseFloats && !isKnownNumber(second);

@@ -1,14 +1,12 @@
 /** The gamma function and its logarithm: a recurrence for small arguments, Stirling's series for the others. */
 import type { Expr } from "../expr.js";
-import { firstOf, isInfinite, keepingNaN, settled } from "../float-bits.js";
+import { firstOf, isInfinite, isTiny, keepingNaN, settled } from "../float-bits.js";
 import { exponential, timesExponential } from "./exponential.js";
 import { log, positivePower } from "./logarithm.js";
 import { polynomial } from "./polynomial.js";
 import { sinpi } from "./trigonometry.js";
 
 const STIRLING_FROM = 6.5;
-/** Nearer to zero than this, Γ(x) is 1 / x. */
-const TINY = 2 ** -60;
 
 /** Γ(x) is e^logNearTwo divided by `factor` if `isBelow`, and else multiplied by it. */
 function fromNearTwo(x: Expr): { logNearTwo: Expr; factor: Expr; isBelow: Expr } {
@@ -33,12 +31,11 @@ export function lgamma(x: Expr): Expr {
   const large = size.sub(0.5).mulAdd(logarithm.sub(1), stirlingTail(size).add((Math.log(2 * Math.PI) - 1) / 2));
   const positive = isSmall.select(logNearTwo.add(isBelow.select(logarithm.neg(), logarithm)), large);
   const sine = sinpi(size).abs();
-  const reflected = log(size.mul(sine).mul(1 / Math.PI))
-    .add(positive)
-    .neg();
+  const reflection = log(size.mul(sine).mul(1 / Math.PI));
+  const isReflected = x.lt(0).and(isTiny(x).not());
   const cases = [
-    [isInfinite(x).or(x.lt(-TINY).and(sine.eq(0))), Infinity],
-    [x.lt(-TINY), reflected],
+    [isInfinite(x).or(isReflected.and(sine.eq(0))), Infinity],
+    [isReflected, reflection.add(positive).neg()],
   ] as const;
   return keepingNaN(x, firstOf(cases, positive));
 }
@@ -51,16 +48,10 @@ export function tgamma(x: Expr): Expr {
   const power = isSmall.select(1, positivePower(size, size.mulAdd(0.5, -0.25)));
   const growth = exponential(isSmall.select(logNearTwo, size.neg()), isSmall.select(0, stirlingTail(size)));
   const scaled = timesExponential(isSmall.select(1, power.mul(Math.sqrt(2 * Math.PI))), growth);
-  const most = firstOf(
-    [
-      [isSmall.not(), scaled],
-      [isBelow, scaled.div(factor)],
-    ],
-    scaled.mul(factor),
-  );
+  const most = isSmall.select(isBelow.select(scaled.div(factor), scaled.mul(factor)), scaled);
   const reflected = settled(sinpi(x).mul(size).mul(most).into(Math.PI)).div(power);
   const cases = [
-    [size.lt(TINY), x.into(1)],
+    [isTiny(x), x.into(1)],
     [x.lt(0), x.floor().eq(x).select(NaN, reflected)],
   ] as const;
   return keepingNaN(x, firstOf(cases, most.mul(power)));

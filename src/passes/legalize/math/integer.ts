@@ -37,12 +37,10 @@ export function countOnes(x: Expr): Expr {
 }
 
 export function reverseBits(x: Expr): Expr {
-  return forEachSpan(x, (y, span) =>
-    y
-      .and(alternating(x, span))
-      .shl(span)
-      .or(y.shrU(span).and(alternating(x, span))),
-  );
+  return forEachSpan(x, (y, span) => {
+    const [lower, upper] = [y, y.shrU(span)].map((half) => half.and(alternating(x, span)));
+    return lower.shl(span).or(upper);
+  });
 }
 
 export const countLeadingZeros = (x: Expr): Expr => countOnes(forEachSpan(x, (y, span) => y.or(y.shrU(span))).not());
@@ -54,19 +52,15 @@ export const firstOne = (x: Expr): Expr => x.eq(0).select(x, countOnes(x.xor(x.s
 export function permuteBytes(low: Expr, high: Expr, selectors: Expr): Expr {
   const byteAt = (place: number): Expr => {
     const selector = selectors.shrU(4 * place);
-    return selector
-      .and(4)
-      .eq(0)
-      .select(low, high)
-      .shrU(selector.and(3).shl(3))
-      .and(0xff)
-      .shl(8 * place);
+    const word = selector.and(4).eq(0).select(low, high);
+    const byte = word.shrU(selector.and(3).shl(3)).and(0xff);
+    return byte.shl(8 * place);
   };
   return [1, 2, 3].reduce((word, place) => word.or(byteAt(place)), byteAt(0));
 }
 
 const ceilLog2 = (n: bigint): number => (n === 1n ? 0 : (n - 1n).toString(2).length);
-const isPowerOfTwo = (n: bigint): boolean => (n & (n - 1n)) === 0n;
+const hasOneBit = (n: bigint): boolean => (n & (n - 1n)) === 0n;
 
 /** Granlund and Montgomery's division, for a dividend of at most 2^bits, by a multiple of the inverse. */
 function timesInverse(x: Expr, bits: number, divisor: bigint): Expr {
@@ -78,22 +72,19 @@ function timesInverse(x: Expr, bits: number, divisor: bigint): Expr {
   }
   // The inverse needs one bit more than a word, which stands for adding x itself.
   const high = x.apply(tt.MulHiUI, inverse(log));
-  return x
-    .sub(high)
-    .shrU(1)
-    .add(high)
-    .shrU(log - 1);
+  const halfSum = x.sub(high).shrU(1).add(high);
+  return halfSum.shrU(log - 1);
 }
 
 function signedQuotient(x: Expr, divisor: bigint): Expr {
   if (divisor < 0n) return signedQuotient(x, -divisor).neg();
   if (divisor === 1n) return x;
-  if (!isPowerOfTwo(divisor)) return negatedWhere(signMask(x), timesInverse(x.abs(), x.width - 1, divisor));
+  if (!hasOneBit(divisor)) return negatedWhere(signMask(x), timesInverse(x.abs(), x.width - 1, divisor));
   return x.add(signMask(x).shrU(x.width - ceilLog2(divisor))).shr(ceilLog2(divisor));
 }
 
 function unsignedQuotient(x: Expr, divisor: bigint): Expr {
-  return isPowerOfTwo(divisor) ? x.shrU(ceilLog2(divisor)) : timesInverse(x, x.width, divisor);
+  return hasOneBit(divisor) ? x.shrU(ceilLog2(divisor)) : timesInverse(x, x.width, divisor);
 }
 
 export interface Division {
@@ -112,8 +103,8 @@ export function divideByConstant(x: Expr, y: Expr, division: Division): Expr | u
   }
   const divisor = isSigned ? BigInt(lane) : BigInt.asUintN(x.width, BigInt(lane));
   if (divisor === 0n) return y;
-  if (division.gives === "remainder" && !isSigned && isPowerOfTwo(divisor)) return x.and(divisor - 1n);
+  if (division.gives === "remainder" && !isSigned && hasOneBit(divisor)) return x.and(divisor - 1n);
   const quotient = isSigned ? signedQuotient(x, divisor) : unsignedQuotient(x, divisor);
   if (division.gives === "quotient") return quotient;
-  return x.sub(divisor > 0n && isPowerOfTwo(divisor) ? quotient.shl(ceilLog2(divisor)) : quotient.mul(y));
+  return x.sub(divisor > 0n && hasOneBit(divisor) ? quotient.shl(ceilLog2(divisor)) : quotient.mul(y));
 }

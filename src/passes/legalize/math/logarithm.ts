@@ -7,6 +7,7 @@ import {
   isFiniteNumber,
   isInfinite,
   isNotANumber,
+  isTiny,
   isZero,
   keepingNaN,
   layoutOf,
@@ -69,17 +70,9 @@ export function log1p(x: Expr): Expr {
   const sum = settled(x.add(1));
   const { exponent, rest } = logarithm(sum);
   const lost = x.sub(settled(sum.sub(1))).div(sum);
-  const correction = sum
-    .gt(0)
-    .and(sum.lt(2 ** 60))
-    .select(lost, 0);
-  return keepingNaN(
-    x,
-    x
-      .abs()
-      .lt(2 ** -60)
-      .select(x, exponent.mulAdd(Math.LN2, rest.add(correction))),
-  );
+  const isModerate = sum.gt(0).and(sum.lt(2 ** 60));
+  const result = exponent.mulAdd(Math.LN2, rest.add(isModerate.select(lost, 0)));
+  return keepingNaN(x, isTiny(x).select(x, result));
 }
 
 /** log(1 + near) for a moderate x. For a huge one, where `near` has overflowed, log 2x. */
@@ -162,12 +155,9 @@ export function pow(x: Expr, y: Expr, isOdd = isWhole(y).and(isWhole(y.mul(0.5))
 /** An estimate through the logarithm, then one step of Newton's method. */
 export function cbrt(x: Expr): Expr {
   const size = x.abs();
-  const estimate = log2(size)
-    .mul(1 / 3)
-    .apply(math.Exp2);
-  const root = size
-    .div(estimate.squared())
-    .sub(estimate)
-    .mulAdd(1 / 3, estimate);
+  const exponent = log2(size).mul(1 / 3);
+  const estimate = exponent.apply(math.Exp2);
+  const gap = size.div(estimate.squared()).sub(estimate);
+  const root = gap.mulAdd(1 / 3, estimate);
   return isFiniteNumber(x).and(isZero(x).not()).select(timesSignOf(root, x), x);
 }

@@ -2,6 +2,7 @@
 import { tt } from "../../../ir/index.js";
 import { type Expr, unlessRare } from "../expr.js";
 import {
+  digitsOf,
   firstOf,
   hasSignBit,
   isFiniteNumber,
@@ -48,31 +49,19 @@ function turnsPerRadian(start: Expr): Expr[] {
 /** Payne and Hanek's reduction: multiply in fixed point by those bits of 1 / (2 pi) that give parts of a turn. */
 function largeAngleOf(x: Expr): Angle {
   const { width } = x;
-  const { bias, fractionBits, smallestNormal } = layoutOf(x);
-  const significand = x
-    .bits()
-    .and(smallestNormal - 1n)
-    .or(smallestNormal);
-  const [first, second, third] = turnsPerRadian(
-    x
-      .bits()
-      .shrU(fractionBits)
-      .sub(bias + fractionBits),
-  );
+  const { bias, fractionBits } = layoutOf(x);
+  const [significand, exponent] = [digitsOf(x), x.bits().shrU(fractionBits).sub(bias)];
+  const [first, second, third] = turnsPerRadian(exponent.sub(fractionBits));
   const carried = significand.apply(tt.MulHiUI, third);
   const low = significand.mul(second).add(carried);
-  const high = significand
-    .mul(first)
-    .add(significand.apply(tt.MulHiUI, second))
-    .add(low.ltU(carried).resizeU(low.element));
+  const carry = low.ltU(carried).resizeU(low.element);
+  const high = significand.mul(first).add(significand.apply(tt.MulHiUI, second)).add(carry);
 
   const quarters = high.add(1n << BigInt(width - 3)).shrU(width - 2);
   // Both words are read as signed, so that a tiny rest of either sign has a high word of zero.
   const restHigh = high.sub(quarters.shl(width - 2)).add(low.shrU(width - 1));
-  const rest = low
-    .toFloat()
-    .mulAdd(2 ** -width, restHigh.toFloat())
-    .mul(2 * Math.PI * 2 ** -width);
+  const fraction = low.toFloat().mulAdd(2 ** -width, restHigh.toFloat());
+  const rest = fraction.mul(2 * Math.PI * 2 ** -width);
   return [quarters, isFiniteNumber(x).select(rest, NaN)];
 }
 
