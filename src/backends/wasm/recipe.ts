@@ -4,7 +4,7 @@ import { CompileError, elementOf, i1, type Op, type Type, type Value } from "../
 import type { Instruction, ValueType } from "./module.js";
 
 /** Pushes a v128 that never changes. */
-export interface VectorConstant {
+interface VectorConstant {
   readonly constant: Uint8Array;
 }
 

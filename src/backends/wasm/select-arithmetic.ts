@@ -69,7 +69,7 @@ const bitwise =
   (name: string): Selector =>
   (op) => [...op.operands, `${valueTypeOf(op.result.type)}.${name}`];
 
-export function scalarConstant(lane: Lane, type: Type): Instruction {
+function scalarConstant(lane: Lane, type: Type): Instruction {
   const valueType = valueTypeOf(type);
   const name = `${valueType}.const`;
   if (valueType !== "f32" && valueType !== "f64") return { name, immediate: { kind: "integer", value: BigInt(lane) } };

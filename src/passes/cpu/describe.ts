@@ -5,7 +5,7 @@ import { arrayOf, isAtomic } from "./layout/accesses.js";
 import { LANES } from "./machine.js";
 import { blockingOf } from "./vector/matmul.js";
 
-export interface TileLayout {
+interface TileLayout {
   /** As in `load x_ptr` or `dot`. */
   readonly label: string;
   readonly shape: Shape;

@@ -31,7 +31,7 @@ export interface Region {
 }
 
 /** `dense` is row-major with no padding, so that it can be read in another shape. */
-export type Arrangement = "dense" | { readonly innerAxis: number | undefined };
+type Arrangement = "dense" | { readonly innerAxis: number | undefined };
 
 /** A new buffer for a tile or a scalar. It is declared at the kernel's start, and lives only while it is used. */
 export function allocate(builder: Builder, type: Type, arrangement: Arrangement, name?: string): Region {

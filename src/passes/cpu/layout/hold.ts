@@ -20,7 +20,7 @@ import {
 import { haveSameLanes, isLazy, isSink, isTile, NextWrites, viewsMayOverlap, viewsWrittenBy } from "./accesses.js";
 import { type Cost, costOf, FREE } from "./cost.js";
 
-/** Keeping a tile costs a store, and a load for each use. Index arithmetic is cheaper than it looks: see vector/lines.ts. */
+/** Keeping a tile costs a store, and a load for each use. Most index arithmetic leaves the innermost loop. */
 const WORTH_KEEPING = { instructions: 4, indexOps: 96 } as const;
 /** Bounds the recursion of whatever walks from a sink to its sources. */
 const MAX_DEPTH = 100;

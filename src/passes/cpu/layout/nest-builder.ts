@@ -1,4 +1,4 @@
-/** Fills one `cpu.nest`. Every tile in it gets the nest's rank, so transposes and new axes leave no trace but in views. */
+/** Fills one `cpu.nest`. Every tile in it gets the nest's rank, so transposes and new axes show only in views. */
 
 import {
   Builder,

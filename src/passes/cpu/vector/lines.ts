@@ -32,7 +32,7 @@ export interface Line {
 }
 
 /** Computed vector by vector, by the op that defines `tile`. */
-export interface Varying {
+interface Varying {
   readonly kind: "varying";
   readonly tile: Value;
   /** With this, only the first lane is computed: see slopes.ts. */

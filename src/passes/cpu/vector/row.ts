@@ -33,7 +33,7 @@ export type Zone =
   | { readonly kind: "exterior" };
 
 /** A view along a row: the byte address is `start + (step * position + indices) * bytes`. */
-export interface Track {
+interface Track {
   readonly start: Value;
   readonly step: Value;
   readonly indices: readonly Value[];

@@ -34,7 +34,7 @@ export function slopeOfResult(op: Op, operands: readonly Form[]): number | undef
     : undefined;
 }
 
-/** For each op that splits an index into groups: the size of a group, from its constant, and the slope of its result. */
+/** For each op that splits an index into groups: their size, from its constant, and the slope of its result. */
 const GROUPINGS = new Map<OpDef, { size(constant: number): number; readonly slope: number }>([
   ...[arith.DivSI, arith.DivUI].map((def) => [def, { size: (divisor: number) => divisor, slope: 0 }] as const),
   ...[arith.RemSI, arith.RemUI].map((def) => [def, { size: (divisor: number) => divisor, slope: 1 }] as const),

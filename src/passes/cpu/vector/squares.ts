@@ -1,4 +1,4 @@
-/** Nests with a load that is contiguous across rows: a square of it is read by vectors, and turned over with shuffles. */
+/** Nests with a load that is contiguous across rows: squares of it are read by vectors and turned over. */
 
 import {
   arith,
