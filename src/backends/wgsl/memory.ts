@@ -2,7 +2,7 @@
 import type { WebGpuTarget } from "../../abi/target.js";
 import { gpu, type Op, type OpDef, type OpOf, type ShaderAttrs, tt } from "../../ir/index.js";
 import type { Globals } from "./declarations.js";
-import { matrixTypeName } from "./types.js";
+import { matrixTypeName, typeName } from "./types.js";
 
 export interface Environment extends Globals {
   readonly target: WebGpuTarget;
@@ -70,13 +70,21 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   spelling(tt.NumPrograms, (_, { attrs: { axis } }) => alias(`args.grid.${axis}`)),
   spelling(gpu.Argument, (_, { attrs }, { slots }) => expression(`args.${slots[attrs.parameter]}.${"xy"[attrs.word]}`)),
 
-  spelling(gpu.Load, ([index, word], op, environment) => {
+  spelling(gpu.Load, ([condition, index, word], op, environment) => {
     const { place, atomic, fromAtomic } = elementAt(index, op, environment);
-    return expression(atomic ? fromAtomic(`atomicLoad(&${place})`) : wordOf(place, word));
+    const read = atomic ? fromAtomic(`atomicLoad(&${place})`) : wordOf(place, word);
+    if (condition === "true") return expression(read);
+    return {
+      kind: "procedure",
+      lines: (found) => [`var ${found} = ${typeName(op.result.type)}(); if ${condition} { ${found} = ${read}; }`],
+    };
   }),
-  spelling(gpu.Store, ([value, index, word], op, environment) => {
+  spelling(gpu.Store, ([condition, value, index, word], op, environment) => {
     const { place, atomic, toAtomic } = elementAt(index, op, environment);
-    return statement(atomic ? `atomicStore(&${place}, ${toAtomic(value)})` : `${wordOf(place, word)} = ${value}`);
+    return statement(
+      atomic ? `atomicStore(&${place}, ${toAtomic(value)})` : `${wordOf(place, word)} = ${value}`,
+      condition,
+    );
   }),
   spelling(gpu.Atomic, ([value, index], op, environment) => {
     const { place, toAtomic, fromAtomic } = elementAt(index, op, environment);

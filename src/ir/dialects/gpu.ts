@@ -154,18 +154,18 @@ export const Unpack: OpDef<NoAttrs> = defineOp({
 
 export const Load = defineOp({
   name: "gpu.load",
-  summary: "Reads an element of a binding, or one word of it.",
+  summary: "Reads an element of a binding, or one word of it, where the condition holds. Elsewhere it gives zero.",
   traits: ["reads"],
-  operands: { index, word: optional(index) },
+  operands: { condition: bool, index, word: optional(index) },
   attrs: { binding: intAttr },
   result: words,
 });
 
 export const Store = defineOp({
   name: "gpu.store",
-  summary: "Writes an element of a binding, or one word of it.",
+  summary: "Writes an element of a binding, or one word of it, where the condition holds.",
   traits: ["writes"],
-  operands: { value: words, index, word: optional(index) },
+  operands: { condition: bool, value: words, index, word: optional(index) },
   attrs: { binding: intAttr },
 });
 

@@ -23,12 +23,13 @@ export function atomic(context: AccessContext, op: Op): Value {
   if (element.bits === 64) demandSplittable(op);
   const operands = op.operands.slice(1, op.is(view.AtomicCAS) ? 3 : 2).map(context.shareOf);
   const owns = isOwner(context, places.layout);
+  const isOn = places.testMask();
   const found = places.runs.map((lane) => {
     const values = operands.map((share) => laneOf(builder, share, lane));
     const update = (): Value[] => [
       (element.bits === 64 ? updatePair : updateOne)(builder, op, places, places.address(lane), values),
     ];
-    return builder.ifElse(builder.and(owns, places.isOn(lane)), update, () => [builder.constant(0, element)])[0];
+    return builder.ifElse(builder.and(owns, isOn[lane]), update, () => [builder.constant(0, element)])[0];
   });
   const share = concat(builder, found);
   const needsCopies = op.result.users.size > 0 && places.layout.threads.includes(0);
@@ -92,7 +93,7 @@ function retry(
   const elementIn = (word: Value): Value => fromWords(builder, [builder.binary(arith.ShRUI, word, shift)], element);
   const others = builder.not(builder.binary(arith.ShLI, 2 ** (8 * places.bytes) - 1, shift));
   const [last] = builder.whileLoop(
-    [builder.value(gpu.Load, [unit], attrs, i32)],
+    [builder.value(gpu.Load, [builder.bool(true), unit], attrs, i32)],
     ([seen]) => {
       const changed = builder.binary(arith.ShLI, toWords(builder, change(elementIn(seen)))[0], shift);
       const found = builder.value(

@@ -7,6 +7,7 @@
  *            %y = math.exp %x : vector<4xf32>
  */
 import {
+  type Block,
   Builder,
   CompileError,
   definePass,
@@ -14,6 +15,7 @@ import {
   gpu,
   isScalar,
   Junction,
+  type Lane,
   type Module,
   type Op,
   shaderAttr,
@@ -34,13 +36,36 @@ export const distribute = definePass("distribute", "Turns tiles into each thread
 
 const isTile = ({ type }: Value): boolean => type.kind === "tensor" || type.kind === "opaque";
 
+/** Addresses take a great many small integers. Each is built once, at the start of `body`. */
+class ThriftyBuilder extends Builder {
+  private readonly known = new Map<string, Value>();
+
+  constructor(private readonly body: Block) {
+    super(body);
+  }
+
+  moveBefore(op: Op): this {
+    [this.block, this.anchor, this.location] = [op.block as Block, op, op.location];
+    return this;
+  }
+
+  override constant(lanes: Lane | readonly Lane[], type: Type): Value {
+    if (type.kind !== "int") return super.constant(lanes, type);
+    const key = `${lanes} ${type.text}`;
+    if (!this.known.has(key)) this.known.set(key, Builder.atStart(this.body).constant(lanes, type));
+    return this.known.get(key) as Value;
+  }
+}
+
 class Distributor {
   /** A tile has one part, its share. An accumulator has one for each of a subgroup's matrices. */
   private readonly parts = new Map<Value, readonly Value[]>();
   private readonly shared: Omit<Context, "builder" | "shareOf" | "partsOf">;
+  private readonly builder: ThriftyBuilder;
   private readonly lowered: Op[] = [];
 
   constructor(private readonly module: Module) {
+    this.builder = new ThriftyBuilder(module.body);
     this.shared = {
       workgroup: workgroupOf(module),
       budget: memoryBudget(module),
@@ -67,7 +92,7 @@ class Distributor {
 
     const rule = ruleFor(op);
     if (!rule) throw new CompileError(`${op.def.name} cannot run on WebGPU`, op.location);
-    const builder = Builder.before(op);
+    const builder = this.builder.moveBefore(op);
     const partsOf = (value: Value): readonly Value[] => this.parts.get(value) ?? [concat(builder, [value])];
     const results = rule({ ...this.shared, builder, partsOf, shareOf: (value) => partsOf(value)[0] }, op);
     op.results.forEach((result, index) => {

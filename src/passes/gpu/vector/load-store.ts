@@ -25,23 +25,20 @@ const upTo = (count: number, step = 1): number[] =>
 /** A bool takes a byte. */
 const inMemory = (element: ScalarType): ScalarType => (element === i1 ? i8 : element);
 
-function eitherPath(builder: Builder, places: Places, build: (path: "whole" | "masked") => Value[]): readonly Value[] {
+/** `build` gets the test of the mask for each element. */
+function eitherPath(builder: Builder, places: Places, build: (isOn: readonly Value[]) => Value[]): readonly Value[] {
   const { isWhole, runs, hasUniformRuns } = places;
-  if (isWhole && isConstant(isWhole, 1)) return build("whole");
-  if (!isWhole || (hasUniformRuns && runs.length < RUNS_WORTH_A_TEST)) return build("masked");
-  return builder.ifElse(
-    isWhole,
-    () => build("whole"),
-    () => build("masked"),
-  );
+  const masked = (): Value[] => build(places.testMask());
+  if (!isWhole || (hasUniformRuns && runs.length < RUNS_WORTH_A_TEST)) return masked();
+  return builder.ifElse(isWhole, () => build(Array(places.count).fill(builder.bool(true))), masked);
 }
 
-/** The words that hold a run, as few loads as the binding allows. */
-function loadWords(builder: Builder, places: Places, address: Value): Value[] {
+/** The words that hold a run, in as few loads as the binding allows. */
+function loadWords(builder: Builder, places: Places, address: Value, isWanted: Value): Value[] {
   const { words, number } = places.binding;
   const count = Math.ceil((places.runLength * places.bytes) / 4);
-  const load = (operands: Value[], width: number): Value =>
-    builder.value(gpu.Load, operands, { binding: number }, width === 1 ? i32 : vectorType(width, i32));
+  const load = (place: Value[], width: number): Value =>
+    builder.value(gpu.Load, [isWanted, ...place], { binding: number }, width === 1 ? i32 : vectorType(width, i32));
   if (count >= words) return upTo(count, words).map((word) => load([places.unitAt(address, word)], words));
   return upTo(count).map((word) => load([places.unitAt(address), ...places.wordAt(address, word)], 1));
 }
@@ -53,15 +50,11 @@ export function load(context: AccessContext, op: Op): Value {
   const element = elementOf(op.result.type);
   const [, mask, other] = op.operands;
   const runBytes = runLength * bytes;
-  const wordsType = vectorType(Math.ceil(runBytes / 4), i32);
 
-  const loadRun = (first: number, path: "whole" | "masked"): Value => {
-    const read = (): Value[] => [concat(builder, loadWords(builder, places, places.address(first)))];
-    if (path === "whole") return read()[0];
-    // A run lies within one quad of the buffer, so all of it may be read if any of it is wanted.
-    const tested = places.hasUniformRuns ? [0] : upTo(runLength);
-    const isWanted = tested.map((lane) => places.isOn(first + lane)).reduce((any, on) => builder.or(any, on));
-    return builder.ifElse(isWanted, read, () => [builder.constant(0, wordsType)])[0];
+  // A run lies within one quad of the buffer, so all of it may be read if any of it is wanted.
+  const loadRun = (first: number, isOn: readonly Value[]): Value[] => {
+    const isWanted = [...new Set(isOn.slice(first, first + runLength))].reduce((any, on) => builder.or(any, on));
+    return loadWords(builder, places, places.address(first), isWanted);
   };
 
   const unpack = (words: Value): Value => {
@@ -79,10 +72,10 @@ export function load(context: AccessContext, op: Op): Value {
     );
   };
 
-  const [words] = eitherPath(builder, places, (path) => [
+  const [words] = eitherPath(builder, places, (isOn) => [
     concat(
       builder,
-      runs.map((first) => loadRun(first, path)),
+      runs.flatMap((first) => loadRun(first, isOn)),
     ),
   ]);
   const stored = reorder(builder, unpack(words), order.registers, layout.registers);
@@ -99,56 +92,66 @@ export function store(context: AccessContext, op: Op): void {
   const value = context.shareOf(op.operands[1]);
   const stored = builder.cast(arith.ExtUI, value, inMemory(elementOf(value.type)));
   const share = reorder(builder, stored, layout.registers, order.registers);
-  const runWords = (runLength * bytes) / 4;
   const packed = places.holdsWords ? builder.value(gpu.Pack, [share]) : undefined;
-  const wordsOf = (first: number): Value =>
-    packed && runWords >= 1
-      ? slice(builder, packed, (first * bytes) / 4, runWords)
-      : builder.value(gpu.Pack, [slice(builder, share, first, runLength)]);
+  const fillsWords = runLength * bytes >= 4;
+  const runAt = (first: number): Run => {
+    const address = places.address(first);
+    if (packed && fillsWords) return { address, words: packed, firstWord: (first * bytes) / 4 };
+    return { address, words: builder.value(gpu.Pack, [slice(builder, share, first, runLength)]), firstWord: 0 };
+  };
 
-  const storeRun = (first: number, path: "whole" | "masked"): undefined => {
-    const run = { address: places.address(first), words: wordsOf(first) };
-    const all = (): undefined => storeWholeRun(builder, places, run);
-    if (path === "whole") return all();
-    const isOn = upTo(places.hasUniformRuns ? 1 : runLength).map((lane) => places.isOn(first + lane));
-    const some = (): undefined => void builder.ifElse(isOn[0], () => storePartOfRun(builder, places, run, isOn));
-    builder.ifElse(isOn.at(-1) as Value, all, places.hasUniformRuns ? undefined : some);
+  const storeRun = (first: number, isOn: readonly Value[]): undefined => {
+    const [run, lanes] = [runAt(first), isOn.slice(first, first + runLength)];
+    const last = lanes.at(-1) as Value;
+    if (lanes[0] === last) return storeWholeRun(builder, places, run, last);
+    builder.ifElse(
+      last,
+      () => storeWholeRun(builder, places, run, builder.bool(true)),
+      () => void builder.ifElse(lanes[0], () => storePartOfRun(builder, places, run, lanes)),
+    );
   };
 
   /** Where alignment is not proven, it is tested: one plain store is far cheaper than two atomics for each element. */
-  const storeWord = (first: number, path: "whole" | "masked"): void => {
+  const storeWord = (first: number, isOn: readonly Value[]): void => {
     const address = places.address(first);
-    const tests = path === "whole" ? [] : upTo(4 / bytes).map((lane) => places.isOn(first + lane));
-    const isPlain = tests.reduce((all, on) => builder.and(all, on), builder.compare("eq", places.shiftAt(address), 0));
-    const word = laneOf(builder, packed as Value, (first * bytes) / 4);
+    const isAligned = builder.compare("eq", places.shiftAt(address), 0);
+    const operands = [
+      builder.bool(true),
+      laneOf(builder, packed as Value, (first * bytes) / 4),
+      places.unitAt(address),
+    ];
     builder.ifElse(
-      isPlain,
-      () => void builder.op(gpu.Store, [word, places.unitAt(address)], { binding: places.binding.number }),
-      () => void upTo(4 / bytes, runLength).map((lane) => storeRun(first + lane, path)),
+      isOn.slice(first, first + 4 / bytes).reduce((all, on) => builder.and(all, on), isAligned),
+      () => void builder.op(gpu.Store, operands, { binding: places.binding.number }),
+      () => void upTo(4 / bytes, runLength).map((lane) => storeRun(first + lane, isOn)),
     );
   };
 
   builder.ifElse(isOwner(context, layout), () =>
-    eitherPath(builder, places, (path) => {
-      if (runWords < 1 && places.holdsWords) for (const first of upTo(places.count, 4 / bytes)) storeWord(first, path);
-      else for (const first of runs) storeRun(first, path);
+    eitherPath(builder, places, (isOn) => {
+      if (packed && !fillsWords) for (const first of upTo(places.count, 4 / bytes)) storeWord(first, isOn);
+      else for (const first of runs) storeRun(first, isOn);
       return [];
     }),
   );
 }
 
+/** The data of a run starts at lane `firstWord` of `words`. */
 interface Run {
   readonly address: Value;
   readonly words: Value;
+  readonly firstWord: number;
 }
 
-function storeWholeRun(builder: Builder, places: Places, { address, words }: Run): undefined {
+function storeWholeRun(builder: Builder, places: Places, run: Run, isOn: Value): undefined {
   const { words: width, number } = places.binding;
   const runBytes = places.runLength * places.bytes;
-  if (runBytes < 4) return storeBits(builder, places, { address, words }, builder.int(2 ** (8 * runBytes) - 1));
+  if (runBytes < 4)
+    return void builder.ifElse(isOn, () => storeBits(builder, places, run, builder.int(2 ** (8 * runBytes) - 1)));
   for (const word of upTo(runBytes / 4, width)) {
-    const unit = width === 1 ? laneOf(builder, words, word) : slice(builder, words, word, width);
-    builder.op(gpu.Store, [unit, places.unitAt(address, word)], { binding: number });
+    const first = run.firstWord + word;
+    const unit = width === 1 ? laneOf(builder, run.words, first) : slice(builder, run.words, first, width);
+    builder.op(gpu.Store, [isOn, unit, places.unitAt(run.address, word)], { binding: number });
   }
 }
 
@@ -166,15 +169,16 @@ function storePartOfRun(builder: Builder, places: Places, run: Run, isOn: readon
   const attrs = { binding: binding.number };
   for (const word of upTo((runLength * bytes) / 4)) {
     const first = Math.floor((word * 4) / bytes);
-    builder.ifElse(isOn[first], () => {
-      const place = [places.unitAt(run.address, word), ...places.wordAt(run.address, word)];
-      const fresh = laneOf(builder, run.words, word);
-      if (bytes >= 4) return void builder.op(gpu.Store, [fresh, ...place], attrs);
+    const place = [places.unitAt(run.address, word), ...places.wordAt(run.address, word)];
+    const fresh = laneOf(builder, run.words, run.firstWord + word);
+    if (bytes >= 4) builder.op(gpu.Store, [isOn[first], fresh, ...place], attrs);
+    else if (binding.atomic)
+      builder.ifElse(isOn[first], () => replaceBits(builder, places, place[0], fresh, bitsOn(first)));
+    else {
       const bits = bitsOn(first);
-      if (binding.atomic) return replaceBits(builder, places, place[0], fresh, bits);
-      const kept = builder.and(builder.value(gpu.Load, place, attrs, i32), builder.not(bits));
-      return void builder.op(gpu.Store, [builder.or(kept, builder.and(fresh, bits)), ...place], attrs);
-    });
+      const kept = builder.and(builder.value(gpu.Load, [isOn[first], ...place], attrs, i32), builder.not(bits));
+      builder.op(gpu.Store, [isOn[first], builder.or(kept, builder.and(fresh, bits)), ...place], attrs);
+    }
   }
 }
 

@@ -27,7 +27,7 @@ import {
 } from "../bit-layout.js";
 import type { Workgroup } from "../workgroup.js";
 import { concat, lanesOf, reorder, type Thread, threadOffset } from "./shares.js";
-import { convert, fetch, type Placement, quadOfThread, type Round, type Staged, stage, stridesIn } from "./staging.js";
+import { convert, type Placement, quadOfThread, type Round, reader, type Staged, stage, stridesIn } from "./staging.js";
 
 const HALVES_PER_QUAD = 8;
 
@@ -147,7 +147,7 @@ export function readAccumulator(thread: Thread, tile: Value, matrices: readonly 
   while (cuts.length > 0 && placement().size > budget.quads) roundBits.push(cuts.pop() as number);
 
   const lines = placement();
-  const reader = { ...layout, registers: without(layout.registers, roundBits) };
+  const perRound = { ...layout, registers: without(layout.registers, roundBits) };
   const first = quadOfThread(thread, lines, block);
   const offsets = combinations(stridesIn(lines, block.registers));
   const readRound = (index: number): Value => {
@@ -159,7 +159,7 @@ export function readAccumulator(thread: Thread, tile: Value, matrices: readonly 
         stride: lines.stride,
       });
     }
-    return fetch(thread, staged, reader);
+    return reader(thread, staged, perRound)(0);
   };
 
   // A round whose bits belong to the reader's thread number is kept only by the threads that it is meant for.
@@ -178,7 +178,7 @@ export function readAccumulator(thread: Thread, tile: Value, matrices: readonly 
   );
   return asFloats(
     builder,
-    reorder(builder, concat(builder, rounds), [...reader.registers, ...ofRegisters], layout.registers),
+    reorder(builder, concat(builder, rounds), [...perRound.registers, ...ofRegisters], layout.registers),
   );
 }
 

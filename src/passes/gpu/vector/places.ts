@@ -13,6 +13,7 @@ import {
 } from "../../../ir/index.js";
 import { splitMask } from "../../analysis/index.js";
 import {
+  type BitMap,
   bitsOfAxis,
   combinations,
   coordinate,
@@ -34,7 +35,16 @@ export interface AccessContext extends Thread {
   shareOf(value: Value): Value;
 }
 
-/** A thread's elements are numbered so that each run is consecutive. Their code is built where it is asked for. */
+/** Builds the code for each number only the first time. */
+function once(build: (number: number) => Value): (number: number) => Value {
+  const built = new Map<number, Value>();
+  return (number) => {
+    if (!built.has(number)) built.set(number, build(number));
+    return built.get(number) as Value;
+  };
+}
+
+/** A thread's elements are numbered so that each run is consecutive. */
 export class Places {
   readonly binding: TypedBinding & { readonly number: number };
   readonly bytes: number;
@@ -51,7 +61,8 @@ export class Places {
   private readonly builder: Builder;
   /** The index in the tile, less the thread's part, of each element. */
   private readonly elements: readonly number[];
-  private readonly first: Value;
+  private readonly addresses: readonly Value[];
+  private readonly coordinates: readonly BitMap[];
   /** The coordinates of the thread's first element. */
   private readonly corner: readonly Value[];
   private readonly mask: ReturnType<typeof splitMask> | undefined;
@@ -81,11 +92,12 @@ export class Places {
     this.runLength = 2 ** run.length;
     this.hasUniformRuns = notes["gpu.ragged"] !== true;
 
-    this.corner = shape.map((_, axis) => threadOffset(context, this.layout.threads.map(coordinate(shape, axis))));
+    this.coordinates = shape.map((_, axis) => coordinate(shape, axis));
+    this.corner = this.coordinates.map((along) => threadOffset(context, this.layout.threads.map(along)));
     const start = builder.value(gpu.Argument, [], { parameter: array.index, word: 0 });
     const base = builder.binary(arith.ShRUI, start, Math.log2(this.bytes));
     const own = this.corner.reduce((sum, place, axis) => builder.add(sum, builder.mul(place, strides[axis])), base);
-    this.first = builder.add(own, offset);
+    this.addresses = this.addressesFrom(builder.add(own, offset));
 
     const mask = view.maskOf(access);
     this.mask = mask && splitMask(mask);
@@ -105,29 +117,40 @@ export class Places {
     return [...this.elements.keys()].filter((element) => element % this.runLength === 0);
   }
 
-  /** The number of an element's place in the binding, counted in elements. */
+  /** The place in the binding, counted in elements, of the run that starts with this element. */
   address(element: number): Value {
+    return this.addresses[element / this.runLength];
+  }
+
+  /** Builds the test of the mask for each element. */
+  testMask(): Value[] {
+    const { builder, mask } = this;
+    const tested = this.elements.map(
+      (_, element) => this.elements[element - (this.hasUniformRuns ? element % this.runLength : 0)],
+    );
+    if (mask?.hasRest) return tested.map(once((index) => this.laneAt(view.maskOf(this.access) as Value, index)));
+    const windows = (mask?.windows ?? []).map(({ axis, low, high }) => {
+      const [first, length] = [builder.sub(this.corner[axis], low), builder.sub(high, low)];
+      const isInside = once((step) => builder.compare("ult", builder.add(first, step), length));
+      return (index: number): Value => isInside(this.coordinates[axis](index));
+    });
+    return tested.map(
+      once((index) => windows.reduce((all, isInside) => builder.and(isInside(index), all), builder.bool(true))),
+    );
+  }
+
+  private addressesFrom(first: Value): Value[] {
     const { builder } = this;
     const [accessed] = this.access.operands;
     const { strides, indices } = view.partsOf(accessed);
-    const shape = shapeOf(accessed.type);
-    const index = this.elements[element];
-    const steps = strides.map((stride, axis) => builder.mul(stride, coordinate(shape, axis)(index)));
-    const gathered = indices.map((tile) => this.laneAt(tile, unbroadcasting(shape, shapeOf(tile.type))(index)));
-    return [...gathered, ...steps].reduce((sum, term) => builder.add(sum, term), this.first);
-  }
-
-  isOn(element: number): Value {
-    const { builder, mask } = this;
-    const index = this.elements[element];
-    if (mask?.hasRest) return this.laneAt(view.maskOf(this.access) as Value, index);
-    const shape = shapeOf(this.access.operands[0].type);
-    return (mask?.windows ?? [])
-      .map(({ axis, low, high }) => {
-        const place = builder.add(this.corner[axis], coordinate(shape, axis)(index));
-        return builder.compare("ult", builder.sub(place, low), builder.sub(high, low));
-      })
-      .reduce((all, inside) => builder.and(all, inside), builder.bool(true));
+    const steps = strides.map((stride) => once((place) => builder.mul(stride, place)));
+    const maps = indices.map(({ type }) => unbroadcasting(shapeOf(accessed.type), shapeOf(type)));
+    return this.runs.map((element) => {
+      const index = this.elements[element];
+      const gathered = indices.map((tile, turn) => this.laneAt(tile, maps[turn](index)));
+      const terms = [...gathered, ...steps.map((step, axis) => step(this.coordinates[axis](index)))];
+      return terms.reduce((sum, term) => builder.add(sum, term), first);
+    });
   }
 
   private laneAt(tile: Value, index: number): Value {
@@ -138,7 +161,8 @@ export class Places {
   /** The element of the binding in which an address lies, plus `further` words. */
   unitAt(address: Value, further = 0): Value {
     const { words } = this.binding;
-    return this.builder.add(this.scaled(address, 4 * words), Math.floor(further / words));
+    const unit = this.scaled(address, 4 * words);
+    return further < words ? unit : this.builder.add(unit, Math.floor(further / words));
   }
 
   /** Which word of its unit that is, unless units are words. */
@@ -154,6 +178,6 @@ export class Places {
 
   private scaled(address: Value, unitBytes: number): Value {
     const shift = Math.log2(unitBytes / this.bytes);
-    return this.builder.binary(shift < 0 ? arith.ShLI : arith.ShRUI, address, Math.abs(shift));
+    return shift === 0 ? address : this.builder.binary(shift < 0 ? arith.ShLI : arith.ShRUI, address, Math.abs(shift));
   }
 }

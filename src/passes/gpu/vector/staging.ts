@@ -1,12 +1,15 @@
 // Tiles in workgroup memory. It is an array of quads, and a thread always writes a whole one: WGSL lets a write to
 // one word of a vector clobber the others.
-import { arith, type Builder, gpu, i32, type Value, vectorType } from "../../../ir/index.js";
+import { arith, type Builder, gpu, i32, type Operand, type Value, vectorType } from "../../../ir/index.js";
 import { among, type Bits, combinations, type Layout, positionIn, sumOf, without } from "../bit-layout.js";
+import { floorToPowerOfTwo } from "../workgroup.js";
 import { concat, isOwner, lanesOf, reorder, slice, spread, type Thread, threadOffset, viaWords } from "./shares.js";
 
 /** Workgroup memory serves eight quads at a time, if their addresses differ modulo 8. Results do not depend on it. */
 const BANK_BITS = 3;
 const BANKS = 2 ** BANK_BITS;
+/** In quads. Padding is worth a further round. */
+export const MOST_PADDING = BANKS * 2 ** BANK_BITS;
 
 /** Where each bit of a tile's index goes. Addresses are sums, so that a register's part of one is a constant. */
 export interface Placement {
@@ -21,16 +24,10 @@ export interface Staged extends Placement {
   readonly buffer: Value;
 }
 
-/** The part of a tile in which `bits` are as in `index`. */
-export interface Round {
+/** The part of a tile in which `bits` are as in `index`. In a loop over rounds, that is a value. */
+export interface Round<Index extends Operand = number> {
   readonly bits: Bits;
-  readonly index: number;
-}
-
-/** A number of quads, with its constant part kept apart. */
-interface Start {
-  readonly value: Value;
-  readonly plus: number;
+  readonly index: Index;
 }
 
 const WHOLE: Round = { bits: [], index: 0 };
@@ -80,46 +77,62 @@ export function quadOfThread({ builder }: Thread, placement: Placement, { thread
 }
 
 /** Writes a round of a tile of words to new workgroup memory. */
-export function stage(thread: Thread, share: Value, layout: Layout, placement: Placement, round: Round): Staged {
+export function stage(
+  thread: Thread,
+  share: Value,
+  layout: Layout,
+  placement: Placement,
+  round: Round<Operand>,
+): Staged {
   const { builder } = thread;
   const { quad, size } = placement;
+  const { bits, index } = round;
   const buffer = builder.value(gpu.Alloc, [], { size }, gpu.QUADS);
-  const others = without(layout.registers, [...quad, ...round.bits]);
-  const quads = reorder(builder, share, layout.registers, [quad[0] ?? 0, quad[1] ?? 0, ...others], round.index);
+  // A known round picks its registers now. Otherwise every register is offered, on condition that it is its turn.
+  const isKnown = typeof index === "number";
+  const others = without(layout.registers, isKnown ? [...quad, ...bits] : quad);
+  const quads = reorder(builder, share, layout.registers, [quad[0] ?? 0, quad[1] ?? 0, ...others], isKnown ? index : 0);
+  const owns = isKnown ? isOwner(thread, layout, bits, index) : isOwner(thread, layout);
+  const inRound = (bit: number): number => bit & sumOf(bits);
+  const turn = isKnown ? undefined : builder.sub(index, threadOffset(thread, layout.threads.map(inRound)));
+  const turns = combinations(others.map(inRound));
   const first = quadOfThread(thread, placement, layout);
-  const writes = isOwner(thread, layout, round.bits, round.index);
-  for (const [turn, plus] of combinations(stridesIn(placement, others)).entries()) {
-    builder.op(gpu.SharedStore, [buffer, first, slice(builder, quads, 4 * turn, 4), writes], { plus });
+  for (const [number, plus] of combinations(stridesIn(placement, others)).entries()) {
+    const writes = turn ? builder.and(builder.compare("eq", turn, turns[number]), owns) : owns;
+    builder.op(gpu.SharedStore, [buffer, first, slice(builder, quads, 4 * number, 4), writes], { plus });
   }
   return { ...placement, buffer };
 }
 
-/** Reads a share in `layout`, from `start` quads into the buffer. */
-export function fetch(
-  thread: Thread,
-  staged: Staged,
-  layout: Layout,
-  start: Start = { value: thread.builder.int(0), plus: 0 },
-): Value {
+/** Gives what reads a share in `layout`, from `start` quads into the buffer and some further. */
+export function reader(thread: Thread, staged: Staged, layout: Layout, start: Operand = 0): (further: number) => Value {
   const { builder } = thread;
   const { buffer, quad } = staged;
-  const first = builder.add(quadOfThread(thread, staged, layout), start.value);
-  const load = (offset: number, ...word: Value[]): Value =>
-    builder.value(gpu.SharedLoad, [buffer, first, ...word], { plus: start.plus + offset });
+  const first = builder.add(quadOfThread(thread, staged, layout), start);
+  const load = (plus: number, ...word: Value[]): Value =>
+    builder.value(gpu.SharedLoad, [buffer, first, ...word], { plus });
 
   if (quad.length > 0 && without(quad, layout.registers).length === 0) {
     const others = without(layout.registers, quad);
-    const quads = combinations(stridesIn(staged, others)).map((offset) => load(offset));
-    return reorder(builder, concat(builder, quads), [quad[0], quad[1] ?? 0, ...others], layout.registers);
+    const offsets = combinations(stridesIn(staged, others));
+    return (further) => {
+      const quads = concat(
+        builder,
+        offsets.map((offset) => load(further + offset)),
+      );
+      return reorder(builder, quads, [quad[0], quad[1] ?? 0, ...others], layout.registers);
+    };
   }
   const wordsOf = (bits: Bits): number[] => bits.map((bit) => positionIn(quad, bit));
   const firstWord = threadOffset(thread, wordsOf(layout.threads));
-  const words = combinations(wordsOf(layout.registers));
+  const inQuad = [0, 1, 2, 3].map((word) => builder.add(firstWord, word));
+  const words = combinations(wordsOf(layout.registers)).map((word) => inQuad[word]);
   const offsets = combinations(stridesIn(staged, layout.registers));
-  return concat(
-    builder,
-    offsets.map((offset, register) => load(offset, builder.add(firstWord, words[register]))),
-  );
+  return (further) =>
+    concat(
+      builder,
+      offsets.map((offset, register) => load(further + offset, words[register])),
+    );
 }
 
 export function bitsOfLayout({ registers, threads }: Layout): number[] {
@@ -131,17 +144,17 @@ export function transfer(thread: Thread, share: Value, from: Layout, to: Layout,
   const { builder, budget } = thread;
   const bits = bitsOfLayout(to);
   const quad = chooseQuad({ ...from, registers: without(from.registers, part.bits) }, to.registers);
-  const excess = Math.max(0, bits.length - quad.length - Math.floor(Math.log2(budget.quads)));
+  const excess = Math.max(0, bits.length - quad.length - Math.log2(floorToPowerOfTwo(budget.quads - MOST_PADDING)));
   // A round fills some of each reader's registers. Best of all, it also takes some of each writer's.
   const candidates = without(to.registers, quad).reverse();
   const roundBits = [...among(candidates, from.registers), ...without(candidates, from.registers)].slice(0, excess);
-  const reader = { ...to, registers: without(to.registers, roundBits) };
-  const placement = place(without(bits, roundBits), quad, [from, reader], budget.quads);
+  const perRound = { ...to, registers: without(to.registers, roundBits) };
+  const placement = place(without(bits, roundBits), quad, [from, perRound], budget.quads);
   const rounds = combinations(roundBits).map((index) => {
     const round = { bits: [...part.bits, ...roundBits], index: part.index + index };
-    return fetch(thread, stage(thread, share, from, placement, round), reader);
+    return reader(thread, stage(thread, share, from, placement, round), perRound)(0);
   });
-  return reorder(builder, concat(builder, rounds), [...reader.registers, ...roundBits], to.registers);
+  return reorder(builder, concat(builder, rounds), [...perRound.registers, ...roundBits], to.registers);
 }
 
 /** Gives every thread its share in `to` of several tiles, from the first thread that holds each element in `from`. */
