@@ -14,8 +14,8 @@ const blocks = (name) => [1024, 2048].map((size) => ({ [name]: size, num_warps: 
 const tiles = (...sizes) =>
   sizes.map(([BLOCK_M, BLOCK_N, BLOCK_K, num_warps]) => ({ BLOCK_M, BLOCK_N, BLOCK_K, num_warps }));
 
-const F32_TILES = tiles([64, 64, 32, 4], [128, 64, 16, 4], [128, 128, 16, 8], [64, 128, 32, 4]);
-const F16_TILES = tiles([128, 128, 32, 4], [128, 128, 32, 8], [128, 128, 64, 8], [128, 256, 32, 8], [128, 256, 64, 8]);
+const F32_TILES = tiles([64, 64, 32, 4], [128, 64, 16, 4], [128, 128, 16, 8], [128, 128, 32, 8]);
+const F16_TILES = tiles([128, 128, 32, 4], [128, 128, 64, 8], [128, 256, 32, 8], [128, 256, 64, 8]);
 
 /** For each kernel of kernels.tk, the configs of which the best counts. */
 export const CONFIGS = {

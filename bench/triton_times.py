@@ -1,4 +1,4 @@
-"""Times one workload of gpu-workloads.mjs, read as JSON from standard input, under real Triton on a CUDA GPU."""
+"""Times workloads of gpu-workloads.mjs, each a line of JSON on standard input, under real Triton on a CUDA GPU."""
 
 import importlib.machinery
 import importlib.util
@@ -43,4 +43,5 @@ def measure(workload):
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(json.load(sys.stdin))))
+    for line in sys.stdin:
+        print(json.dumps(measure(json.loads(line))), flush=True)

@@ -1,5 +1,6 @@
 // The same launches under tilec and under real Triton, on one NVIDIA GPU. Triton's results are the reference too.
-import { spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
+import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { openDevice } from "tilec";
 import { describeGpu, PERIOD, samplesOf, valueAt, WORKLOADS } from "../gpu-workloads.mjs";
@@ -13,12 +14,24 @@ export const machine = describeGpu;
 const TOLERANCE = { fp32: 1e-4, fp16: 2e-3, bf16: 1e-2, i32: 0 };
 const BYTES = { fp32: 4, fp16: 2, bf16: 2, i32: 4 };
 
-function runTriton(workload, samples) {
-  const script = fileURLToPath(new URL("../triton_times.py", import.meta.url));
-  const input = JSON.stringify({ ...workload, period: PERIOD, samples });
-  const { status, stdout, stderr } = spawnSync(process.env.PYTHON ?? "python3", [script], { input, encoding: "utf8" });
-  if (status !== 0) throw new Error(`this suite needs Python with Triton and PyTorch, and a CUDA GPU\n${stderr ?? ""}`);
-  return JSON.parse(stdout);
+/** One process serves all workloads, since PyTorch takes seconds to load. It ends when its input does. */
+let python;
+
+async function runTriton(workload, samples) {
+  if (!python) {
+    const script = fileURLToPath(new URL("../triton_times.py", import.meta.url));
+    const child = spawn(process.env.PYTHON ?? "python3", [script], { stdio: ["pipe", "pipe", "inherit"] });
+    for (const source of [child, child.stdin]) source.on("error", () => child.stdout.push(null));
+    child.unref();
+    child.stdin.unref();
+    python = { child, answers: createInterface({ input: child.stdout })[Symbol.asyncIterator]() };
+  }
+  python.child.stdout.ref();
+  python.child.stdin.write(`${JSON.stringify({ ...workload, period: PERIOD, samples })}\n`);
+  const { done, value } = await python.answers.next();
+  if (done) throw new Error("this suite needs Python with Triton and PyTorch, and a CUDA GPU");
+  python.child.stdout.unref();
+  return JSON.parse(value);
 }
 
 export async function makeArray(device, array, turn) {
@@ -41,7 +54,7 @@ export async function measure(name, { portable }) {
   const entries = Object.entries(workload.arrays);
   const [outputName, output] = entries.at(-1);
   const samples = samplesOf(output);
-  const triton = runTriton(workload, samples);
+  const triton = await runTriton(workload, samples);
 
   const device = await openDevice("webgpu", { portable });
   const kernel = loadKernels(workload.file).kernel(workload.kernel);
