@@ -1,4 +1,5 @@
 import type { Attrs } from "./attributes.js";
+import { chargeOp } from "./budget.js";
 import { Block, Op, type OpParts, Value } from "./core.js";
 import { inferTypes, type NoAttrs, type OpDef, typesOf } from "./definition.js";
 import { arith, scf, tt, vector } from "./dialects/index.js";
@@ -243,6 +244,7 @@ export class Builder {
   }
 
   private create<A extends Attrs>(def: OpDef<A>, parts: OpParts<A>): Op<A> {
+    chargeOp(parts.types, this.location);
     const op = new Op(def, parts, this.location);
     this.block.insert(op, this.anchor);
     this.onInsert?.(op);

@@ -1,4 +1,5 @@
 export * from "./attributes.js";
+export * from "./budget.js";
 export * from "./builder.js";
 export * from "./core.js";
 export * from "./definition.js";

@@ -1,5 +1,14 @@
 import type { Target } from "../abi/target.js";
-import { CompileError, findViolation, type Module, type Pass, printModule, STAGES, type Stage } from "../ir/index.js";
+import {
+  CompileError,
+  findViolation,
+  type Module,
+  type Pass,
+  printModule,
+  STAGES,
+  type Stage,
+  withOpBudget,
+} from "../ir/index.js";
 import { canonicalize, cleanup, cse, dce, expandDescriptors, inline, licm } from "./cleanup/index.js";
 import { cpuStages } from "./cpu/index.js";
 import { dropDebugOps } from "./drop-debug-ops.js";
@@ -50,7 +59,7 @@ function passesOf(stage: Stage, { attrs: { target } }: Module, { optimize = true
 }
 
 export function runPass(module: Module, pass: Pass, { verify }: Pick<LowerOptions, "verify"> = {}): void {
-  pass.run(module);
+  withOpBudget(module, () => pass.run(module));
   const violation = verify && findViolation(module);
   if (violation) throw new Error(`${pass.name} left invalid IR: ${violation.message}\n${printModule(module)}`);
 }

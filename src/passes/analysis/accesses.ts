@@ -27,6 +27,9 @@ export interface MaskParts {
   readonly restAxes: readonly number[];
 }
 
+/** What lies deeper in a mask is its rest. Otherwise a mask that grows with each unrolled trip would take quadratic time. */
+const MOST_MASK_TERMS = 64;
+
 export function splitMask(mask: Value): MaskParts {
   const windows: AxisWindow[] = [];
   const shape = shapeOf(mask.type);
@@ -40,7 +43,7 @@ export function splitMask(mask: Value): MaskParts {
     if (seen.get(value) === `${axes}`) continue;
     seen.set(value, `${axes}`);
     const { op } = value;
-    const operandAxes = op && axesOfOperands(op, axes);
+    const operandAxes = op && pending.length < MOST_MASK_TERMS && axesOfOperands(op, axes);
     if (operandAxes) pending.push(...op.operands.map((operand) => ({ value: operand, axes: operandAxes })));
     else if (op?.is(view.Window) && shapeOf(value.type)[0] === shape[axes[0]]) {
       windows.push({ axis: axes[0], low: op.operands[0], high: op.operands[1], mayWrap: op.attrs.mayWrap === true });
