@@ -1,3 +1,4 @@
+import { BYTES_PER_ELEMENT } from "../src/abi/types.js";
 import { compile, type JitDevice, type JitKernel, load, openDevice } from "../src/jit/index.js";
 import type { DeviceOptions } from "../src/runtime/api.js";
 import { decodeElements } from "../src/runtime/elements.js";
@@ -52,7 +53,7 @@ export class Comparison {
     } catch (error) {
       return { ran: [], failures: [thrown("reference", error)] };
     }
-    const ran = configurations.filter((name) => !name.startsWith("webgpu") || !/fp64|float64/.test(sample.source));
+    const ran = configurations.filter((name) => !name.startsWith("webgpu") || suitsWebGpu(sample));
     const failures: Failure[] = [];
     for (const where of ran) {
       try {
@@ -101,6 +102,15 @@ export class Comparison {
     this.devices.set(configuration, device);
     return device;
   }
+}
+
+/** WebGPU has no fp64, and by default no binding above 128 MiB, into which several arrays may have to go. */
+function suitsWebGpu({ source, allocations }: Sample): boolean {
+  const bytes = Object.values(allocations).reduce(
+    (sum, { dtype, length }) => sum + length * BYTES_PER_ELEMENT[dtype],
+    0,
+  );
+  return !/fp64|float64/.test(source) && bytes < 100e6;
 }
 
 export function kernelOf(sample: Sample): JitKernel {

@@ -140,7 +140,8 @@ export class Kernel {
   /** A parameter of any type of number, which holds a small whole one. */
   scalar(dtype: DType): Expression {
     const name = `scalar_${dtype}`;
-    const value = isSigned(dtype) ? -3 : 3;
+    // Triton's launcher takes no negative i8.
+    const value = isSigned(dtype) && !(this.options.forTriton && dtype === "i8") ? -3 : 3;
     this.args[name] = { dtype, value };
     return { text: name, bound: isFloat(dtype) ? 3 : Infinity };
   }

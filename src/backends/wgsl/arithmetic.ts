@@ -93,7 +93,6 @@ export const ARITHMETIC: ReadonlyMap<OpDef, Spelling> = new Map<OpDef, Spelling>
   [arith.MaxUI, onWords(call("max"))],
   [arith.MinSI, onSigned(call("min"))],
   [arith.MaxSI, onSigned(call("max"))],
-  [math.AbsI, onSigned(call("abs"))],
   [arith.CmpI, compare],
   [arith.CmpF, compare],
   [arith.Select, ([condition, ifTrue, ifFalse]) => `select(${ifFalse}, ${ifTrue}, ${condition})`],

@@ -35,7 +35,7 @@ export { elementsPerThread, estimateRegisters, ownerOf } from "./describe.js";
 
 /** The builtins of WGSL that are exact enough, wherever their arguments lie. */
 const NATIVE: readonly OpDef[] = [
-  ...[math.Exp, math.Exp2, math.Log, math.Log2, math.Rsqrt, math.Fma, math.AbsI, arith.MaxNumF, arith.MinNumF],
+  ...[math.Exp, math.Exp2, math.Log, math.Log2, math.Rsqrt, math.Fma, arith.MaxNumF, arith.MinNumF],
   ...[arith.MaxSI, arith.MinSI, arith.MaxUI, arith.MinUI, arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI],
 ];
 

@@ -2,7 +2,7 @@
 import { arith, f32, i32, isConstant, math, numberOf } from "../../ir/index.js";
 import { type Expr, unlessRare, valuesOf } from "./expr.js";
 import { timesSignOf } from "./float-bits.js";
-import { type Division, mulHighU } from "./math/integer.js";
+import { absInt, type Division, mulHighU } from "./math/integer.js";
 
 export type Pair = readonly [low: Expr, high: Expr];
 
@@ -76,8 +76,7 @@ function negatedWhere(mask: Expr, [low, high]: Pair): Pair {
 }
 
 export function abs(a: Pair): Pair {
-  const mask = a[1].shr(31);
-  return isSignExtended(a) ? zeroExtend(a[0].xor(mask).sub(mask)) : negatedWhere(mask, a);
+  return isSignExtended(a) ? zeroExtend(absInt(a[0])) : negatedWhere(a[1].shr(31), a);
 }
 
 /** One bit of the quotient a trip: the dividend moves up into the remainder, and the quotient comes in behind it. */

@@ -16,7 +16,8 @@ export function mulHighU(a: Expr, b: Expr): Expr {
 const signMask = (x: Expr): Expr => x.shr(x.width - 1);
 const negatedWhere = (mask: Expr, x: Expr): Expr => x.xor(mask).sub(mask);
 
-export const absInt = (x: Expr): Expr => negatedWhere(signMask(x), x);
+/** Not in the usual form, which a driver would take for `abs`: NVIDIA's loses an `abs` that feeds a maximum. */
+export const absInt = (x: Expr): Expr => x.xor(signMask(x)).add(x.shrU(x.width - 1));
 
 export function mulHigh(a: Expr, b: Expr): Expr {
   return a.apply(tt.MulHiUI, b).sub(signMask(a).and(b)).sub(signMask(b).and(a));
