@@ -51,3 +51,24 @@ test("docs/limits.md states every limit", async () => {
   });
   await expectSection("docs/limits.md", "limits", table(["What", "At most"], rows));
 });
+
+const HEADLINES = {
+  wasm: "CPU, one thread, over the fastest of ONNX Runtime Web, TensorFlow.js and jax-js",
+  webgpu: "GPU, over the fastest of the same three on WebGPU",
+  "webgpu-triton": "GPU, over Triton itself on CUDA",
+};
+
+test("the README's speeds are those of docs/performance.md", async () => {
+  const page = readProjectFile("docs/performance.md");
+  const rows = Object.entries(HEADLINES).flatMap(([suite, label]) => {
+    const [results] = page.match(new RegExp(`<!-- ${suite} -->[^]*<!-- /${suite} -->`));
+    const mean = results.match(/Geometric mean: ([\d.]+x)/)?.[1];
+    const workloads = Array.from(results.matchAll(/^\| (\S+) \|.* ([\d.]+)x \|$/gm), ([, name, factor]) => ({
+      name,
+      factor,
+    }));
+    const ranked = workloads.sort((a, b) => a.factor - b.factor).map(({ name, factor }) => `${factor}x, ${name}`);
+    return mean ? [[label, `**${mean}**`, ranked.at(0), ranked.at(-1)]] : [];
+  });
+  await expectSection("README.md", "speeds", table(["Speed-up", "Geometric mean", "Lowest", "Highest"], rows));
+});
