@@ -6,7 +6,7 @@
  */
 import { Builder } from "../builder.js";
 import { Block, type Value } from "../core.js";
-import { typesOf } from "../definition.js";
+import { type OpDef, typesOf } from "../definition.js";
 import { CompileError } from "../diagnostics.js";
 import { tt } from "../dialects/index.js";
 import { LIMITS } from "../limits.js";
@@ -55,8 +55,8 @@ function orderBlocks(entry: Node, byLabel: ReadonlyMap<string | undefined, Node>
   const visit = (node: Node): void => {
     started.add(node);
     const { branch } = node;
-    if (!branch && !node.block.last?.is(tt.Return)) {
-      throw new CompileError("this block must end in a branch or in tt.return", node.location);
+    if (!branch && !node.block.last?.has("terminator")) {
+      throw new CompileError("this block must end in a branch or a return", node.location);
     }
     for (const { label, args } of branch?.targets ?? []) {
       const target = byLabel.get(label);
@@ -92,6 +92,7 @@ class Structurer {
   /** The argument types of each join, and last those of the exit. */
   readonly #destinations: readonly (readonly Type[])[];
   readonly #joins: readonly Node[];
+  readonly #exit: OpDef;
   /** What each block's argument has become. Branches are not ops, so they do not follow a replacement. */
   readonly #bound = new Map<Value, Value>();
 
@@ -100,7 +101,8 @@ class Structurer {
     private readonly byLabel: ReadonlyMap<string | undefined, Node>,
   ) {
     this.#joins = order.filter(isJoin);
-    const returned = order[order.length - 1].block.terminator.operands;
+    const { def, operands: returned } = order[order.length - 1].block.terminator;
+    this.#exit = def;
     this.#destinations = [...this.#joins.map(({ block }) => typesOf(block.args)), typesOf(returned)];
   }
 
@@ -108,7 +110,7 @@ class Structurer {
     const [entry] = this.order;
     const args = entry.block.args.map(({ type, name }) => this.#result.addArgument(type, name));
     const transfer = this.place(entry, args);
-    this.#builder.op(tt.Return, this.argumentsFor(this.#joins.length, transfer));
+    this.#builder.op(this.#exit, this.argumentsFor(this.#joins.length, transfer));
     return this.#result;
   }
 

@@ -8,6 +8,7 @@ export { canonicalize } from "./canonicalize.js";
 export { cse } from "./cse.js";
 export { dce } from "./dce.js";
 export { expandDescriptors } from "./expand-descriptors.js";
+export { expandMaps } from "./expand-maps.js";
 export { inline } from "./inline.js";
 export { licm } from "./licm.js";
 

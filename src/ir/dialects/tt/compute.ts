@@ -1,4 +1,5 @@
 import {
+  anyLanes,
   anyTensor,
   boolAttr,
   boolLike,
@@ -59,6 +60,30 @@ export const Scan = defineOp({
     return sources;
   },
   verify: (op) => demandCombiner(op, ScanReturn),
+});
+
+export const MapElementwiseReturn = terminator("tt.map_elementwise.return", "Ends the function of tt.map_elementwise.");
+
+export const LARGEST_PACK = 64;
+
+export const MapElementwise = defineOp({
+  name: "tt.map_elementwise",
+  summary: "Applies a function of scalars, which may branch, to `pack` lanes at a time. It is expanded at once.",
+  operands: { sources: variadic(anyLanes) },
+  attrs: { pack: intAttr },
+  result: variadic(anyLanes),
+  regions: 1,
+  syntax: quotedSyntax,
+  verify({ operands, results, regions: [region], attrs: { pack } }) {
+    demand(operands.length > 0, "there must be an operand");
+    demand(pack >= 1 && pack <= LARGEST_PACK, `a pack has 1 to ${LARGEST_PACK} lanes`);
+    for (const { type } of [...operands, ...results])
+      demand(sameShape(shapeOf(type), shapeOf(operands[0].type)), "the shapes must agree");
+    const [takes, gives] = [operands, results].map((values) =>
+      values.flatMap(({ type }) => new Array<Type>(pack).fill(elementOf(type))),
+    );
+    demandRegion(region, { takes, endsIn: MapElementwiseReturn, gives });
+  },
 });
 
 export const Dot = defineOp({
