@@ -52,6 +52,11 @@ onEveryTarget((run) => {
     expect(await run.value(code, inputs)).toEqual([16 * (1.5 - 6) * 2 * 2 * 0.25]);
   });
 
+  test("a libdevice function sees just its own operands", async () => {
+    expect(await run.value("libdevice.hypot(x, y)", { x: [3, 5], y: [4, 12] })).toEqual(closeTo([5, 13]));
+    expect(await run.value("libdevice.popc(n) + libdevice.mul24(n, n)", { n: ints(3, 7) })).toEqual([11, 52]);
+  });
+
   test("map_elementwise branches lane by lane", async () => {
     const module =
       "@triton.jit\ndef sign(x, y):\n    if x < y:\n        return -1\n    elif x == y:\n        return 0\n    return 1";

@@ -30,12 +30,20 @@ export const COMPUTE_RULES: Rules = new Map([
 function elementwise(op: Op, { operands, results: [result] }: Tiles): Step {
   const evaluate = laneFunctionOf(op) as LaneFunction;
   // Spreading the lanes into the call would take ten times as long.
-  const [x, y = x, z = x, ...more] = operands;
-  if (more.length === 0 && operands.every(({ length }) => length === result.length)) {
-    return () => {
+  const [x, y, z] = operands;
+  const byArity: readonly Step[] = [
+    () => {
+      for (let i = 0; i < result.length; i++) result[i] = evaluate(x[i]);
+    },
+    () => {
+      for (let i = 0; i < result.length; i++) result[i] = evaluate(x[i], y[i]);
+    },
+    () => {
       for (let i = 0; i < result.length; i++) result[i] = evaluate(x[i], y[i], z[i]);
-    };
-  }
+    },
+  ];
+  const direct = byArity[operands.length - 1];
+  if (direct && operands.every(({ length }) => length === result.length)) return direct;
   // One condition may select between whole tiles.
   return () => {
     for (let i = 0; i < result.length; i++) result[i] = evaluate(...operands.map((tile) => tile[i % tile.length]));
