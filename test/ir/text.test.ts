@@ -53,6 +53,14 @@ describe("printing and parsing", () => {
     );
   });
 
+  test("drops the hints that disable_licm leaves on a loop", () => {
+    const loop = (hints) => kernel(`scf.for %i = %n to %n step %n : i32 {\n} ${hints}\ntt.return`);
+    const hinted = `#licm = #llvm.loop_licm<disable = true, versioningDisable = true>
+      #hints = #llvm.loop_annotation<licm = #licm>
+      ${loop("{llvm.loop_annotation = #hints, tt.flatten}")}`;
+    expect(printModule(parse(hinted))).toBe(printModule(parse(loop(""))));
+  });
+
   test("takes locations, hints and grouped results as Triton writes them", () => {
     const module = parse(`#loc = loc("a (b).py":1:0)
       module attributes {"ttg.num-warps" = 4 : i32} {

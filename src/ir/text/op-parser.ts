@@ -135,7 +135,7 @@ export class OpParser extends TypeParser {
 
   private complete(def: OpDef, { operands = [], types, ...parsed }: Partial<OpParts>, location: Location): OpParts {
     // Triton's hints are not relied on.
-    const attrs = Object.fromEntries(Object.entries(parsed.attrs ?? {}).filter(([name]) => !name.startsWith("tt.")));
+    const attrs = Object.fromEntries(Object.entries(parsed.attrs ?? {}).filter(([name]) => !/^(tt|llvm)\./.test(name)));
     try {
       verifyInputs({ def, operands, attrs });
       const inferred = inferTypes(def, operands, attrs);

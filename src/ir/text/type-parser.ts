@@ -52,7 +52,7 @@ export class TypeParser extends Scanner {
   }
 
   dictionary(): Attrs {
-    return Object.fromEntries(this.list("{", "}", () => [this.name(), this.accept("=") ? this.attr() : true]));
+    return this.entries("{", "}");
   }
 
   optionalDictionary(): Attrs {
@@ -69,10 +69,17 @@ export class TypeParser extends Scanner {
     }
   }
 
+  private entries(open: string, close: string): Attrs {
+    return Object.fromEntries(this.list(open, close, () => [this.name(), this.accept("=") ? this.attr() : true]));
+  }
+
   private aliased(): Attr {
     const start = this.offset;
     this.expect("#");
-    const attr = this.#aliases.get(this.word());
+    const name = this.word();
+    // An attribute of another dialect, as in `#llvm.loop_licm<disable = true>`, is only ever a hint.
+    if (name.includes(".")) return this.peek("<") ? this.entries("<", ">") : true;
+    const attr = this.#aliases.get(name);
     if (attr === undefined) throw this.error("this alias is not defined", this.since(start));
     return attr;
   }
