@@ -40,6 +40,7 @@ describe("gives the same IR as the clean file", () => {
     ["comments and blank lines at any indentation", CLEAN.replaceAll("\n", "  # “ü” 日本語\n\n          # (\n\f \n")],
     ["no imports", CLEAN.slice(CLEAN.indexOf("@"))],
     ["indented as a whole", CLEAN.replace(/^/gm, "    ")],
+    ["a notebook line as a whole block", `try:\n    import triton\nexcept:\n    !pip install triton\n${CLEAN}`],
     ["notebook lines", `%%time\n!pip install "triton (it's new\n${CLEAN}if True:\n    %timeit k[1](\n    pass\n`],
     [
       "other import spellings",

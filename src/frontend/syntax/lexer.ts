@@ -92,11 +92,11 @@ class Layout {
       if (this.brackets.length === 0) this.endLine();
       return;
     }
-    if (this.lineStart === undefined && this.mode === "lines") {
-      this.inNotebookCommand ||= lexed.image[0] === "!" || lexed.image[0] === "%";
-      if (this.inNotebookCommand) return;
-      this.startLine(lexed);
+    if (this.lineStart === undefined && this.mode === "lines" && !this.inNotebookCommand) {
+      if (lexed.image[0] === "!" || lexed.image[0] === "%") this.startNotebookCommand(lexed);
+      else this.startLine(lexed);
     }
+    if (this.inNotebookCommand) return;
     if (lexed.tokenType === Mark) this.matchBrackets(lexed);
     else if (lexed.tokenType === Word && this.joinWords(lexed)) return;
     this.push(lexed, this.classify(lexed));
@@ -137,6 +137,14 @@ class Layout {
       if (CLOSERS[open.image] !== mark.image)
         throw this.error(open, `this '${open.image}' is closed by '${mark.image}'`);
     }
+  }
+
+  /** The line is skipped. One that opens a block may be all of that block, so it reads as `pass`. */
+  private startNotebookCommand(first: IToken): void {
+    this.inNotebookCommand = true;
+    if (this.tokens.at(-2)?.image !== ":" || this.indentation === "") return;
+    this.startLine(first);
+    this.push({ ...first, image: "pass" }, T.fixedToken("pass") ?? T.Name);
   }
 
   private startLine(first: IToken): void {
