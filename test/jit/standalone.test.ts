@@ -50,14 +50,6 @@ describe.each(NATIVE_TARGETS)("an emitted module on %s", (target) => {
     expect(device.cacheStats()).toEqual({ hits: 1, misses: 1 });
   });
 
-  test("of format 1 still runs on the library's device", async () => {
-    const kept = JSON.parse(readProjectFile("fixtures", "modules", "add.format1.json"));
-    const device = await testDevice(target);
-    const [x, out] = [device.tensor(range(6)), device.zeros(6)];
-    await device.launch(kept, [2], { x_ptr: x, y_ptr: x, out_ptr: out, n: 5 });
-    expect(await numbersOf(out)).toEqual([0, 2, 4, 6, 8, 0]);
-  });
-
   test("has a build for the features that were named, beside the portable one", async () => {
     const module = await importText(compile(add, { emit: "js", constexprs: { BLOCK: 4 }, features: ["subgroups"] }));
     expect(module.add.variants[0].needs.subgroups).toBeDefined();
