@@ -1,12 +1,12 @@
 // The public library. Everything here must keep working in every later release, so it shows less than `jit` has.
 import type { LoadOptions } from "./frontend/api.js";
+import * as diagnostics from "./ir/diagnostics.js";
 import type { CompileOptions, EmitStage } from "./jit/index.js";
 import * as jit from "./jit/index.js";
 import type { Device as BareDevice, DeviceOptions, Launchable, TargetName } from "./runtime/api.js";
 
 export type { DType } from "./abi/types.js";
 export type { ImportedFile, ImportResolver, LoadOptions } from "./frontend/api.js";
-export { CompileError } from "./ir/diagnostics.js";
 export type { CompileOptions, EmitStage, Feature } from "./jit/index.js";
 export type {
   Argument,
@@ -23,6 +23,12 @@ export type {
 } from "./runtime/api.js";
 export { DeviceError } from "./runtime/errors.js";
 export { cdiv } from "./runtime/numbers.js";
+
+/** A fault in the source or the options. `message` has the place, the line and a caret. */
+export interface CompileError extends Error {
+  readonly name: "CompileError";
+}
+export const CompileError: new (message: string) => CompileError = diagnostics.CompileError;
 
 export interface Kernel extends Launchable {
   readonly parameters: readonly { readonly name: string; readonly constexpr: boolean }[];

@@ -134,6 +134,9 @@ export function prepare(base: JitKernel, options: CompileOptions): Request {
     );
   }
   const { signature, numWarps, optimize } = options;
+  if (signature !== undefined && typeof signature !== "string") {
+    throw new CompileError(`the signature must be text such as "x_ptr=*fp16,n=i32", not ${describeValue(signature)}`);
+  }
   const constexprs = mapValues(options.constexprs ?? {}, (value, name) => {
     const constant = toConstant(value);
     if (constant === undefined) throw new CompileError(`the constexpr '${name}' cannot be ${describeValue(value)}`);

@@ -1,6 +1,7 @@
 // The target of a compilation ahead of time, when there is no device to ask.
 import { PORTABLE_WASM, PORTABLE_WEBGPU, type Target, type WasmTarget, type WebGpuTarget } from "../abi/target.js";
 import { CompileError, suggestName } from "../ir/diagnostics.js";
+import { describeValue } from "../runtime/errors.js";
 
 /** What each feature adds to the portable target. Subgroups may have any size that WebGPU allows. */
 const FEATURES = {
@@ -36,6 +37,7 @@ export function targetFor(kind: "wasm", options: TargetOptions): WasmTarget;
 export function targetFor(kind: "webgpu", options: TargetOptions): WebGpuTarget;
 export function targetFor(kind: Target["kind"], options: TargetOptions): Target;
 export function targetFor(kind: Target["kind"], { features = [], limits = {} }: TargetOptions): Target {
+  if (!Array.isArray(features)) throw new CompileError(`the features must be a list, not ${describeValue(features)}`);
   const additions = features.map((name): Additions => FEATURES[oneOf("feature", name, FEATURE_NAMES)]);
   if (kind === "wasm") return Object.assign({ ...PORTABLE_WASM }, ...additions.map(({ wasm }) => wasm));
   const changed = Object.entries(limits).map(([name, value]) => {

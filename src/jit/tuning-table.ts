@@ -1,4 +1,4 @@
-import { DeviceError, messageOf } from "../runtime/errors.js";
+import { DeviceError, describeValue, messageOf } from "../runtime/errors.js";
 
 /** Users keep these files, so a change to their form needs a new version, and a reader for the old one. */
 const HEADER = { format: "tilec-tuning", version: 1 } as const;
@@ -62,8 +62,10 @@ function parseResults(text: string): readonly TuningResult[] {
 }
 
 function parseJson(text: string): Record<string, unknown> | null {
+  if (typeof text !== "string") throw new DeviceError(`loadTuning() takes text, not ${describeValue(text)}`);
   try {
-    return JSON.parse(text);
+    // An editor may have added a byte order mark.
+    return JSON.parse(text.trimStart());
   } catch (error) {
     throw damaged(messageOf(error));
   }

@@ -17,7 +17,7 @@ export function formatBytes(bytes: number): string {
 
 /** A value of any kind, as an error message shows it. */
 export function describeValue(value: unknown): string {
-  if (typeof value === "string") return JSON.stringify(value);
+  if (typeof value === "string") return JSON.stringify(value.replace(/(.{60}).{4,}/s, "$1..."));
   if (typeof value === "function") return "a function";
   if (typeof value !== "object" || value === null) return String(value);
   const kind = value.constructor?.name ?? "object";

@@ -19,6 +19,9 @@ export async function openEngine(host: Host, target: string, options: DeviceOpti
   if (target !== "webgpu" && target !== "auto") {
     throw new DeviceError(`there is no target ${describeValue(target)} here; try "auto", "wasm" or "webgpu"`);
   }
+  if (options.device && !options.device.queue) {
+    throw new DeviceError(`'device' must be a GPUDevice, not ${describeValue(options.device)}`);
+  }
   if (options.device) return WebGpuEngine.open(options.device, options);
   if (target === "webgpu") return WebGpuEngine.open(await requestDevice(await requestAdapter(host), options), options);
   const hardware = host.lacksGpu?.() ? undefined : await requestHardware(host, options);

@@ -119,12 +119,13 @@ describe("saved results", () => {
 
   test("of version 1 load, and are kept for the devices that they are for", async () => {
     const device = await testDevice("wasm");
-    device.loadTuning(JSON.stringify(VERSION_1));
+    device.loadTuning(`\ufeff${JSON.stringify(VERSION_1)}`);
     expect(JSON.parse(device.saveTuning())).toEqual(VERSION_1);
   });
 
   test.each([
     ['{"format": "tilec-tu', "damaged"],
+    [VERSION_1, "takes text, not an Object"],
     ["null", "their format is not"],
     [JSON.stringify({ ...VERSION_1, version: 2 }), "needs a later release"],
     [JSON.stringify({ ...VERSION_1, results: 3 }), "not a list"],

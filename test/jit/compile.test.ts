@@ -123,6 +123,8 @@ test.each([
   [{ emit: "wgsl", limits: { maxComputeInvocationsPerWorkgroup: 0 } }, "cannot be 0"],
   [{ constexprs: {} }, "BLOCK"],
   [{ constexprs: { BLOCK: {} } }, "the constexpr 'BLOCK' cannot be an Object"],
+  [{ signature: { n: "i32" } }, "the signature must be text"],
+  [{ features: "threads" }, "the features must be a list"],
   [{ numWarps: 3 }, "power of two"],
 ])("%j is refused", (options, message) => {
   expect(() => compile(add, { constexprs, ...options })).toThrow(message);
