@@ -42,7 +42,7 @@ for (const suite of suites) {
   for (const name of names) {
     const row = { name, ...(await suite.measure(name, options)) };
     rows.push(row);
-    const own = `${name.padEnd(22)}${formatMs(row.ms).padStart(8)} ms${row.rate.padStart(16)}`;
+    const own = `${name.padEnd(22)}${formatMs(row.ms).padStart(8)} ms${row.rate.padStart(18)}`;
     console.log(`${own}${formatFactor(speedUp(row)).padStart(9)} of ${row.baseline}, ${formatMs(row.baselineMs)} ms`);
   }
   console.log(`geometric mean ${formatFactor(geometricMean(rows))}`);

@@ -34,7 +34,7 @@ async function runTriton(workload, samples) {
   return JSON.parse(value);
 }
 
-export async function makeArray(device, array, turn) {
+async function makeArray(device, array, turn) {
   const period = Float64Array.from({ length: PERIOD }, (_, index) => valueAt(index, turn, array));
   const once = await device.tensor(period, array.dtype).readBytes();
   const bytes = new Uint8Array(array.length * BYTES[array.dtype]);

@@ -1,7 +1,7 @@
 // Tiles in workgroup memory. It is an array of quads, and a thread always writes a whole one: WGSL lets a write to
 // one word of a vector clobber the others.
 import { arith, type Builder, gpu, i32, type Operand, type Value, vectorType } from "../../../ir/index.js";
-import { among, type Bits, combinations, type Layout, positionIn, sumOf, without } from "../bit-layout.js";
+import { among, type Bits, bitsBelow, combinations, type Layout, positionIn, sumOf, without } from "../bit-layout.js";
 import { floorToPowerOfTwo } from "../workgroup.js";
 import { concat, isOwner, lanesOf, reorder, slice, spread, type Thread, threadOffset, viaWords } from "./shares.js";
 
@@ -53,10 +53,12 @@ export function place(bits: Bits, quad: Bits, [writer, reader]: readonly [Layout
     size *= 2;
   }
   const taken = writes.map((bit) => strides.get(bit) ?? 0);
-  const banks = without([1, 2, 4], taken);
-  const pads = size >= BANKS && (size + BANKS) * 2 ** padded.length <= room;
-  for (const [turn, bit] of padded.entries()) {
-    const stride = pads ? size + ((banks[turn] - size) & (BANKS - 1)) : size;
+  let banks = without(bitsBelow(BANKS), taken);
+  const pads = (size + BANKS) * 2 ** padded.length <= room;
+  for (const bit of padded) {
+    const bank = banks.includes(size) ? size : banks[0];
+    const stride = pads ? size + ((bank - size) & (BANKS - 1)) : size;
+    banks = without(banks, [bank]);
     strides.set(bit, stride);
     size += stride;
   }
