@@ -125,7 +125,7 @@ function chooseVariant(base: JitKernel, options: VariantOptions): Omit<Request, 
   return { kernel, variant: plan.variant, targets };
 }
 
-export function prepare(base: JitKernel, options: CompileOptions): Request {
+function prepare(base: JitKernel, options: CompileOptions): Request {
   if (!(base instanceof JitKernel)) {
     throw new CompileError(
       `cannot compile ${describeValue(base)}`,

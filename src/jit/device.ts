@@ -14,7 +14,7 @@ import { JitLauncher, type TuningOptions } from "./launcher.js";
 import { TuningTable } from "./tuning-table.js";
 
 /** A launch that has been tuned and compiled, and has not run. */
-export interface PreparedLaunch {
+interface PreparedLaunch {
   readonly grid: GridSize;
   readonly constexprs: Constexprs;
   readonly numWarps: number | undefined;

@@ -9,9 +9,9 @@ export {
   lowerKernel,
 } from "./compile.js";
 export { toPythonArguments } from "./constants.js";
-export { JitDevice, openDevice, type PreparedLaunch } from "./device.js";
+export { JitDevice, openDevice } from "./device.js";
 export { EMIT_STAGES, type EmitStage } from "./emit-stages.js";
 export { JitKernel, type KernelSettings } from "./kernel.js";
 export { type JitProgram, load } from "./load.js";
 export { type LaunchPlan, planLaunch } from "./plan.js";
-export { FEATURE_NAMES, type Feature } from "./targets.js";
+export type { Feature } from "./targets.js";

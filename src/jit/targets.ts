@@ -24,7 +24,7 @@ const GPU_LIMITS = {
 } as const;
 
 export type Feature = keyof typeof FEATURES;
-export const FEATURE_NAMES = Object.keys(FEATURES) as readonly Feature[];
+const FEATURE_NAMES = Object.keys(FEATURES) as readonly Feature[];
 
 export interface TargetOptions {
   /** Optional features that the code may use. Each matters to one target only. */

@@ -10,8 +10,10 @@ test("a kernel whose code would fill the memory is refused, with the line that w
         r = tl.arange(0, 1024)
         p = x + r[:, None] * 1024 + r[None, :]
         a = tl.load(p)
-        tl.store(p, tl.dot(a, a))`);
-  expect(() => compile(kernel, { emit: "wgsl" })).toThrow(new RegExp(`test.tk:9:.*limit of ${LIMITS.builtOps} ops`));
+        for _ in tl.static_range(64):
+            a = tl.dot(a, a)
+        tl.store(p, a)`);
+  expect(() => compile(kernel, { emit: "wgsl" })).toThrow(new RegExp(`test.tk:10:.*limit of ${LIMITS.builtOps} ops`));
 });
 
 test("the code for a mask that narrows with each unrolled trip grows linearly", () => {
