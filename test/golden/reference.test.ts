@@ -54,7 +54,7 @@ test("docs/limits.md states every limit", async () => {
 
 const HEADLINES = {
   wasm: "CPU, one thread, over the fastest of ONNX Runtime Web, TensorFlow.js and jax-js",
-  webgpu: "GPU, over the fastest of the same three on WebGPU",
+  webgpu: "GPU, over the fastest of ONNX Runtime Web, TensorFlow.js and jax-js",
   "webgpu-triton": "GPU, over Triton itself on CUDA",
 };
 
