@@ -25,6 +25,15 @@ export function isDictionary(attr: Attr | undefined): attr is Attrs {
   return typeof attr === "object" && !isList(attr) && !isType(attr);
 }
 
+export function sameAttr(a: Attr | undefined, b: Attr | undefined): boolean {
+  if (Object.is(a, b)) return true;
+  if (isList(a) && isList(b)) return a.length === b.length && a.every((item, index) => sameAttr(item, b[index]));
+  if (!isDictionary(a) || !isDictionary(b)) return false;
+  for (const name in a) if (!sameAttr(a[name], b[name])) return false;
+  for (const name in b) if (a[name] === undefined && b[name] !== undefined) return false;
+  return true;
+}
+
 /** Equal attributes, and only those, have equal text. */
 export function formatAttr(attr: Attr, style: AttrStyle = "plain"): string {
   switch (typeof attr) {

@@ -3,9 +3,13 @@ import type { OpDef, Trait } from "./definition.js";
 import type { Location } from "./location.js";
 import type { Type } from "./types.js";
 
+let valuesMade = 0;
+
 /** An SSA value: a result of an op, or an argument of a block. */
 export class Value {
   readonly users = new Set<Op>();
+  /** For hashing only: it depends on what was compiled before, so no output may. */
+  readonly serial = valuesMade++;
 
   constructor(
     public type: Type,

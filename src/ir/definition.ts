@@ -72,7 +72,10 @@ type OpSpec<S extends Schema> = Omit<OpDef<AttrsOf<S>>, "attrs" | "operands" | "
   Partial<Pick<OpDef, "operands" | "traits">> & { readonly attrs?: S };
 
 export function defineOp<S extends Schema = NoAttrs>(spec: OpSpec<S>): OpDef<AttrsOf<S>> {
-  return { traits: [], operands: {}, attrs: {}, ...spec };
+  // With every field present and in one order, the engine sees one shape in the compiler's hottest lookups.
+  const { name, summary, traits = [], operands = {}, attrs = {}, result, regions, syntax } = spec;
+  const { infer, verify, evaluate, fold } = spec;
+  return { name, summary, traits, operands, attrs, result, regions, syntax, infer, verify, evaluate, fold };
 }
 
 export function isOpDef(candidate: unknown): candidate is OpDef {

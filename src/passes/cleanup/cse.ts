@@ -5,54 +5,79 @@
  *            %b = arith.addi %y, %x                %c = arith.muli %a, %a
  *            %c = arith.muli %a, %b
  */
-import { arith, type Block, definePass, formatAttr, hasEffect, type Op, tt, type Value, view } from "../../ir/index.js";
+import { arith, type Block, definePass, formatAttr, hasEffect, type Op, sameAttr, tt, view } from "../../ir/index.js";
 
 export const cse = definePass("cse", "Computes each value once.", (module) => void shareCommonOps(module.body));
 
 /** Says whether any op went. */
 export function shareCommonOps(body: Block): boolean {
-  const keyOf = keyMaker();
-  const available = new Map<string, Op>();
-  let firstNonConstant = body.ops.find((op) => !op.is(arith.Constant)) as Op;
+  const available = new OpTable();
+  let firstNonConstant = body.first as Op;
+  while (firstNonConstant.is(arith.Constant)) firstNonConstant = firstNonConstant.next as Op;
   let changed = false;
 
-  const share = (op: Op, known: Map<string, Op>): string | undefined => {
-    const key = keyOf(op);
-    const earlier = known.get(key);
-    if (!earlier) return known.set(key, op) && key;
+  /** Says whether the op is the first of its kind. */
+  const share = (op: Op, known: OpTable): boolean => {
+    const earlier = known.findOrAdd(op);
+    if (!earlier) return true;
     if (op === firstNonConstant) firstNonConstant = op.next as Op;
     op.replaceWith(earlier.results);
     changed = true;
-    return undefined;
+    return false;
   };
 
   const visit = (block: Block): void => {
-    const loads = new Map<string, Op>();
-    const local: (string | undefined)[] = [];
+    let loads: OpTable | undefined;
+    const local: Op[] = [];
     for (const op of block.ops) {
       for (const region of op.regions) visit(region);
       if (op.is(arith.Constant)) {
         if (share(op, available)) op.moveBefore(firstNonConstant);
-      } else if (op.has("pure") && op.regions.length === 0) local.push(share(op, available));
-      else if ((op.is(tt.Load) || op.is(view.Load)) && !op.attrs.isVolatile) share(op, loads);
-      else if (loads.size > 0 && hasEffect(op)) loads.clear();
+      } else if (op.has("pure") && op.regions.length === 0) {
+        if (share(op, available)) local.push(op);
+      } else if ((op.is(tt.Load) || op.is(view.Load)) && !op.attrs.isVolatile) {
+        loads ??= new OpTable();
+        share(op, loads);
+      } else if (loads && hasEffect(op)) loads = undefined;
     }
-    for (const key of local) if (key) available.delete(key);
+    if (block !== body) for (const op of local) available.remove(op);
   };
 
   visit(body);
   return changed;
 }
 
-function keyMaker(): (op: Op) => string {
-  const numbers = new Map<Value, number>();
-  const numberOf = (value: Value): number => {
-    if (!numbers.has(value)) numbers.set(value, numbers.size);
-    return numbers.get(value) as number;
-  };
-  return (op) => {
-    const operands = op.operands.map(numberOf);
-    if (op.has("commutative")) operands.sort((a, b) => a - b);
-    return `${op.def.name} ${operands} ${formatAttr(op.attrs)} ${op.results[0]?.type.text}`;
-  };
+/** Ops, found by what they compute. */
+class OpTable {
+  readonly #buckets = new Map<number | string, Op[]>();
+
+  findOrAdd(op: Op): Op | undefined {
+    const key = keyOf(op);
+    const bucket = this.#buckets.get(key);
+    const earlier = bucket?.find((other) => computesTheSame(op, other));
+    if (!bucket) this.#buckets.set(key, [op]);
+    else if (!earlier) bucket.push(op);
+    return earlier;
+  }
+
+  remove(op: Op): void {
+    const bucket = this.#buckets.get(keyOf(op));
+    bucket?.splice(bucket.lastIndexOf(op), 1);
+  }
+}
+
+/** Equal for ops that compute the same, in whatever order they have their operands, and for few others. */
+function keyOf({ operands, attrs }: Op): number | string {
+  if (operands.length === 0) return String(attrs.value ?? formatAttr(attrs));
+  let sum = 0;
+  for (const { serial } of operands) sum += Math.imul(serial, serial ^ 0x9e3779b1);
+  return sum & 0x3fffffff;
+}
+
+function computesTheSame(a: Op, b: Op): boolean {
+  if (a.def !== b.def || a.results[0]?.type !== b.results[0]?.type || a.operands.length !== b.operands.length)
+    return false;
+  const inOrder = a.operands.every((operand, index) => operand === b.operands[index]);
+  const swapped = a.has("commutative") && a.operands[0] === b.operands[1] && a.operands[1] === b.operands[0];
+  return (inOrder || swapped) && sameAttr(a.attrs, b.attrs);
 }

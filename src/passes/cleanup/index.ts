@@ -17,7 +17,9 @@ const STEPS = [simplify, hoistInvariants, shareCommonOps, removeDeadCode];
 /** Each step gives the others more to do. Going on until none finds any makes the result compile to itself. */
 export function cleanUp(body: Block): void {
   for (let turn = 0, settled = 0; settled < STEPS.length; turn++) {
-    settled = STEPS[turn % STEPS.length](body) ? 0 : settled + 1;
+    const step = STEPS[turn % STEPS.length];
+    // The other steps finish their own work in one run.
+    settled = step(body) ? Number(step !== simplify) : settled + 1;
   }
 }
 
