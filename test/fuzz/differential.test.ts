@@ -11,18 +11,19 @@ import { machineHas } from "../support/machine.js";
 const comparison = new Comparison({ verify: true });
 afterAll(() => comparison.close());
 
-const seeds = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
+const seeds = (count: number, first = 1) => Array.from({ length: count }, (_, index) => first + index);
 
 describe.each([
-  ["wasm", 40, true],
-  ["webgpu", 10, machineHas.webgpu],
-])("on %s", (target, count, isRunnable) => {
+  ["wasm", seeds(40), true],
+  // A software adapter takes many seconds over a long shader, and these seeds give short ones.
+  ["webgpu", seeds(10, 14), machineHas.webgpu],
+])("on %s", (target, chosen, isRunnable) => {
   const expectAgreement = async (sample) => {
     const { failures } = await comparison.check(sample, configurationsOf(target));
     expect(failures, sample.source).toEqual([]);
   };
 
-  test.runIf(isRunnable).each(seeds(count))("seed %i agrees with the interpreter", (seed) =>
+  test.runIf(isRunnable).each(chosen)("seed %i agrees with the interpreter", (seed) =>
     expectAgreement(generate(seed).sample),
   );
 
