@@ -74,10 +74,11 @@ function splitNamed(item: string): [name: string, entry: string] {
   return [item.slice(0, at).trim(), item.slice(at + 1).trim()];
 }
 
-/** A positional signature has an entry for every parameter, or for every one that is not a constexpr. */
+/** A positional signature leaves out either all the constexprs, or any number of those that end the list. */
 function namePositions(items: readonly string[], kernel: Kernel): [name: string, entry: string][] {
   const runTime = kernel.parameters.filter((parameter) => !parameter.constexpr);
-  const parameters = [kernel.parameters, runTime].find((list) => list.length === items.length);
+  const leading = kernel.parameters.filter(({ constexpr }, index) => index < items.length || !constexpr);
+  const parameters = [runTime, leading].find((list) => list.length === items.length);
   if (parameters) return parameters.map(({ name }, index) => [name, items[index]]);
   throw new CompileError(
     `the signature has ${items.length} entries, and kernel '${kernel.name}' has ${kernel.parameters.length} parameters`,

@@ -13,6 +13,8 @@ describe("a signature", () => {
     );
     expect(compile(add, { signature: "*fp16,*bf16,*fp16:16,i64,64" })).toBe(named);
     expect(compile(add, { constexprs, signature: "*fp16,*bf16,*fp16:16,i64" })).toBe(named);
+    const defaulted = load("@triton.jit\ndef k(x, A: tl.constexpr, B: tl.constexpr = 5): tl.store(x, A * B)").kernel();
+    expect(compile(defaulted, { signature: "*i32,3" })).toContain("arith.constant 15 : i32");
   });
 
   test("takes a fixed scalar out of the parameters, of Python and of ttir alike", () => {
