@@ -9,7 +9,17 @@ import {
   type Stage,
   withOpBudget,
 } from "../ir/index.js";
-import { canonicalize, cleanup, cse, dce, expandDescriptors, expandMaps, inline, licm } from "./cleanup/index.js";
+import {
+  canonicalize,
+  cleanup,
+  cse,
+  dce,
+  expandDescriptors,
+  expandMaps,
+  expandScaledDots,
+  inline,
+  licm,
+} from "./cleanup/index.js";
 import { cpuStages } from "./cpu/index.js";
 import { dropDebugOps } from "./drop-debug-ops.js";
 import { gpuStages } from "./gpu/index.js";
@@ -51,7 +61,8 @@ export function lower(module: Module, goal: Stage, options: LowerOptions = {}): 
 }
 
 function passesOf(stage: Stage, { attrs: { target } }: Module, { optimize = true }: LowerOptions): readonly Pass[] {
-  if (stage === "ttir") return [inline, expandDescriptors, expandMaps, ...(optimize ? [cleanup] : [])];
+  if (stage === "ttir")
+    return [inline, expandDescriptors, expandMaps, expandScaledDots, ...(optimize ? [cleanup] : [])];
   if (stage === "views") return viewsPasses;
   if (!target) throw new CompileError(`the ${stage} stage needs a target`);
   const passes = TARGET_STAGES[target.kind][stage];
@@ -75,7 +86,7 @@ function forEitherTarget(pass: Pass): Pass {
 
 /** Every pass, by name, in the order of its first use. */
 export const PASSES: ReadonlyMap<string, Pass> = new Map(
-  [inline, expandDescriptors, expandMaps, canonicalize, licm, cse, dce, ...viewsPasses, dropDebugOps]
+  [inline, expandDescriptors, expandMaps, expandScaledDots, canonicalize, licm, cse, dce, ...viewsPasses, dropDebugOps]
     .concat(passesFor("wasm"), passesFor("webgpu"))
     .map((pass) => [pass.name, forEitherTarget(pass)]),
 );

@@ -61,6 +61,17 @@ describe("printing and parsing", () => {
     expect(printModule(parse(hinted))).toBe(printModule(parse(loop(""))));
   });
 
+  test("takes a scaled dot with either scale left out, and prints it the same", () => {
+    const dots = [
+      "%a scale %s, %b, %c0 lhs = e2m1 rhs = bf16 {fastMath = false} : tensor<2x2xi8>, tensor<2x1xi8> * tensor<4x2xbf16>",
+      "%a, %a scale %s, %c0 lhs = e2m1 rhs = e2m1 {fastMath = true} : tensor<2x2xi8> * tensor<2x2xi8>, tensor<2x1xi8>",
+    ].map((dot) => `tt.dot_scaled ${dot} -> tensor<2x2xf32>`);
+    const tiles = Object.entries({ a: "2x2xi8", s: "2x1xi8", b: "4x2xbf16", c0: "2x2xf32" });
+    const lines = [...tiles.map(([name, type]) => `%${name} = ub.poison : tensor<${type}>`), ...dots, "tt.return"];
+    const printed = printModule(parse(kernel(lines.join("\n"))));
+    for (const dot of dots) expect(printed).toContain(dot);
+  });
+
   test("takes locations, hints and grouped results as Triton writes them", () => {
     const module = parse(`#loc = loc("a (b).py":1:0)
       module attributes {"ttg.num-warps" = 4 : i32} {

@@ -16,10 +16,10 @@ import type { LibraryContents } from "./library.js";
 import { mapElementwise } from "./map-elementwise.js";
 import { MEMORY_FUNCTIONS, toMask } from "./memory.js";
 import { RANDOM } from "./prelude/random.js";
-import { SCALED_DOT } from "./prelude/scaled-dot.js";
 import { SORTING } from "./prelude/sorting.js";
 import { STANDARD } from "./prelude/standard.js";
 import { REDUCTION_FUNCTIONS } from "./reductions.js";
+import { SCALED_DOT } from "./scaled-dot.js";
 import { TILE_FUNCTIONS, tileOf } from "./tiles.js";
 
 export function rangeOf(loop: Range["loop"]): NativeTable[string] {
@@ -114,6 +114,7 @@ export function language(): LibraryContents {
     ...MEMORY_FUNCTIONS,
     ...BLOCK_FUNCTIONS,
     ...REDUCTION_FUNCTIONS,
+    ...SCALED_DOT,
     ...CONTROL_FUNCTIONS,
     ...TYPE_FUNCTIONS,
     "map_elementwise(scalar_fn, *args, pack?)": mapElementwise,
@@ -133,5 +134,5 @@ export function language(): LibraryContents {
     CONSTEXPR_0: 0n,
     _experimental_make_tensor_descriptor: functions.make_tensor_descriptor,
   };
-  return { members, prelude: STANDARD + SORTING + RANDOM + SCALED_DOT };
+  return { members, prelude: STANDARD + SORTING + RANDOM };
 }

@@ -9,6 +9,7 @@ export { cse } from "./cse.js";
 export { dce } from "./dce.js";
 export { expandDescriptors } from "./expand-descriptors.js";
 export { expandMaps } from "./expand-maps.js";
+export { expandScaledDots } from "./expand-scaled-dots.js";
 export { inline } from "./inline.js";
 export { licm } from "./licm.js";
 
