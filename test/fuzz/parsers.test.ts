@@ -1,14 +1,14 @@
 // Damaged input must give a result or a located error, never a crash. TILEC_MUTANTS sets how many are tried.
 import { readFileSync } from "node:fs";
 import { Readable } from "node:stream";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { seededRandom } from "../../fuzz/choices.js";
 import { main } from "../../src/cli/main.js";
 import { decodeNpy } from "../../src/cli/npy.js";
 import { CompileError, STAGES } from "../../src/ir/index.js";
 import { compile, dumpStages, load } from "../../src/jit/index.js";
 import { CASES, fixedKernelOf } from "../support/conformance.js";
-import { filesUnder, projectPath, readProjectFile } from "../support/files.js";
+import { filesUnder, projectPath, readProjectFile, scratchFolder } from "../support/files.js";
 
 const MUTANTS = Number(process.env.TILEC_MUTANTS ?? 600);
 const TIME_LIMIT = MUTANTS * 200;
@@ -132,6 +132,9 @@ const COMMANDS = [
 
 test("flags", { timeout: TIME_LIMIT }, async () => {
   const source = Buffer.from(readProjectFile("examples/add.tk"));
+  // A damaged flag may become `-o`, and write a file.
+  process.chdir(scratchFolder());
+  onTestFinished(() => process.chdir(projectPath()));
   await expectNoCrash(
     COMMANDS.map((text) => ({ text })),
     async ({ text }) => {
