@@ -4,7 +4,7 @@ import type { CheckReport } from "../src/tools/check/report.js";
 import type { Explanation } from "../src/tools/explain/report.js";
 
 /** Everything that the user can edit, and so everything that a link holds. */
-export interface Session {
+export interface Sketch {
   readonly source: string;
   /** Empty to let the file decide. */
   readonly kernel: string;
@@ -22,7 +22,7 @@ export interface Problem {
   readonly severity: Severity;
   readonly message: string;
   readonly help?: string;
-  /** Where in the session's source. */
+  /** Where in the sketch's source. */
   readonly place?: { readonly from: number; readonly to: number; readonly line: number };
 }
 
@@ -78,12 +78,12 @@ export interface Measured {
 }
 
 export interface Jobs {
-  outline(session: Session): Outline;
-  compile(session: Session): Compilation;
+  outline(sketch: Sketch): Outline;
+  compile(sketch: Sketch): Compilation;
   /** Only with `trace` does this run the kernel, in the interpreter. */
-  explain(session: Session, options: { readonly trace: boolean }): Explanation;
-  check(session: Session): Checked;
-  measure(session: Session, target: TargetName): Measured;
+  explain(sketch: Sketch, options: { readonly trace: boolean }): Explanation;
+  check(sketch: Sketch): Checked;
+  measure(sketch: Sketch, target: TargetName): Measured;
 }
 
 export type Outcome<T> =

@@ -1,7 +1,7 @@
-import type { Field, Outline, Session } from "../protocol.js";
+import type { Field, Outline, Sketch } from "../protocol.js";
 import { byId, html, options, show } from "./dom.js";
 
-type Launch = Omit<Session, "source">;
+type Launch = Omit<Sketch, "source">;
 
 /** The fields for the kernel, its grid, its constexprs and its arguments. */
 export class LaunchForm {

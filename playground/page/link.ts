@@ -1,25 +1,25 @@
 // The page's state as the fragment of its address: a version, then deflated JSON in base64url.
-import type { Session } from "../protocol.js";
+import type { Sketch } from "../protocol.js";
 
 /** People keep links, so a later format gets a new prefix and this one stays readable. */
 const PREFIX = "#v1.";
 const MAX_BYTES = 1 << 22;
 
-export async function encodeLink(session: Session): Promise<string> {
-  const deflated = new Blob([JSON.stringify(session)]).stream().pipeThrough(new CompressionStream("deflate"));
+export async function encodeLink(sketch: Sketch): Promise<string> {
+  const deflated = new Blob([JSON.stringify(sketch)]).stream().pipeThrough(new CompressionStream("deflate"));
   const bytes = new Uint8Array(await new Response(deflated).arrayBuffer());
   const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
   return PREFIX + base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }
 
 /** Undefined if the link is cut short, damaged or not one of ours. */
-export async function decodeLink(fragment: string): Promise<Session | undefined> {
+export async function decodeLink(fragment: string): Promise<Sketch | undefined> {
   if (!fragment.startsWith(PREFIX)) return undefined;
   try {
     const base64 = fragment.slice(PREFIX.length).replaceAll("-", "+").replaceAll("_", "/");
     const bytes = Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
     const inflated = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-    return asSession(await new Response(inflated.pipeThrough(atMost(MAX_BYTES))).json());
+    return asSketch(await new Response(inflated.pipeThrough(atMost(MAX_BYTES))).json());
   } catch {
     return undefined;
   }
@@ -36,7 +36,7 @@ function atMost(limit: number): TransformStream<Uint8Array, Uint8Array> {
   });
 }
 
-function asSession({ source, kernel, grid, values }: Record<string, unknown>): Session | undefined {
+function asSketch({ source, kernel, grid, values }: Record<string, unknown>): Sketch | undefined {
   if (typeof source !== "string" || typeof kernel !== "string" || typeof grid !== "string") return undefined;
   const texts = Object.entries(values ?? {}).filter(([, value]) => typeof value === "string");
   return { source, kernel, grid, values: Object.fromEntries(texts) };

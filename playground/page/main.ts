@@ -1,6 +1,6 @@
 import { formatTime } from "../../src/tools/words.js";
 import { EXAMPLES } from "../examples.js";
-import type { Compilation, Problem, Session } from "../protocol.js";
+import type { Compilation, Problem, Sketch } from "../protocol.js";
 import { byId, html, options, show } from "./dom.js";
 import { ExplainPanel } from "./explain-panel.js";
 import { LaunchForm } from "./launch-form.js";
@@ -33,22 +33,22 @@ const exampleMenu = byId<HTMLSelectElement>("example");
 const compiler = new WorkerClient();
 const explainer = new WorkerClient();
 
-/** False for a session that came from a link, until the user asks for the kernel to run. */
+/** False for a sketch that came from a link, until the user asks for the kernel to run. */
 let mayRun = false;
 let typingTimer: number | undefined;
 
-function currentSession(): Session {
+function currentSketch(): Sketch {
   return { source: editor.text, ...form.launch };
 }
 
-function open(session: Session, origin: "example" | "link"): void {
+function open(sketch: Sketch, origin: "example" | "link"): void {
   mayRun = origin === "example";
   runPanel.stop();
   runPanel.markStale();
-  editor.replace(session.source);
-  form.replace(session);
+  editor.replace(sketch.source);
+  form.replace(sketch);
   const names = Object.keys(EXAMPLES);
-  const example = names.findIndex((name) => EXAMPLES[name].source === session.source);
+  const example = names.findIndex((name) => EXAMPLES[name].source === sketch.source);
   show(exampleMenu, html("option", { hidden: true }, "Examples"), ...options(names, example));
   void refresh();
 }
@@ -61,23 +61,23 @@ function onEdit(): void {
 
 /** Each step gives up if a later refresh has taken its worker. */
 async function refresh(): Promise<void> {
-  const session = currentSession();
+  const sketch = currentSketch();
   explainer.cancel();
   editor.underline("run", []);
-  const outline = await compiler.call("outline", session);
+  const outline = await compiler.call("outline", sketch);
   if (!outline) return;
   if (outline.problem) return showProblems([outline.problem]);
   form.show(outline.value);
 
-  const compiled = await compiler.call("compile", session);
+  const compiled = await compiler.call("compile", sketch);
   if (!compiled) return;
   if (compiled.problem) return showProblems([compiled.problem]);
   showCompilation(compiled.value);
-  await explain(session);
+  await explain(sketch);
 }
 
-async function explain(session: Session): Promise<void> {
-  const explained = await explainer.call("explain", session, { trace: mayRun });
+async function explain(sketch: Sketch): Promise<void> {
+  const explained = await explainer.call("explain", sketch, { trace: mayRun });
   if (!explained) return;
   byId("explain").classList.toggle("stale", explained.problem !== undefined);
   if (explained.problem) explainPanel.showProblem(explained.problem);
@@ -87,7 +87,7 @@ async function explain(session: Session): Promise<void> {
 function allowRunning(): void {
   if (mayRun) return;
   mayRun = true;
-  void explain(currentSession());
+  void explain(currentSketch());
 }
 
 function showCompilation(compilation: Compilation): void {
@@ -107,7 +107,7 @@ function showProblems(problems: readonly Problem[]): void {
 }
 
 async function updateLink(): Promise<void> {
-  history.replaceState(null, "", await encodeLink(currentSession()));
+  history.replaceState(null, "", await encodeLink(currentSketch()));
 }
 
 async function openLink(): Promise<void> {
@@ -139,7 +139,7 @@ function runOrStop(): void {
   }
   panelTabs.select("Results");
   byId("results").scrollIntoView({ block: "nearest" });
-  void runPanel.run(currentSession());
+  void runPanel.run(currentSketch());
 }
 
 attachThemeButton(byId("theme"));

@@ -1,5 +1,5 @@
 import { formatTime, withCommas } from "../../src/tools/words.js";
-import type { Checked, Measured, Outcome, Problem, Session } from "../protocol.js";
+import type { Checked, Measured, Outcome, Problem, Sketch } from "../protocol.js";
 import { byId, type Child, html, show } from "./dom.js";
 import { drawSparkline } from "./pictures/sparkline.js";
 import { describeProblem } from "./problems.js";
@@ -30,7 +30,7 @@ export class RunPanel {
     });
   }
 
-  async run(session: Session): Promise<void> {
+  async run(sketch: Sketch): Promise<void> {
     this.setRunning(true);
     this.hasRun = true;
     byId("results").classList.remove("stale");
@@ -39,7 +39,7 @@ export class RunPanel {
     // The GPU comes last. An endless kernel can be stopped before that, but not once a GPU has it.
     for (const card of cards) {
       if (this.running) say(card, "Running…");
-      const content = this.running ? await this.fill(card, session) : undefined;
+      const content = this.running ? await this.fill(card, sketch) : undefined;
       if (content) show(byId(card), ...content);
       else say(card, "Stopped.");
     }
@@ -57,12 +57,12 @@ export class RunPanel {
     this.worker.stop();
   }
 
-  private async fill(card: Card, session: Session): Promise<Child[] | undefined> {
+  private async fill(card: Card, sketch: Sketch): Promise<Child[] | undefined> {
     if (card !== "run-check") {
-      const outcome = await this.worker.call("measure", session, card === "run-wasm" ? "wasm" : "webgpu");
+      const outcome = await this.worker.call("measure", sketch, card === "run-wasm" ? "wasm" : "webgpu");
       return this.describe(outcome, describeMeasured);
     }
-    const outcome = await this.worker.call("check", session);
+    const outcome = await this.worker.call("check", sketch);
     this.listener.onFindings(outcome?.value?.findings ?? []);
     return this.describe(outcome, (checked) => describeChecked(checked, this.listener));
   }

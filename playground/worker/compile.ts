@@ -5,18 +5,18 @@ import type { Variant } from "../../src/jit/variant.js";
 import { DeviceError } from "../../src/runtime/errors.js";
 import { requireComplete } from "../../src/tools/launch.js";
 import { planReference } from "../../src/tools/reference.js";
-import type { Compilation, Listing, Outline, Pipeline, Session, TargetName } from "../protocol.js";
+import type { Compilation, Listing, Outline, Pipeline, Sketch, TargetName } from "../protocol.js";
 import { inSource, lineOf, problemOfError } from "./problems.js";
-import { kernelOf, launchOf, programOf } from "./session.js";
+import { kernelOf, launchOf, programOf } from "./sketch.js";
 
 interface Subject {
   readonly kernel: JitKernel;
   readonly variant?: Variant;
 }
 
-export function outline(session: Session): Outline {
-  const program = programOf(session);
-  const kernel = kernelOf(program, session);
+export function outline(sketch: Sketch): Outline {
+  const program = programOf(sketch);
+  const kernel = kernelOf(program, sketch);
   const offered = program.kernels.filter((each) => each === kernel || !each.definition.isHelper);
   return {
     kernels: offered.map(({ name }) => name),
@@ -34,21 +34,21 @@ function placeholderOf({ name, defaultText }: KernelParameter, { definition }: J
   return definition.heuristics.includes(name) ? "by heuristic" : (defaultText ?? "");
 }
 
-export async function compile(session: Session): Promise<Compilation> {
-  const subject = await subjectOf(session);
+export async function compile(sketch: Sketch): Promise<Compilation> {
+  const subject = await subjectOf(sketch);
   const start = performance.now();
   const pipelines = { webgpu: pipelineOf(subject, "webgpu"), wasm: pipelineOf(subject, "wasm") };
   return { pipelines, milliseconds: performance.now() - start };
 }
 
 /** The code for the launch in the fields. While that is incomplete or faulty, the code for any arguments. */
-async function subjectOf(session: Session): Promise<Subject> {
+async function subjectOf(sketch: Sketch): Promise<Subject> {
   try {
-    const launch = requireComplete(launchOf(session));
+    const launch = requireComplete(launchOf(sketch));
     return { kernel: launch.kernel, variant: (await planReference(launch)).variant };
   } catch (error) {
     if (!(error instanceof CompileError || error instanceof DeviceError)) throw error;
-    return launchOf(session, "constexprs");
+    return launchOf(sketch, "constexprs");
   }
 }
 

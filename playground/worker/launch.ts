@@ -7,29 +7,29 @@ import { describeArray, elementsOf, type HostArray, previewArray } from "../../s
 import { download, requireComplete } from "../../src/tools/launch.js";
 import { planReference } from "../../src/tools/reference.js";
 import { roughly } from "../../src/tools/words.js";
-import type { ArrayResult, Checked, Measured, Session, TargetName } from "../protocol.js";
+import type { ArrayResult, Checked, Measured, Sketch, TargetName } from "../protocol.js";
 import { problemOf } from "./problems.js";
-import { launchOf } from "./session.js";
+import { launchOf } from "./sketch.js";
 
 const MAX_LANES = 4096;
 const MAX_PRINTED_LINES = 50;
 const SAMPLES = 256;
 
-export function explain(session: Session, { trace }: { readonly trace: boolean }): Promise<Explanation> {
-  return explainLaunch(launchOf(session), { trace, maxLanes: MAX_LANES });
+export function explain(sketch: Sketch, { trace }: { readonly trace: boolean }): Promise<Explanation> {
+  return explainLaunch(launchOf(sketch), { trace, maxLanes: MAX_LANES });
 }
 
-export async function check(session: Session): Promise<Checked> {
+export async function check(sketch: Sketch): Promise<Checked> {
   const printed: string[] = [];
   const print = (line: string): void => {
     if (printed.length < MAX_PRINTED_LINES) printed.push(line);
   };
-  const report = await checkLaunch(requireComplete(launchOf(session)), { print });
+  const report = await checkLaunch(requireComplete(launchOf(sketch)), { print });
   return { ...report, findings: report.findings.map(problemOf), printed };
 }
 
-export async function measure(session: Session, target: TargetName): Promise<Measured> {
-  const launch = requireComplete(launchOf(session));
+export async function measure(sketch: Sketch, target: TargetName): Promise<Measured> {
+  const launch = requireComplete(launchOf(sketch));
   const written = (await planReference(launch)).parameters.filter((parameter) => parameter.written);
   const arrays: ArrayResult[] = [];
   const device = await openDevice(target);

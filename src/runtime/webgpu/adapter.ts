@@ -59,7 +59,9 @@ export async function requestDevice(adapter: GPUAdapter, options: { readonly por
 }
 
 export function describeAdapter(info: AdapterInfo = {}): string {
-  const name = info.description || [info.vendor, info.architecture, info.device].filter(Boolean).join(" ");
+  // Dawn names the card in `device` and its driver in `description`; browsers may give neither.
+  const card = info.device || [info.vendor, info.architecture].filter(Boolean).join(" ");
+  const name = card && info.description ? `${card} (${info.description})` : card || info.description;
   return `WebGPU on ${name || "an unnamed adapter"}`;
 }
 

@@ -1,14 +1,14 @@
 import { type JitKernel, type JitProgram, load } from "../../src/jit/index.js";
 import { type HostLaunch, parseLaunch } from "../../src/tools/launch.js";
-import type { Session } from "../protocol.js";
+import type { Sketch } from "../protocol.js";
 import { FILE_NAME } from "./problems.js";
 
-export function programOf({ source }: Session): JitProgram {
+export function programOf({ source }: Sketch): JitProgram {
   return load(source, { fileName: FILE_NAME });
 }
 
 /** The chosen kernel while it exists, or else the first that no other calls. */
-export function kernelOf(program: JitProgram, { kernel: chosen }: Session): JitKernel {
+export function kernelOf(program: JitProgram, { kernel: chosen }: Sketch): JitKernel {
   const { kernels } = program;
   return (
     kernels.find(({ name }) => name === chosen) ??
@@ -18,9 +18,9 @@ export function kernelOf(program: JitProgram, { kernel: chosen }: Session): JitK
 }
 
 /** `wanted` picks the parameters whose fields count. An empty field never does. */
-export function launchOf(session: Session, wanted: "all" | "constexprs" = "all"): HostLaunch {
-  const kernel = kernelOf(programOf(session), session);
+export function launchOf(sketch: Sketch, wanted: "all" | "constexprs" = "all"): HostLaunch {
+  const kernel = kernelOf(programOf(sketch), sketch);
   const names = kernel.parameters.filter(({ constexpr }) => constexpr || wanted === "all").map(({ name }) => name);
-  const args = Object.entries(session.values).filter(([name, text]) => names.includes(name) && text.trim());
-  return parseLaunch(kernel, { args: Object.fromEntries(args), grid: session.grid.trim() || undefined });
+  const args = Object.entries(sketch.values).filter(([name, text]) => names.includes(name) && text.trim());
+  return parseLaunch(kernel, { args: Object.fromEntries(args), grid: sketch.grid.trim() || undefined });
 }
