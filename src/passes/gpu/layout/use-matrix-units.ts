@@ -82,7 +82,9 @@ function carryAccumulator(carried: Value, chosen: ReadonlySet<Op>): void {
     if (sum.users.size !== 1 || !chosen.has(user) || user.block !== carried.block) return;
     sum = user.result;
   }
-  if (yielded.users.size !== 1) return;
+  // The held sum lacks the initial value until the loop ends, so nothing else may see it, not even another slot.
+  const uses = [...yielded.users].flatMap(({ operands }) => operands).filter((operand) => operand === yielded);
+  if (uses.length !== 1) return;
 
   const zero = zeroLike(carried, Builder.before(junction.op));
   const added = junction.addSlot(zero.type, carried.name);
