@@ -17,4 +17,4 @@ function loadCommandLine() {
   return { main, script };
 }
 
-module.exports = { cachePath, loadCommandLine };
+module.exports = { cachePath, loadCommandLine, scriptPath };

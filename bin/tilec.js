@@ -1,5 +1,11 @@
 #!/usr/bin/env node
-const { loadCommandLine } = require("./load.js");
+const { existsSync } = require("node:fs");
+const { loadCommandLine, scriptPath } = require("./load.js");
+
+if (!existsSync(scriptPath)) {
+  console.error("error: tilec is not built yet\n  help: run `npm install` in its folder, which also builds it");
+  process.exit(1);
+}
 
 // A reader that has seen enough, such as `head`, closes the pipe.
 for (const stream of [process.stdout, process.stderr]) {
