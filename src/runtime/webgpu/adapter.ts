@@ -61,7 +61,8 @@ export async function requestDevice(adapter: GPUAdapter, options: { readonly por
 export function describeAdapter(info: AdapterInfo = {}): string {
   // Dawn names the card in `device` and its driver in `description`; browsers may give neither.
   const card = info.device || [info.vendor, info.architecture].filter(Boolean).join(" ");
-  const name = card && info.description ? `${card} (${info.description})` : card || info.description;
+  const name =
+    card && info.description && !isSoftware(info) ? `${card} (${info.description})` : info.description || card;
   return `WebGPU on ${name || "an unnamed adapter"}`;
 }
 
