@@ -23,7 +23,10 @@ async function openPlayground(fragment = "", options: PageOptions = {}): Promise
 const see = (page: Page, selector: string, hasText: string | RegExp) =>
   page.locator(selector, { hasText }).first().waitFor();
 const sourceLine = (page: Page, hasText: string) => page.locator("#source .cm-line", { hasText });
+// By role and whole name: pictures that arrive later carry the same words in their labels.
 const tab = (page: Page, name: string) => page.getByRole("tab", { name, exact: true });
+const field = (page: Page, name: string) => page.getByRole("textbox", { name, exact: true });
+const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 
 describe.runIf(machineHas.browser)("the playground", () => {
   test("compiles every example for both targets, and fetches nothing from elsewhere", async () => {
@@ -88,7 +91,7 @@ describe.runIf(machineHas.browser)("the playground", () => {
 
     const intensity = async () => Number.parseFloat(await page.locator("#roofline .reading").textContent());
     const before = await intensity();
-    await page.getByLabel("BN", { exact: true }).press("ArrowDown");
+    await field(page, "BN").press("ArrowDown");
     await expect.poll(intensity, { timeout: 60_000 }).toBeLessThan(before);
   });
 
@@ -96,16 +99,16 @@ describe.runIf(machineHas.browser)("the playground", () => {
     const page = await openPlayground(await encodeLink(ADD));
     await see(page, "#lanes", "opening a link never");
     expect(await page.locator("#run-wasm .headline").count()).toBe(0);
-    await page.getByRole("button", { name: "Trace it" }).click();
+    await button(page, "Trace it").click();
     await see(page, "#lanes", "2 on");
     expect(await page.locator("#lanes .off text").allTextContents()).toEqual(["10", "11"]);
 
     const before = page.url();
-    await page.getByLabel("BLOCK").fill("8");
+    await field(page, "BLOCK").fill("8");
     await page.waitForURL((url) => url.href !== before);
     await page.reload();
     await see(page, "#ir", "tensor<8xf32>");
-    expect(await page.getByLabel("x_ptr").inputValue()).toBe("arange:10");
+    expect(await field(page, "x_ptr").inputValue()).toBe("arange:10");
 
     await page.goto(page.url().slice(0, -20));
     await see(page, "#notice p", "damaged");
@@ -124,7 +127,7 @@ describe.runIf(machineHas.browser)("the playground", () => {
   test("without WebGPU says so, and still runs and checks", async () => {
     const page = await openPlayground();
     await page.selectOption("#example", "A bug for Run to find");
-    await page.getByRole("button", { name: "Run" }).click();
+    await button(page, "Run").click();
     await see(page, "#run-check", /Failed.*line 11.*offset 1400/);
     await see(page, "#source .cm-line:has(.cm-lintRange-error)", "tl.load");
     await see(page, "#run-wasm", "out_ptr");
@@ -136,13 +139,13 @@ describe.runIf(machineHas.browser)("the playground", () => {
     const source = ADD.source.replace("    tl.store", "    while n > 0:\n        tl.store");
     const page = await openPlayground(await encodeLink({ ...ADD, source }));
     await see(page, "#status", "Compiled");
-    await page.getByRole("button", { name: "Run" }).click();
+    await button(page, "Run").click();
     await see(page, "#run-check", "Running");
-    await page.getByRole("button", { name: "Stop" }).click();
+    await button(page, "Stop").click();
     await see(page, "#run-check", "Stopped");
 
     await page.selectOption("#example", "SAXPY");
-    await page.getByRole("button", { name: "Run" }).click();
+    await button(page, "Run").click();
     await see(page, "#run-wasm", "[1, 3.5, 6");
   });
 

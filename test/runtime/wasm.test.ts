@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { host } from "#host";
 import { Heap } from "../../src/runtime/wasm/heap.js";
 import { handDevice, STEP, wasmKernel } from "./support.js";
@@ -73,14 +73,16 @@ test("a trap names the kernel and the cause, and the device goes on", async () =
 describe("threads", () => {
   /**
    * After some idle turns, a program adds its thread's scratch address to x[pid]. On a thread whose scratch is not
-   * `spare`, it first traps if `mode` is 1, and spins for ever if it is 2.
+   * `spare`, it first traps if `mode` is 1. If that is 2, it sets the second word at `spare` and spins for ever.
    */
   const mark = wasmKernel(
     "mark",
     "x:*i32 spare:i32 mode:i32",
     `(if (i32.ne (local.get $scratch) (local.get $spare)) (then
        (if (i32.eq (local.get $mode) (i32.const 1)) (then unreachable))
-       (if (i32.eq (local.get $mode) (i32.const 2)) (then (loop $forever (br $forever))))))
+       (if (i32.eq (local.get $mode) (i32.const 2)) (then
+         (i32.atomic.store offset=4 (local.get $spare) (i32.const 1))
+         (loop $forever (br $forever))))))
      (loop $turn
        (i32.store (local.get $scratch) (local.tee $i (i32.add (local.get $i) (i32.const 1))))
        (br_if $turn (i32.lt_u (local.get $i) (i32.const 200000))))
@@ -169,8 +171,10 @@ describe("threads", () => {
     const watched = watchedHost();
     const device = await handDevice("wasm", { threads: 2 }, watched.host);
     const [main] = await warmUp(device, 2);
-    // The timer can only fire once a launch yields, which it does when it waits for the spinning worker.
-    setTimeout(() => watched.workers[0].terminate());
+    // A launch may also yield for a worker that is merely slow, whose death would then fail nothing.
+    const isSpinning = () => device.engine.heap.bytes[main + 4] === 1;
+    const watch = setInterval(() => isSpinning() && watched.workers[0].terminate());
+    onTestFinished(() => clearInterval(watch));
     const untilItJoins = async () => {
       for (;;) await threadsOf(device, 200, { spare: main, mode: 2 });
     };
