@@ -56,6 +56,13 @@ export class Builder {
     return value.owner instanceof Op ? Builder.after(value.owner) : Builder.atStart(value.owner);
   }
 
+  moveBefore(op: Op): this {
+    this.block = op.block as Block;
+    this.anchor = op;
+    this.location = op.location;
+    return this;
+  }
+
   /** Runs `build` with the insertion point at the end of `block`. */
   within<T>(block: Block, build: () => T): T {
     const [outerBlock, outerAnchor] = [this.block, this.anchor];

@@ -2,14 +2,20 @@ import type { Attrs } from "./attributes.js";
 import type { OpDef, Trait } from "./definition.js";
 import type { Location } from "./location.js";
 import type { Type } from "./types.js";
+import { Users } from "./users.js";
 
 let valuesMade = 0;
 
+/** One list for all that are empty keeps ops small, and a walk over them in the cache. */
+const NONE: readonly never[] = [];
+
 /** An SSA value: a result of an op, or an argument of a block. */
 export class Value {
-  readonly users = new Set<Op>();
+  readonly users = new Users();
   /** For hashing only: it depends on what was compiled before, so no output may. */
   readonly serial = valuesMade++;
+  /** For `Marks`. */
+  mark = 0;
 
   constructor(
     public type: Type,
@@ -38,7 +44,7 @@ export class Value {
   }
 
   replaceUses(replacement: Value, where: (user: Op) => boolean = () => true): void {
-    if (replacement === this) return;
+    if (replacement === this || this.users.size === 0) return;
     for (const user of [...this.users]) {
       if (where(user)) user.setOperands(user.operands.map((operand) => (operand === this ? replacement : operand)));
     }
@@ -60,7 +66,9 @@ export class Op<A extends Attrs = Attrs> {
   block: Block | undefined;
   previous: Op | undefined;
   next: Op | undefined;
-  #operands: readonly Value[] = [];
+  /** For `Marks`. */
+  mark = 0;
+  #operands: readonly Value[] = NONE;
 
   constructor(
     readonly def: OpDef<A>,
@@ -69,7 +77,7 @@ export class Op<A extends Attrs = Attrs> {
   ) {
     this.attrs = parts.attrs;
     this.results = parts.types.map((type) => new Value(type, this));
-    this.regions = parts.regions;
+    this.regions = parts.regions.length === 0 ? NONE : parts.regions;
     for (const region of this.regions) region.parent = this;
     this.setOperands(parts.operands);
   }
@@ -128,7 +136,7 @@ export class Op<A extends Attrs = Attrs> {
   /** Removes the op with all that it holds. An erased op has no `block`. */
   erase(): void {
     for (const region of this.regions) for (const op of region.ops) op.erase();
-    this.setOperands([]);
+    this.setOperands(NONE);
     this.block?.remove(this);
   }
 }

@@ -11,6 +11,7 @@ export { laneFunctionOf } from "./fold.js";
 export * from "./junction.js";
 export * from "./lanes.js";
 export * from "./location.js";
+export * from "./marks.js";
 export * from "./module.js";
 export * from "./rewrite.js";
 export * from "./shader.js";

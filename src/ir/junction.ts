@@ -20,6 +20,7 @@ export class Junction {
   ) {}
 
   static allOf(op: Op): Junction[] {
+    if (op.regions.length === 0) return [];
     const at = <Owner>(owner: Owner, first = 0): Run<Owner> => ({ owner, first });
     const [first, second] = op.regions;
     if (op.is(scf.For)) return [new Junction(op, [at(op, 3), at(first.terminator)], [at(first, 1), at(op)])];
@@ -34,7 +35,8 @@ export class Junction {
   /** The slot of which `value` is an output. */
   static slotOf(value: Value): Slot | undefined {
     const op = value.op ?? value.block?.parent;
-    for (const junction of op?.regions.length ? Junction.allOf(op) : []) {
+    if (!op?.regions.length) return undefined;
+    for (const junction of Junction.allOf(op)) {
       const receiver = junction.receivers.find(({ owner }) => owner === value.owner);
       if (receiver && value.index >= receiver.first) return { junction, index: value.index - receiver.first };
     }

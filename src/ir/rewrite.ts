@@ -4,6 +4,7 @@ import { type Block, type Op, Value } from "./core.js";
 import type { OpDef, Trait } from "./definition.js";
 import { isDead } from "./effects.js";
 import { fold } from "./fold.js";
+import { Marks } from "./marks.js";
 import type { Module } from "./module.js";
 
 /** A step of the compiler. It gets nothing but the module, so it can run alone on any dump. */
@@ -34,20 +35,22 @@ export function definePattern<A extends Attrs = Attrs>(pattern: Pattern<A>): Pat
 export function applyPatterns(root: Block, patterns: readonly Pattern[]): boolean {
   const patternsFor = indexByRoot(patterns);
   const pending = root.walk().reverse();
-  const queued = new Set(pending);
+  const queued = new Marks();
+  for (const op of pending) queued.add(op);
   const revisit = (op: Op | undefined): void => {
-    if (op && !queued.has(op)) pending.push(op) && queued.add(op);
+    if (op && queued.add(op)) pending.push(op);
   };
+  const builder = new Builder(root);
+  let built: Op[] = [];
+  builder.onInsert = (inserted) => built.push(inserted);
   let changed = false;
 
   for (let op = pending.pop(); op; op = pending.pop()) {
     queued.delete(op);
     if (!op.block) continue;
-    const built: Op[] = [];
-    const builder = Builder.before(op);
-    builder.onInsert = (inserted) => built.push(inserted);
+    if (built.length > 0) built = [];
     const { operands } = op;
-    const replacement = isDead(op) ? "dead" : rewriteOnce(op, builder, patternsFor(op.def));
+    const replacement = isDead(op) ? "dead" : rewriteOnce(op, builder.moveBefore(op), patternsFor(op.def));
     if (!replacement) continue;
 
     changed = true;

@@ -3,22 +3,23 @@
  *   before:  %sum, %unused = scf.for ... iter_args(%a = %x, %b = %y) { ...; scf.yield %a2, %b2 }
  *   after:   %sum = scf.for ... iter_args(%a = %x) { ...; scf.yield %a2 }
  */
-import { type Block, definePass, Junction, type Op, scf, type Value } from "../../ir/index.js";
+import { type Block, definePass, Junction, Marks, type Op, scf, type Value } from "../../ir/index.js";
 
 export const dce = definePass("dce", "Removes code that has no effect.", (module) => void removeDeadCode(module.body));
 
 /** Says whether anything went. */
 export function removeDeadCode(body: Block): boolean {
-  const { liveOps, liveValues } = findLive(body);
+  const ops = body.walk();
+  const live = findLive(body, ops);
   let changed = false;
-  for (const op of body.walk()) {
+  for (const op of ops) {
     if (!op.block) continue;
-    if (!liveOps.has(op) && !op.has("terminator")) {
+    if (!live.has(op) && !op.has("terminator")) {
       op.erase();
       changed = true;
     } else if (op.regions.length > 0) {
       for (const { junction, index } of Junction.allOf(op).flatMap(({ slots }) => slots.reverse())) {
-        if (junction.outputs(index).some((output) => liveValues.has(output))) continue;
+        if (junction.outputs(index).some((output) => live.has(output))) continue;
         junction.removeSlot(index);
         changed = true;
       }
@@ -27,23 +28,24 @@ export function removeDeadCode(body: Block): boolean {
   return changed;
 }
 
-function findLive(body: Block): { liveOps: Set<Op>; liveValues: Set<Value> } {
-  const liveOps = new Set<Op>([body.parent as Op]);
-  const liveValues = new Set<Value>();
-  const keep = (start: Op | undefined): void => {
-    for (let op = start; op && !liveOps.has(op); op = op.parent) {
-      liveOps.add(op);
-      for (const value of neededToRun(op)) liveValues.add(value);
-    }
+/** The ops and values that some effect depends on. */
+function findLive(body: Block, ops: readonly Op[]): Marks {
+  const live = new Marks();
+  const pending: Value[] = [];
+  const need = (values: readonly Value[]): void => {
+    for (const value of values) if (live.add(value)) pending.push(value);
   };
-  for (const op of body.walk()) if (op.has("writes")) keep(op);
-  // A set also visits what is added to it meanwhile.
-  for (const value of liveValues) {
+  const keep = (start: Op | undefined): void => {
+    for (let op = start; op && live.add(op); op = op.parent) need(neededToRun(op));
+  };
+  live.add(body.parent as Op);
+  for (const op of ops) if (op.has("writes")) keep(op);
+  for (let value = pending.pop(); value; value = pending.pop()) {
     keep(value.op ?? value.block?.parent);
     const slot = Junction.slotOf(value);
-    for (const input of slot?.junction.inputs(slot.index) ?? []) liveValues.add(input);
+    if (slot) need(slot.junction.inputs(slot.index));
   }
-  return { liveOps, liveValues };
+  return live;
 }
 
 /** What control flow merely hands on is needed only if it is used at the other end. */

@@ -44,11 +44,6 @@ class ThriftyBuilder extends Builder {
     super(body);
   }
 
-  moveBefore(op: Op): this {
-    [this.block, this.anchor, this.location] = [op.block as Block, op, op.location];
-    return this;
-  }
-
   override constant(lanes: Lane | readonly Lane[], type: Type): Value {
     if (type.kind !== "int") return super.constant(lanes, type);
     const key = `${lanes} ${type.text}`;
