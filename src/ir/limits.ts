@@ -28,6 +28,8 @@ export const LIMITS = {
   irBlocks: 200,
   /** Ops that inlining the calls of IR text may add. */
   inlinedOps: 200_000,
+  /** Ops on tiles in a kernel, once unrolled. An access, reduction, scan, dot or math function counts as 24. */
+  tileOps: 65_536,
   /** Ops that one pass may build, where a vector op counts once for every four lanes. */
   builtOps: 400_000,
   /** Values that a WebAssembly kernel keeps at once. Engines allow no more locals. */

@@ -9,6 +9,7 @@ import {
   type Stage,
   withOpBudget,
 } from "../ir/index.js";
+import { checkSize } from "./check-size.js";
 import {
   canonicalize,
   cleanup,
@@ -39,6 +40,7 @@ export interface LowerOptions {
   onStage?(module: Module): void;
 }
 
+const FIRST_PASSES: readonly Pass[] = [inline, checkSize, expandDescriptors, expandMaps, expandScaledDots];
 const TARGET_STAGES: Readonly<Record<Target["kind"], TargetStages>> = { wasm: cpuStages, webgpu: gpuStages };
 
 /** Brings a module from the stage that it is at to `goal`, in place. */
@@ -61,8 +63,7 @@ export function lower(module: Module, goal: Stage, options: LowerOptions = {}): 
 }
 
 function passesOf(stage: Stage, { attrs: { target } }: Module, { optimize = true }: LowerOptions): readonly Pass[] {
-  if (stage === "ttir")
-    return [inline, expandDescriptors, expandMaps, expandScaledDots, ...(optimize ? [cleanup] : [])];
+  if (stage === "ttir") return optimize ? [...FIRST_PASSES, cleanup] : FIRST_PASSES;
   if (stage === "views") return viewsPasses;
   if (!target) throw new CompileError(`the ${stage} stage needs a target`);
   const passes = TARGET_STAGES[target.kind][stage];
@@ -86,7 +87,7 @@ function forEitherTarget(pass: Pass): Pass {
 
 /** Every pass, by name, in the order of its first use. */
 export const PASSES: ReadonlyMap<string, Pass> = new Map(
-  [inline, expandDescriptors, expandMaps, expandScaledDots, canonicalize, licm, cse, dce, ...viewsPasses, dropDebugOps]
+  [...FIRST_PASSES, canonicalize, licm, cse, dce, ...viewsPasses, dropDebugOps]
     .concat(passesFor("wasm"), passesFor("webgpu"))
     .map((pass) => [pass.name, forEitherTarget(pass)]),
 );

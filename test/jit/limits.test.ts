@@ -16,6 +16,18 @@ test("a kernel whose code would fill the memory is refused, with the line that w
   expect(() => compile(kernel, { emit: "wgsl" })).toThrow(new RegExp(`test.tk:10:.*limit of ${LIMITS.builtOps} ops`));
 });
 
+test("a kernel that unrolls too far is refused before any target sees it", () => {
+  const kernel = kernelOf(`
+    @triton.jit
+    def copy(x, y, TRIPS: tl.constexpr):
+        i = tl.arange(0, 32)
+        for _ in tl.static_range(TRIPS):
+            tl.store(y + i, tl.load(x + i))`);
+  const ttirOf = (TRIPS) => compile(kernel, { constexprs: { TRIPS } });
+  expect(ttirOf(1024).match(/tt\.store/g)).toHaveLength(1024);
+  expect(() => ttirOf(2048)).toThrow(new RegExp(`test.tk:\\d+:.*limit of ${LIMITS.tileOps} ops on tiles`));
+});
+
 test("the code for a mask that narrows with each unrolled trip grows linearly", () => {
   const kernel = kernelOf(`
     @triton.jit
