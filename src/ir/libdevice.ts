@@ -326,5 +326,3 @@ export function externFunction(symbol: string): ExternFunction | undefined {
 export function externOverloads(name: string): ExternFunction[] {
   return overloads.filter((overload) => overload.name === name);
 }
-
-export const erf = special.erf;

@@ -10,6 +10,7 @@ import {
   type Hunk,
   stageOfDump,
 } from "../../tools/diff.js";
+import { counted } from "../../tools/words.js";
 import { EXIT } from "../exit.js";
 import { attempt, readFile } from "../files.js";
 import { type Terminal, table } from "../terminal.js";
@@ -25,7 +26,7 @@ export function diff(folders: Folders, flags: DiffFlags, terminal: Terminal): nu
   const files = compareDumps(readDumps(folders[0]), readDumps(folders[1]));
   const changed = files.filter(({ change }) => change.kind !== "same");
   if (changed.length === 0) {
-    terminal.print(`${style.green("No differences")} in ${files.length} ${files.length === 1 ? "dump" : "dumps"}.`);
+    terminal.print(`${style.green("No differences")} in ${counted(files.length, "dump")}.`);
     return EXIT.success;
   }
   const first = changed[0].stage;

@@ -1,5 +1,5 @@
 /** As much of Python's standard library as constants and autotuning configs are computed with. */
-import { erf } from "../../ir/libdevice.js";
+import { erf } from "../../ir/special-functions.js";
 import { reserve, spend } from "../python/budget.js";
 import { apply, BoundFunction, Native, type NativeBody, natives } from "../python/calls.js";
 import { NamedTuple } from "../python/classes.js";

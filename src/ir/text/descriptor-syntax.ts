@@ -1,8 +1,4 @@
-import type { Value } from "../core.js";
-import type { OpParser } from "./op-parser.js";
 import type { Syntax } from "./syntax.js";
-
-const bracketed = (parser: OpParser): Value[] => parser.list("[", "]", () => parser.operand());
 
 /** `%base, [%sizes], [%strides] : <f32>, <tensor<16xf32>>`. */
 export const makeDescriptorSyntax: Syntax = {
@@ -15,7 +11,7 @@ export const makeDescriptorSyntax: Syntax = {
   parse(parser) {
     const base = parser.operand();
     parser.expect(",");
-    const extents = parser.separated(() => bracketed(parser)).flat();
+    const extents = parser.separated(() => parser.bracketedOperands()).flat();
     const attrs = parser.optionalDictionary();
     parser.expect(":");
     parser.dialectType("tt.ptr");
@@ -35,7 +31,7 @@ export const descriptorAccessSyntax: Syntax = {
   parse(parser) {
     const kind = parser.atWord() ? parser.word() : undefined;
     if (kind) parser.expect(",");
-    const [descriptor, offsets] = [parser.operand(), bracketed(parser)];
+    const [descriptor, offsets] = [parser.operand(), parser.bracketedOperands()];
     const tile = parser.accept(",") ? [parser.operand()] : [];
     parser.expect(":");
     parser.typesOf([descriptor, ...tile]);

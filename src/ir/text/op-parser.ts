@@ -98,6 +98,10 @@ export class OpParser extends TypeParser {
     return operands;
   }
 
+  bracketedOperands(): Value[] {
+    return this.list("[", "]", () => this.operand());
+  }
+
   /** Reads the types of `values`, which the text repeats. */
   typesOf(values: readonly Value[]): void {
     values.forEach(({ type }, index) => {

@@ -1,4 +1,3 @@
-import type { Value } from "../core.js";
 import { shapeOf } from "../types.js";
 import type { Syntax } from "./syntax.js";
 
@@ -13,9 +12,10 @@ export const viewSyntax: Syntax = {
     printer.write(` : ${printer.type(result.type)}`);
   },
   parse(parser) {
-    const bracketed = (): Value[] => parser.list("[", "]", () => parser.operand());
-    const place = [parser.operand(), ...bracketed()];
-    const terms = ["strides", "indices"].flatMap((keyword) => (parser.accept(keyword) ? bracketed() : []));
+    const place = [parser.operand(), ...parser.bracketedOperands()];
+    const terms = ["strides", "indices"].flatMap((keyword) =>
+      parser.accept(keyword) ? parser.bracketedOperands() : [],
+    );
     const attrs = parser.optionalDictionary();
     parser.expect(":");
     return { operands: [...place, ...terms], attrs, types: [parser.type()] };

@@ -15,17 +15,14 @@ import {
   type Value,
   vectorType,
 } from "../../../ir/index.js";
-import { concat, fromWords, lanesOf, pick, toWords } from "../vector/shares.js";
+import { concat, fromWords, lanesOf, pick, toWords, upTo } from "../vector/shares.js";
 
-const lanesBy = (count: number, laneAt: (lane: number) => number): number[] =>
-  Array.from({ length: count }, (_, lane) => laneAt(lane));
+const HALVES = [0, 1];
 
-const everyNth = (builder: Builder, source: Value, first: number, step: number): Value =>
-  pick(
-    builder,
-    source,
-    lanesBy(lanesOf(source) / step, (lane) => first + lane * step),
-  );
+function everyNth(builder: Builder, source: Value, first: number, step: number): Value {
+  const lanes = upTo(lanesOf(source), step).map((lane) => first + lane);
+  return pick(builder, source, lanes);
+}
 
 const pack = definePattern({
   root: gpu.Pack,
@@ -33,14 +30,12 @@ const pack = definePattern({
     const { bits } = elementOf(source.type);
     const count = lanesOf(source);
     const words = toWords(builder, source);
-    if (bits === 64)
-      return pick(
-        builder,
-        concat(builder, words),
-        lanesBy(2 * count, (lane) => (lane >> 1) + (lane & 1) * count),
-      );
+    if (bits === 64) {
+      const inTurns = upTo(count).flatMap((lane) => [lane, count + lane]);
+      return pick(builder, concat(builder, words), inTurns);
+    }
     const perWord = Math.min(count, 32 / bits);
-    return lanesBy(perWord, (place) => place)
+    return upTo(perWord)
       .map((place) => builder.binary(arith.ShLI, everyNth(builder, words[0], place, perWord), place * bits))
       .reduce((word, field) => builder.or(word, field));
   },
@@ -50,24 +45,15 @@ const unpack = definePattern({
   root: gpu.Unpack,
   rewrite({ operands: [words], result }, builder) {
     const element = elementOf(result.type);
-    const count = lanesOf(result);
-    if (element.bits === 64)
-      return fromWords(
-        builder,
-        [0, 1].map((half) => everyNth(builder, words, half, 2)),
-        element,
-      );
-    const perWord = 32 / element.bits;
-    const repeated = pick(
-      builder,
-      words,
-      lanesBy(count, (lane) => Math.floor(lane / perWord)),
-    );
-    const shifts = builder.constant(
-      lanesBy(count, (lane) => (lane % perWord) * element.bits),
-      vectorType(count, i32),
-    );
-    return fromWords(builder, [builder.binary(arith.ShRUI, repeated, shifts)], element);
+    if (element.bits === 64) {
+      const halves = HALVES.map((half) => everyNth(builder, words, half, 2));
+      return fromWords(builder, halves, element);
+    }
+    const starts = upTo(lanesOf(result)).map((lane) => lane * element.bits);
+    const [homes, shifts] = [starts.map((bit) => bit >> 5), starts.map((bit) => bit & 31)];
+    const repeated = pick(builder, words, homes);
+    const fields = builder.binary(arith.ShRUI, repeated, builder.constant(shifts, vectorType(shifts.length, i32)));
+    return fromWords(builder, [fields], element);
   },
 });
 
@@ -75,18 +61,11 @@ const unpack = definePattern({
 const concatHalves = definePattern({
   root: gpu.Concat,
   rewrite({ operands, result }, builder) {
-    if (elementOf(result.type).bits !== 64) return undefined;
-    const words = operands.map((part) => toWords(builder, part));
-    return fromWords(
-      builder,
-      [0, 1].map((half) =>
-        concat(
-          builder,
-          words.map((pair) => pair[half]),
-        ),
-      ),
-      elementOf(result.type),
-    );
+    const element = elementOf(result.type);
+    if (element.bits !== 64) return undefined;
+    const pairs = operands.map((part) => toWords(builder, part));
+    const halves = HALVES.map((half) => pairs.map((pair) => pair[half])).map((parts) => concat(builder, parts));
+    return fromWords(builder, halves, element);
   },
 });
 

@@ -16,10 +16,6 @@ const chooseSeeingNaN = definePattern({
   },
 });
 
-export const keepNaN = definePass(
-  "keep-nan",
-  "Keeps a choice between two floats from becoming min or max.",
-  (module) => {
-    applyPatterns(module.body, [chooseSeeingNaN]);
-  },
-);
+export const keepNaN = definePass("keep-nan", "Keeps a choice of floats from becoming min or max.", ({ body }) => {
+  applyPatterns(body, [chooseSeeingNaN]);
+});

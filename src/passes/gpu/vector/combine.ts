@@ -21,7 +21,7 @@ import {
   without,
 } from "../bit-layout.js";
 import { applyToLanes, isElementwise } from "../combiner.js";
-import { concat, laneOf, lanesOf, reorder, type Thread, threadOffset, viaWords } from "./shares.js";
+import { concat, laneOf, lanesOf, reorder, type Thread, threadOffset, upTo, viaWords } from "./shares.js";
 import { convert } from "./staging.js";
 
 /** The shares of several tiles in one layout. */
@@ -44,18 +44,10 @@ const BITS_PER_TRIP = 4;
 function combine(builder: Builder, combiner: Block, first: readonly Value[], second: readonly Value[]): Value[] {
   const args = [...first, ...second];
   if (isElementwise(combiner)) return applyToLanes(builder, combiner, args);
-  const each = Array.from({ length: lanesOf(args[0]) }, (_, lane) =>
-    builder.inline(
-      combiner,
-      args.map((arg) => laneOf(builder, arg, lane)),
-    ),
-  );
-  return first.map((_, result) =>
-    concat(
-      builder,
-      each.map((values) => values[result]),
-    ),
-  );
+  const argsAt = (lane: number): Value[] => args.map((arg) => laneOf(builder, arg, lane));
+  const byLane = upTo(lanesOf(args[0])).map((lane) => builder.inline(combiner, argsAt(lane)));
+  const byResult = first.map((_, result) => byLane.map((values) => values[result]));
+  return byResult.map((lanes) => concat(builder, lanes));
 }
 
 /** Whether swapping the operands certainly gives the same bits, so that all threads agree whichever comes first. */

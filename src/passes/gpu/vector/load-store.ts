@@ -14,13 +14,10 @@ import {
   vectorType,
 } from "../../../ir/index.js";
 import { type AccessContext, Places } from "./places.js";
-import { concat, isOwner, laneOf, reorder, shareType, slice } from "./shares.js";
+import { concat, isOwner, laneOf, reorder, shareType, slice, upTo } from "./shares.js";
 
 /** With fewer runs than this, testing each costs no more than testing the tile. */
 const RUNS_WORTH_A_TEST = 4;
-
-const upTo = (count: number, step = 1): number[] =>
-  Array.from({ length: Math.ceil(count / step) }, (_, turn) => turn * step);
 
 /** A bool takes a byte. */
 const inMemory = (element: ScalarType): ScalarType => (element === i1 ? i8 : element);

@@ -13,7 +13,7 @@ import {
   type Value,
 } from "../../../ir/index.js";
 import { bitsBelow, combinations, layoutOf, positionIn, sumOf, weighing, without } from "../bit-layout.js";
-import { concat, indicesOf, isOwner, laneOf, lanesOf, spread, type Thread, viaWords } from "./shares.js";
+import { concat, indicesOf, isOwner, laneOf, lanesOf, spread, type Thread, upTo, viaWords } from "./shares.js";
 import { chooseQuad, place, stage, stridesIn } from "./staging.js";
 
 function asIndex({ builder }: Thread, share: Value): Value {
@@ -45,10 +45,7 @@ export function gather(thread: Thread, op: OpOf<typeof tt.Gather>, [source, indi
     const { buffer } = stage(thread, share, from, placement, { bits: roundBits, index });
     const load = (lane: number): Value =>
       builder.value(gpu.SharedLoad, [buffer, laneOf(builder, quads, lane), laneOf(builder, words, lane)]);
-    return concat(
-      builder,
-      Array.from({ length: lanesOf(wanted) }, (_, lane) => load(lane)),
-    );
+    return concat(builder, upTo(lanesOf(wanted)).map(load));
   };
   const isIn = (index: number): Value => builder.compare("eq", builder.and(wanted, sumOf(roundBits)), index);
   const readAll = (share: Value): Value =>
@@ -83,7 +80,7 @@ export function histogram(thread: Thread, op: Op, [source, mask]: readonly Value
       builder.op(gpu.SharedIncrement, [buffer, laneOf(builder, indices, lane), condition]);
     }
     const reads = builder.and(mine, size - 1);
-    const found = Array.from({ length: lanesOf(mine) }, (_, lane) =>
+    const found = upTo(lanesOf(mine)).map((lane) =>
       builder.value(gpu.SharedLoad, [buffer, laneOf(builder, reads, lane)]),
     );
     counts = builder.select(

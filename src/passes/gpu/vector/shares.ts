@@ -27,6 +27,10 @@ export interface Thread {
   readonly budget: { readonly quads: number; readonly counters: number };
 }
 
+/** 0, `step`, twice that and so on below `end`. */
+export const upTo = (end: number, step = 1): number[] =>
+  Array.from({ length: Math.ceil(end / step) }, (_, turn) => turn * step);
+
 export const lanesOf = (share: Value): number => elementCount(shapeOf(share.type));
 
 export function shareType({ registers }: Layout, element: ScalarType): Type {
@@ -40,11 +44,8 @@ export function pick(builder: Builder, source: Value, lanes: readonly number[]):
 }
 
 export function slice(builder: Builder, source: Value, start: number, length: number): Value {
-  return pick(
-    builder,
-    source,
-    Array.from({ length }, (_, lane) => start + lane),
-  );
+  const lanes = upTo(length).map((lane) => start + lane);
+  return pick(builder, source, lanes);
 }
 
 export function laneOf(builder: Builder, source: Value, lane: number): Value {
@@ -58,12 +59,8 @@ export function concat(builder: Builder, parts: readonly Value[]): Value {
 /** Renumbers registers, from the bits `from` to the bits `to`. A bit that `to` lacks is set as it is in `fixed`. */
 export function reorder(builder: Builder, share: Value, from: Bits, to: Bits, fixed = 0): Value {
   const first = positionIn(from, fixed);
-  const lanes = combinations(to.map((bit) => positionIn(from, bit)));
-  return pick(
-    builder,
-    share,
-    lanes.map((lane) => first + lane),
-  );
+  const lanes = combinations(to.map((bit) => positionIn(from, bit))).map((lane) => first + lane);
+  return pick(builder, share, lanes);
 }
 
 /** The sum of the weights that the bits of `number` pick. Neighbouring bits whose weights double move together. */

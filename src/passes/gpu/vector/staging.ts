@@ -164,13 +164,8 @@ export function exchange(thread: Thread, shares: readonly Value[], from: Layout,
   const { builder } = thread;
   return viaWords(builder, shares, (words) => {
     // The tiles travel as one, whose index has further bits that tell them apart.
-    const size =
-      sumOf(
-        bitsOfLayout(from)
-          .toSorted((a, b) => b - a)
-          .slice(0, 1),
-      ) * 2 || 1;
-    const further = Array.from({ length: Math.ceil(Math.log2(words.length)) }, (_, position) => size << position);
+    const size = 2 * Math.max(0, ...bitsOfLayout(from)) || 1;
+    const further = bitsBelow(2 ** Math.ceil(Math.log2(words.length)), size);
     const padding = Array(2 ** further.length - words.length).fill(
       builder.constant(0, vectorType(lanesOf(words[0]), i32)),
     );
