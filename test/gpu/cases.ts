@@ -120,6 +120,7 @@ export const CASES: Readonly<Record<string, Case>> = {
   "a dot in a loop of no trip": matmul("fp32", [16, 16, 16], { depth: 0 }),
   "an int8 dot": matmul("i8", [32, 32, 32]),
   "a bf16 dot": matmul("bf16", [32, 32, 16]),
+  "an fp8 dot": matmul("fp8e4nv", [32, 32, 32], { num_warps: 2 }),
   "an f16 dot": matmul("fp16", [64, 32, 32], { num_warps: 2 }),
   "an f16 dot of transposed operands": matmul("fp16", [32, 64, 16], { transposed: "ab", num_warps: 2 }),
   "an f16 dot with a ragged depth": matmul("fp16", [32, 32, 16], { depth: 37, num_warps: 1 }),

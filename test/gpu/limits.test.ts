@@ -78,8 +78,8 @@ describe.runIf(machineHas.webgpu).each([{ portable: true }, {}])("on a device op
   });
 });
 
-test("an f16 dot goes to subgroup matrices where the target has them", () => {
-  const kernel = kernelFor(CASES["an f16 dot"]).with({ signature: "a=*fp16,b=*fp16,c=*fp32,depth=i32" });
+test.each(["fp16", "fp8e4nv", "fp8e5"])("a dot of %s goes to subgroup matrices where the target has them", (type) => {
+  const kernel = kernelFor(CASES["an f16 dot"]).with({ signature: `a=*${type},b=*${type},c=*fp32,depth=i32` });
   const subgroups = { minSize: 32, maxSize: 32 };
   const target = { ...PORTABLE_WEBGPU, shaderF16: true, subgroups, subgroupMatrix: { m: 16, n: 16, k: 16 } };
   const codeFor = (each) =>

@@ -1,5 +1,5 @@
 /**
- * Gives f16 dots to the matrix units, where the device has them. Their sums are out of the threads' reach, and
+ * Gives f16 and fp8 dots to the matrix units, where the device has them. Their sums are out of the threads' reach, and
  * reading them back costs a trip through workgroup memory, so a sum that a loop carries stays there until the end.
  *   before:  %c = scf.for ... iter_args(%sum = zeros) { %next = tt.dot %a, %b, %sum; scf.yield %next }
  *   after:   %held = scf.for ... iter_args(%sum = gpu.zero_accumulator) { %next = gpu.matrix_dot %a, %b, %sum; ... }
@@ -10,6 +10,8 @@ import {
   Builder,
   definePass,
   elementOf,
+  f8e4m3,
+  f8e5m2,
   f16,
   f32,
   gpu,
@@ -18,17 +20,21 @@ import {
   type Op,
   scf,
   shapeOf,
+  type Type,
   tt,
   type Value,
 } from "../../../ir/index.js";
 import { removeDeadCode } from "../../cleanup/dce.js";
 import { memoryBudget, workgroupOf } from "../workgroup.js";
 
+/** f16 holds every value of these types. It lacks the range of bf16. */
+const fitsF16 = (operand: Type): boolean => [f16, f8e4m3, f8e5m2].some((type) => type === elementOf(operand));
+
 /** The subgroup size must be certain, since each subgroup is given its own part of the result. */
 export function suitsMatrixUnits(dot: Op, { subgroupMatrix, subgroups }: WebGpuTarget): boolean {
   if (!subgroupMatrix || !subgroups || subgroups.minSize !== subgroups.maxSize) return false;
   const [a, b, sum] = dot.operands.map(({ type }) => type);
-  if (elementOf(a) !== f16 || elementOf(b) !== f16 || elementOf(sum) !== f32 || shapeOf(a).length !== 2) return false;
+  if (!fitsF16(a) || !fitsF16(b) || elementOf(sum) !== f32 || shapeOf(a).length !== 2) return false;
   const [[rows, depth], [, columns]] = [shapeOf(a), shapeOf(b)];
   const { m, n, k } = subgroupMatrix;
   return rows >= m && columns >= n && depth >= k && Math.min(m, n, k) >= 8;
@@ -62,8 +68,9 @@ const plus = (tile: Value, other: Value, builder: Builder): Value =>
 
 function rewrite(dot: Op, chosen: ReadonlySet<Op>): void {
   carryAccumulator(dot.operands[2], chosen);
-  const [a, b, addend] = dot.operands;
   const builder = Builder.before(dot);
+  const [a, b] = dot.operands.slice(0, 2).map((operand) => builder.cast(tt.FpToFp, operand, f16));
+  const addend = dot.operands[2];
   const held = addend.definedBy(gpu.ReadAccumulator)?.operands[0];
   const sum = builder.value(gpu.MatrixDot, [a, b, held ?? zeroLike(addend, builder)]);
   const tile = read(sum, addend, builder);
