@@ -4,6 +4,8 @@ import { MAX_PROGRAMS, MAX_WASM_BYTES } from "../abi/limits.js";
 export const LIMITS = {
   /** Characters in one source file. */
   sourceLength: 2 ** 21,
+  /** Parameters of one kernel. */
+  parameters: 512,
   /** Brackets, blocks or chained conditional expressions inside one another. */
   nesting: 100,
   /** Calls inside one another, recursive ones included. */

@@ -2,6 +2,7 @@ import type { Target } from "../abi/target.js";
 import type { ParameterType } from "../abi/types.js";
 import type { Binding, Constexprs, Kernel, KernelParameter } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
+import { LIMITS } from "../ir/limits.js";
 import { expandComposites } from "./composites.js";
 import { IrKernel } from "./ir-kernel.js";
 import { aliasRoot, parameterNamed, parseSignature, type Signature } from "./signature.js";
@@ -36,6 +37,10 @@ export class JitKernel {
   ) {
     const { kernel: definition, signature } = expandComposites(written, settings.signature ?? "");
     this.definition = definition;
+    if (definition.parameters.length > LIMITS.parameters) {
+      const message = `${definition.name} has more parameters than the limit of ${LIMITS.parameters}`;
+      throw new CompileError(message, definition.parameters[LIMITS.parameters].location);
+    }
     const types = Object.entries(settings.types ?? {}).map(([name, type]) => [name, { kind: "type", type }] as const);
     this.signature = new Map([...types, ...parseSignature(signature, definition)]);
     const inSignature = [...this.signature].flatMap(([name, entry]) =>

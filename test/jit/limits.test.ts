@@ -1,7 +1,30 @@
 import { expect, test } from "vitest";
 import { LIMITS } from "../../src/ir/limits.js";
-import { compile } from "../../src/jit/index.js";
-import { kernelOf } from "./support.js";
+import { compile, load } from "../../src/jit/index.js";
+import { NATIVE_TARGETS } from "../runtime/support.js";
+import { kernelOf, numbersOf, range, testDevice } from "./support.js";
+
+test("a file too large for a JavaScript string is refused like any other that is too long", () => {
+  expect(() => load(new Uint8Array(2 ** 30))).toThrow(`limit of ${LIMITS.sourceLength} characters`);
+});
+
+test.each(NATIVE_TARGETS)(
+  "a kernel may have as many parameters as the limit says on %s, and no more",
+  async (target) => {
+    const summing = (names) =>
+      kernelOf(`
+      @triton.jit
+      def total(out, ${names}):
+          tl.store(out, ${names.map((name) => `tl.load(${name})`).join(" + ")})`);
+    const names = range(LIMITS.parameters - 1).map((index) => `x${index}`);
+    const device = await testDevice(target);
+    const out = device.zeros(1);
+    const inputs = Object.fromEntries(names.map((name) => [name, device.tensor([2])]));
+    await device.launch(summing(names), [1], { out, ...inputs });
+    expect(await numbersOf(out)).toEqual([2 * names.length]);
+    expect(() => summing([...names, "more"])).toThrow(new RegExp(`test.tk:5:.*limit of ${LIMITS.parameters}`));
+  },
+);
 
 test("a kernel whose code would fill the memory is refused, with the line that was being lowered", () => {
   const kernel = kernelOf(`
