@@ -1,16 +1,13 @@
-import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { DeviceError, messageOf } from "../runtime/errors.js";
 import type { Host } from "../runtime/host.js";
 import { startNodeWorker } from "../runtime/node-worker.js";
+import { lacksGpu } from "./gpu-signs.js";
 import { importPackage } from "./import-package.js";
 
 /** Without these, Dawn hides subgroup matrices, and f16 on NVIDIA's Vulkan driver. */
 const DAWN_TOGGLES = ["allow_unsafe_apis", "vulkan_enable_f16_on_nvidia"];
-
-/** The files through which Vulkan drivers reach their hardware on Linux. */
-const GPU_FILES = ["dri", "nvidiactl", "nvhost-gpu", "nvgpu", "dxg", "mali0", "kgsl-3d0"].map((name) => `/dev/${name}`);
 
 /** Some of Node's own modules take milliseconds to load, which most commands need not spend. */
 const loadBuiltin = createRequire(import.meta.url);
@@ -27,8 +24,7 @@ export const host: Host = {
     const v8: typeof import("node:v8") = loadBuiltin("node:v8");
     v8.setFlagsFromString("--experimental-wasm-relaxed-simd");
   },
-  // Dawn is slow to load, and writes warnings that cannot be switched off when it finds no driver.
-  lacksGpu: () => process.platform === "linux" && !GPU_FILES.some(existsSync),
+  lacksGpu,
   loadWebGpu() {
     dawn ??= loadDawn();
     return dawn;
@@ -38,7 +34,7 @@ export const host: Host = {
 
 async function loadDawn(): Promise<GPU> {
   // With no GPU to choose from, Mesa's device selection only prints errors about the missing display.
-  if (host.lacksGpu?.()) process.env.NODEVICE_SELECT ??= "1";
+  if (lacksGpu()) process.env.NODEVICE_SELECT ??= "1";
   try {
     const { create } = await importPackage<{ create(flags: string[]): GPU }>("webgpu");
     return create([`enable-dawn-features=${DAWN_TOGGLES.join(",")}`]);

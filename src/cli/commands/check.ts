@@ -1,5 +1,6 @@
 import type { ChalkInstance } from "chalk";
 import { formatLocation } from "../../ir/location.js";
+import { lacksAdapter } from "../../node/gpu-signs.js";
 import type { ArrayArgument } from "../../tools/array-arguments.js";
 import type { Tolerance } from "../../tools/check/compare.js";
 import { check as checkLaunch } from "../../tools/check/index.js";
@@ -12,6 +13,7 @@ import { readLaunch, saveArrays } from "../launching.js";
 import { type Terminal, table } from "../terminal.js";
 
 const TARGETS_TO_COMPARE = { auto: undefined, interp: [], wasm: ["wasm"], webgpu: ["webgpu"] } as const;
+const NO_ADAPTER = "this machine has no GPU, and no software driver for Vulkan such as Mesa's lavapipe";
 const COLOURS = { agrees: "green", differs: "red", failed: "red", skipped: "yellow" } as const;
 
 export async function check(file: string, flags: LaunchFlags & Tolerance, terminal: Terminal): Promise<number> {
@@ -20,6 +22,7 @@ export async function check(file: string, flags: LaunchFlags & Tolerance, termin
   const report = await checkLaunch(launch, {
     ...flags,
     targets: TARGETS_TO_COMPARE[flags.target ?? "auto"],
+    absent: lacksAdapter(terminal.streams.env) ? { webgpu: NO_ADAPTER } : {},
     print: (line) => (flags.json ? terminal.streams.stderr.write(`${line}\n`) : terminal.print(line)),
     onResults(arrays) {
       results = arrays;

@@ -17,6 +17,8 @@ type Target = TargetVerdict["target"];
 export interface CheckOptions extends Tolerance, Pick<DeviceOptions, "threads" | "portable"> {
   /** Targets that must run the kernel. Without this, each runs it if it is there and can. */
   readonly targets?: readonly Target[];
+  /** Without `targets`, those that need not even be looked for, each with the reason. */
+  readonly absent?: Partial<Record<Target, string>>;
   /** Takes the lines of `tl.device_print`. */
   readonly print?: (line: string) => void;
   /** Is given the interpreter's results. */
@@ -68,6 +70,8 @@ function hasError(findings: readonly Finding[]): boolean {
 }
 
 async function tryTarget(target: Target, reference: Reference, options: CheckOptions): Promise<Trial> {
+  const absence = options.targets ? undefined : options.absent?.[target];
+  if (absence) return { verdict: { outcome: "skipped", detail: absence }, findings: [] };
   let device: JitDevice | undefined;
   try {
     device = await openDevice(target, { threads: options.threads, portable: options.portable });
