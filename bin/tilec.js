@@ -7,10 +7,10 @@ if (!existsSync(scriptPath)) {
   process.exit(1);
 }
 
-// A reader that has seen enough, such as `head`, closes the pipe.
+// A reader that has seen enough, such as `head`, closes the pipe. The command still ends with its own status.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on("error", (error) => {
-    if (error.code === "EPIPE") process.exit();
+    if (error.code === "EPIPE") return;
     if (stream === process.stdout) console.error(`error: cannot write to standard output: ${error.message}`);
     process.exit(1);
   });

@@ -1,5 +1,5 @@
 import * as fs from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { CompileError } from "../ir/diagnostics.js";
 import type { Terminal } from "./terminal.js";
 
@@ -71,7 +71,9 @@ interface StagedFile {
 
 function stage({ path, content }: OutputFile, index: number): StagedFile {
   const existing = fs.statSync(path, { throwIfNoEntry: false });
-  if (existing?.isDirectory()) throw new CompileError(`cannot write ${path}: ${REASONS.EISDIR}`);
+  if (existing?.isDirectory() || path.endsWith("/") || path.endsWith(sep)) {
+    throw new CompileError(`cannot write ${path}: ${REASONS.EISDIR}`);
+  }
   // A device or a pipe, such as /dev/null, is written to and never replaced.
   if (existing && !existing.isFile())
     return { prepare() {}, commit: () => fs.writeFileSync(path, content), discard() {} };

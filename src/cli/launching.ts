@@ -1,18 +1,21 @@
 // What run, check, bench and explain have in common.
 import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { CompileError } from "../ir/diagnostics.js";
 import { type JitDevice, openDevice, type TuningProgress } from "../jit/index.js";
 import { parameterNamed } from "../jit/signature.js";
 import { DeviceError } from "../runtime/errors.js";
 import type { ArrayArgument } from "../tools/array-arguments.js";
 import { type HostLaunch, parseLaunch } from "../tools/launch.js";
-import { readFile, writeOutputs } from "./files.js";
+import { UsageError } from "./exit.js";
+import { isSameFile, readFile, STANDARD_STREAM, writeOutputs } from "./files.js";
 import type { LaunchFlags } from "./flags.js";
 import { readKernel } from "./input.js";
 import { decodeNpy, encodeNpy } from "./npy.js";
 import type { Terminal } from "./terminal.js";
 
 export async function readLaunch(file: string, flags: LaunchFlags, terminal: Terminal): Promise<HostLaunch> {
+  checkDestinations(file, flags);
   const launch = parseLaunch(await readKernel(file, flags, terminal), {
     args: Object.fromEntries(flags.arg ?? []),
     grid: flags.grid,
@@ -25,6 +28,19 @@ export async function readLaunch(file: string, flags: LaunchFlags, terminal: Ter
   }
   for (const note of launch.notes) terminal.note(note);
   return launch;
+}
+
+/** An array may be saved over the file that it came from, but no output may replace the source or another output. */
+function checkDestinations(source: string, { save, tuning }: LaunchFlags): void {
+  const paths = [...(save?.values() ?? []), ...(tuning === undefined ? [] : [tuning])];
+  for (const [index, path] of paths.entries()) {
+    if (isSameFile(path, source)) throw new UsageError(`the output would replace the input, ${source}`);
+    const isTaken = (other: string): boolean =>
+      existsSync(path) ? isSameFile(path, other) : path !== STANDARD_STREAM && resolve(path) === resolve(other);
+    if (paths.slice(0, index).some(isTaken)) {
+      throw new UsageError(`two outputs would go to ${path}`, "give each a file of its own");
+    }
+  }
 }
 
 /** Opens the device that the flags name, with the tuning file's choices, and writes those back after `work`. */

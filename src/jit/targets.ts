@@ -39,12 +39,12 @@ export function targetFor(kind: Target["kind"], options: TargetOptions): Target;
 export function targetFor(kind: Target["kind"], { features = [], limits = {} }: TargetOptions): Target {
   if (!Array.isArray(features)) throw new CompileError(`the features must be a list, not ${describeValue(features)}`);
   const additions = features.map((name): Additions => FEATURES[oneOf("feature", name, FEATURE_NAMES)]);
-  if (kind === "wasm") return Object.assign({ ...PORTABLE_WASM }, ...additions.map(({ wasm }) => wasm));
   const changed = Object.entries(limits).map(([name, value]) => {
     const field = GPU_LIMITS[oneOf("limit", name, Object.keys(GPU_LIMITS) as (keyof typeof GPU_LIMITS)[])];
     if (!Number.isSafeInteger(value) || value < 1) throw new CompileError(`the limit ${name} cannot be ${value}`);
     return { [field]: value };
   });
+  if (kind === "wasm") return Object.assign({ ...PORTABLE_WASM }, ...additions.map(({ wasm }) => wasm));
   return Object.assign({ ...PORTABLE_WEBGPU }, ...additions.map(({ webgpu }) => webgpu), ...changed);
 }
 

@@ -2,7 +2,7 @@ import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync,
 import { describe, expect, test } from "vitest";
 import { ADD_SOURCE } from "../jit/support.js";
 import { readProjectFile } from "../support/files.js";
-import { enterFolder, tilec } from "./support.js";
+import { addFlags, enterFolder, tilec } from "./support.js";
 
 const ADD = "compile add.tk -D BLOCK=64";
 const text = (path) => readFileSync(path, "utf8");
@@ -71,7 +71,33 @@ describe("output files", () => {
   test("never replace the source", async () => {
     enterFolder();
     expect((await tilec(`${ADD} -o ./add.tk`)).status).toBe(2);
+    expect((await tilec(`run add.tk --grid 1 ${addFlags(4, 4)} --save out_ptr=./add.tk`)).status).toBe(2);
     expect(text("add.tk")).toBe(ADD_SOURCE);
+  });
+
+  test.each([
+    "--save out_ptr=new.npy --save x_ptr=./new.npy",
+    "--save out_ptr=old.npy --save x_ptr=./old.npy",
+    "--save out_ptr=new.npy --tuning new.npy",
+  ])("never replace one another: %s", async (flags) => {
+    enterFolder({ "old.npy": "old" });
+    const result = await tilec(`run add.tk --grid 1 ${addFlags(4, 4)} ${flags}`);
+    expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining("two outputs would go to") });
+    expect([readdirSync(".").sort(), text("old.npy")]).toEqual([["add.tk", "old.npy"], "old"]);
+  });
+
+  test("get a warning if their name is that of another stage", async () => {
+    enterFolder();
+    const slip = await tilec(`${ADD} -o add.wgsl`);
+    expect(slip).toMatchObject({ status: 0, stderr: expect.stringMatching(/add.wgsl holds ttir\n.*--emit wgsl/) });
+    for (const flags of ["-o add.txt", "--emit wgsl -o add.wgsl", "--emit js -o add.mjs"]) {
+      expect((await tilec(`${ADD} ${flags}`)).stderr).not.toContain("warning");
+    }
+  });
+
+  test("cannot be a folder that is yet to be made", async () => {
+    enterFolder();
+    expect((await tilec(`${ADD} -o new/`)).stderr).toContain("cannot write new/: it is a folder");
   });
 
   test.skipIf(process.platform === "win32")("keep their permissions and their links", async () => {

@@ -1,9 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { ADD_SOURCE } from "../jit/support.js";
 import { readProjectFile } from "../support/files.js";
 import { TILEC } from "../support/programs.js";
-import { enterFolder, tilec } from "./support.js";
+import { addFlags, enterFolder, tilec } from "./support.js";
 
 const COMMANDS = ["compile", "run", "check", "bench", "explain", "list", "opt", "diff", "playground"];
 
@@ -61,4 +63,18 @@ test("a closed pipe ends the command quietly", async () => {
   child.stdout.destroy();
   const [stderr, [status]] = await Promise.all([child.stderr.toArray(), once(child, "close")]);
   expect([status, stderr]).toEqual([0, []]);
+});
+
+test("a closed pipe does not turn a failure into a success", async () => {
+  enterFolder();
+  const flags = `--target wasm --grid n//4 ${addFlags(4, 4)} --save out_ptr=add.tk/out.npy`;
+  // The autotuner's progress meets the closed pipe long before the command fails.
+  const source = ADD_SOURCE.replace(
+    "@triton.jit",
+    `@triton.autotune([triton.Config({}, num_warps=2), triton.Config({})], [])\n$&`,
+  );
+  writeFileSync("add.tk", source);
+  const child = spawn(process.execPath, [TILEC, "bench", "add.tk", ...flags.split(" ")]);
+  child.stderr.destroy();
+  expect(await once(child, "close")).toEqual([1, null]);
 });

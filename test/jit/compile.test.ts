@@ -123,6 +123,7 @@ test.each([
   [{ emit: "wgsl", target: "wasm" }, "wgsl is code for webgpu"],
   [{ emit: "wgsl", features: ["subgroup"] }, "did you mean 'subgroups'?"],
   [{ emit: "wgsl", limits: { maxComputeInvocationsPerWorkgroup: 0 } }, "cannot be 0"],
+  [{ emit: "wasm", limits: { threads: 64 } }, "there is no limit 'threads'"],
   [{ constexprs: {} }, "BLOCK"],
   [{ constexprs: { BLOCK: {} } }, "the constexpr 'BLOCK' cannot be an Object"],
   [{ signature: { n: "i32" } }, "the signature must be text"],

@@ -40,12 +40,25 @@ export async function compile(file: string, flags: CompileFlags, terminal: Termi
     flags.emit === "js" ? moduleFiles(kernel, path, options) : [{ path, content: jit.compile(kernel, options) }];
   const dumps = flags.dumpDir === undefined ? [] : dumpFiles(kernel, flags.dumpDir, options);
   writeOutputs([...dumps.filter((dump) => !isSameFile(dump.path, file)), ...outputs], terminal);
+  warnOfMisleadingName(path, flags.emit, terminal);
   return EXIT.success;
 }
 
 function defaultOutput(file: string, stage: jit.EmitStage): string {
   if (stage !== "wasm") return STANDARD_STREAM;
   return `${file === STANDARD_STREAM ? "kernel" : parse(file).name}.wasm`;
+}
+
+/** `-o add.wgsl` without `--emit wgsl` is an easy slip, since other compilers go by the extension. */
+function warnOfMisleadingName(path: string, stage: jit.EmitStage, terminal: Terminal): void {
+  const extension = extname(path).replace(".mjs", ".js");
+  const named = jit.EMIT_STAGES.find((each) => extension === `.${each}`);
+  if (named === undefined || named === stage) return;
+  terminal.report({
+    severity: "warning",
+    message: `${path} holds ${stage}`,
+    help: `for ${named}, give --emit ${named}`,
+  });
 }
 
 function moduleFiles(kernel: jit.JitKernel, path: string, options: jit.CompileOptions): OutputFile[] {
