@@ -1,13 +1,18 @@
 // The public library. Everything here must keep working in every later release, so it shows less than `jit` has.
-import type { LoadOptions } from "./frontend/api.js";
+import type { LoadOptions } from "./frontend/load-options.js";
 import * as diagnostics from "./ir/diagnostics.js";
-import type { CompileOptions, EmitStage } from "./jit/index.js";
+import type { CompileOptions } from "./jit/compile-options.js";
+import type { EmitStage } from "./jit/emit-stages.js";
 import * as jit from "./jit/index.js";
+import { checkCompile, checkLoad, checkOpenDevice } from "./jit/public-calls.js";
 import type { Device as BareDevice, DeviceOptions, Launchable, TargetName } from "./runtime/api.js";
+import * as errors from "./runtime/errors.js";
+import * as numbers from "./runtime/numbers.js";
 
 export type { DType } from "./abi/types.js";
-export type { ImportedFile, ImportResolver, LoadOptions } from "./frontend/api.js";
-export type { CompileOptions, EmitStage, Feature } from "./jit/index.js";
+export type { ImportedFile, ImportResolver, LoadOptions } from "./frontend/load-options.js";
+export type { CompileOptions, Feature } from "./jit/compile-options.js";
+export type { EmitStage } from "./jit/emit-stages.js";
 export type {
   Argument,
   Arguments,
@@ -21,14 +26,21 @@ export type {
   TargetName,
   Tensor,
 } from "./runtime/api.js";
-export { DeviceError } from "./runtime/errors.js";
-export { cdiv } from "./runtime/numbers.js";
 
 /** A fault in the source or the options. `message` has the place, the line and a caret. */
 export interface CompileError extends Error {
   readonly name: "CompileError";
 }
 export const CompileError: new (message: string) => CompileError = diagnostics.CompileError;
+
+/** A bad argument or a fault at run time. The message names the kernel, where there is one, and the cause. */
+export interface DeviceError extends Error {
+  readonly name: "DeviceError";
+}
+export const DeviceError: new (message: string) => DeviceError = errors.DeviceError;
+
+/** `a / b`, rounded up: the number of blocks of size `b` that cover `a` elements. */
+export const cdiv: (a: number, b: number) => number = numbers.cdiv;
 
 export interface Kernel extends Launchable {
   readonly parameters: readonly { readonly name: string; readonly constexpr: boolean }[];
@@ -50,7 +62,7 @@ export interface Device extends BareDevice {
 
 /** Reads a file of Triton kernels, a `.ttir` file or a dump of a later stage. It runs none of the file's host code. */
 export function load(source: string | Uint8Array, options?: LoadOptions): Program {
-  return jit.load(source, options);
+  return jit.load(source, checkLoad(source, options));
 }
 
 /** The kernel at one stage of the pipeline. */
@@ -61,10 +73,12 @@ export function compile(
 ): string;
 export function compile(kernel: Kernel, options?: CompileOptions): string | Uint8Array;
 export function compile(kernel: Kernel, options?: CompileOptions): string | Uint8Array {
+  checkCompile(options);
   return jit.compile(kernel as jit.JitKernel, options);
 }
 
 /** `auto`, the default, is WebGPU where there is a hardware adapter, and WebAssembly elsewhere. */
-export function openDevice(target?: TargetName | "auto", options?: DeviceOptions): Promise<Device> {
+export async function openDevice(target?: TargetName | "auto", options?: DeviceOptions): Promise<Device> {
+  checkOpenDevice(target, options);
   return jit.openDevice(target, options);
 }

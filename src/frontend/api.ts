@@ -2,6 +2,8 @@ import type { DType, ParameterType } from "../abi/types.js";
 import type { Module } from "../ir/index.js";
 import type { Location } from "../ir/location.js";
 
+export type * from "./load-options.js";
+
 /**
  * A Python value known at compile time. A `bigint` is an int and a `number` is a float. Anything richer, such as a
  * dtype or a jit function, is an expression for the kernel's module to evaluate: `{ python: "tl.float16" }`.
@@ -17,23 +19,6 @@ export interface ArrayArgument {
 /** Arguments and constexprs by name. A run-time parameter that is left out has an unknown value other than None. */
 export type Arguments = Readonly<Record<string, Constant | ArrayArgument>>;
 export type Constexprs = Readonly<Record<string, Constant>>;
-
-export interface ImportedFile {
-  /** Shown in errors, and passed back as `importer`. One file must always get the same name. */
-  readonly fileName: string;
-  readonly source: string | Uint8Array;
-}
-
-/**
- * Finds a file for an `import`. `path` starts with `./` or `../` for a relative import, to be taken from the folder
- * of `importer`; any other, such as `fla/ops/utils/__init__.py`, is to be looked for on the search path.
- */
-export type ImportResolver = (path: string, importer: string) => ImportedFile | undefined;
-
-export interface LoadOptions {
-  readonly fileName?: string;
-  readonly resolveImport?: ImportResolver;
-}
 
 export interface Program {
   /** The file's `@triton.jit` functions, in order. */

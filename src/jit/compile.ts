@@ -3,36 +3,21 @@ import type { Target } from "../abi/target.js";
 import { emitWasm, emitWat } from "../backends/wasm/index.js";
 import { listWgsl } from "../backends/wgsl/index.js";
 import { CompileError, type Listing, listModule, type Module, STAGES, type Stage } from "../ir/index.js";
-import type { Constexpr } from "../runtime/api.js";
 import { describeValue } from "../runtime/errors.js";
 import { type AheadOfTime, aheadOfTime } from "./ahead-of-time.js";
+import type { CompileOptions } from "./compile-options.js";
 import { mapValues, toConstant } from "./constants.js";
 import { EMIT_STAGES, type EmitStage } from "./emit-stages.js";
 import { JitKernel } from "./kernel.js";
 import { advance, buildModule } from "./lowering.js";
 import { moduleCode, moduleDeclarations } from "./module-text.js";
 import { precompile } from "./precompile.js";
-import { oneOf, type TargetOptions, targetFor } from "./targets.js";
+import { oneOf, targetFor } from "./targets.js";
 import type { Variant } from "./variant.js";
 
 const LISTERS: Partial<Record<EmitStage, (module: Module) => Listing>> = { wat: emitWat, wgsl: listWgsl };
 const TARGET_KINDS = ["wasm", "webgpu"] as const;
 const TARGET_OF_STAGE: Partial<Record<EmitStage, Target["kind"]>> = { wgsl: "webgpu", wat: "wasm", wasm: "wasm" };
-
-export interface CompileOptions extends TargetOptions {
-  /** The default is `ttir`. */
-  readonly emit?: EmitStage;
-  /** For `layout`, `vector` and `low`, where the default is `wasm`, and for `js`, where it is both. */
-  readonly target?: "wasm" | "webgpu";
-  readonly constexprs?: Readonly<Record<string, Constexpr>>;
-  /** As the command line's `--signature`. */
-  readonly signature?: string;
-  readonly numWarps?: number;
-  /** False leaves `ttir` as the front end wrote it. */
-  readonly optimize?: boolean;
-  /** Hears of each choice that was made for the caller, such as an inferred signature. */
-  onNote?(note: string): void;
-}
 
 interface VariantOptions extends CompileOptions {
   /** That of one launch, in place of the one for the signature. */
@@ -134,9 +119,6 @@ function prepare(base: JitKernel, options: CompileOptions): Request {
     );
   }
   const { signature, numWarps, optimize } = options;
-  if (signature !== undefined && typeof signature !== "string") {
-    throw new CompileError(`the signature must be text such as "x_ptr=*fp16,n=i32", not ${describeValue(signature)}`);
-  }
   const constexprs = mapValues(options.constexprs ?? {}, (value, name) => {
     const constant = toConstant(value);
     if (constant === undefined) throw new CompileError(`the constexpr '${name}' cannot be ${describeValue(value)}`);

@@ -4,7 +4,7 @@ import type { Constexprs } from "../frontend/index.js";
 import type { Arguments, DeviceOptions, Grid, Launchable, TargetName } from "../runtime/api.js";
 import { type Launcher, RuntimeDevice, snapshot } from "../runtime/device.js";
 import { type GridSize, resolveGrid } from "../runtime/grid.js";
-import { openEngine } from "../runtime/open.js";
+import { checkCounts, openEngine } from "../runtime/open.js";
 import type { Trial } from "./autotune.js";
 import { withAdded } from "./bind.js";
 import type { JitEngine } from "./engines.js";
@@ -56,8 +56,7 @@ export async function openDevice(
   target: TargetName | "auto" = "auto",
   options: DeviceOptions = {},
 ): Promise<JitDevice> {
-  return new JitDevice(
-    target === "interp" ? new InterpreterEngine() : await openEngine(host, target, options),
-    options,
-  );
+  if (target !== "interp") return new JitDevice(await openEngine(host, target, options), options);
+  checkCounts(options);
+  return new JitDevice(new InterpreterEngine(), options);
 }

@@ -8,12 +8,13 @@ import { CompileError } from "../ir/index.js";
 import { VECTOR_BYTES } from "../runtime/engine.js";
 import type { AheadOfTime } from "./ahead-of-time.js";
 import { type Piece, packPieces } from "./archive.js";
+import type { TargetOptions } from "./compile-options.js";
 import { fromConstant, mapValues } from "./constants.js";
 import { IrKernel } from "./ir-kernel.js";
 import type { JitKernel } from "./kernel.js";
 import { advance, buildModule, emit, hasTarget } from "./lowering.js";
 import { literal, moduleCode } from "./module-text.js";
-import { type TargetOptions, targetFor } from "./targets.js";
+import { targetFor } from "./targets.js";
 import { runTimeNames, type Variant } from "./variant.js";
 
 /** Builds that are only faster, or serve rarer launches, are left out of a module that would be larger than this. */

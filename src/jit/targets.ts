@@ -2,6 +2,7 @@
 import { PORTABLE_WASM, PORTABLE_WEBGPU, type Target, type WasmTarget, type WebGpuTarget } from "../abi/target.js";
 import { CompileError, suggestName } from "../ir/diagnostics.js";
 import { describeValue } from "../runtime/errors.js";
+import type { Feature, TargetOptions } from "./compile-options.js";
 
 /** What each feature adds to the portable target. Subgroups may have any size that WebGPU allows. */
 const FEATURES = {
@@ -9,7 +10,7 @@ const FEATURES = {
   threads: { wasm: { sharedMemory: true } },
   "shader-f16": { webgpu: { shaderF16: true } },
   subgroups: { webgpu: { subgroups: { minSize: 4, maxSize: 128 } } },
-} as const satisfies Record<string, Additions>;
+} as const satisfies Record<Feature, Additions>;
 
 interface Additions {
   readonly wasm?: Partial<WasmTarget>;
@@ -21,17 +22,9 @@ const GPU_LIMITS = {
   maxStorageBuffersPerShaderStage: "maxBindings",
   maxComputeWorkgroupStorageSize: "maxWorkgroupBytes",
   maxComputeInvocationsPerWorkgroup: "maxThreads",
-} as const;
+} as const satisfies Record<keyof NonNullable<TargetOptions["limits"]>, keyof WebGpuTarget>;
 
-export type Feature = keyof typeof FEATURES;
 const FEATURE_NAMES = Object.keys(FEATURES) as readonly Feature[];
-
-export interface TargetOptions {
-  /** Optional features that the code may use. Each matters to one target only. */
-  readonly features?: readonly Feature[];
-  /** WebGPU limits other than the defaults. */
-  readonly limits?: { readonly [Name in keyof typeof GPU_LIMITS]?: number };
-}
 
 export function targetFor(kind: "wasm", options: TargetOptions): WasmTarget;
 export function targetFor(kind: "webgpu", options: TargetOptions): WebGpuTarget;

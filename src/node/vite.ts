@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import type { ImportResolver } from "../frontend/api.js";
+import type { ImportResolver } from "../frontend/load-options.js";
 import { moduleOfSource } from "../jit/module-source.js";
 import { moduleCode } from "../jit/module-text.js";
 import { diskResolver } from "./imports.js";

@@ -22,6 +22,10 @@ export interface ArrayOf {
   u64: BigUint64Array;
 }
 
+/** WebGPU's own types where the application has them, so that one without them can still use the rest. */
+type WebGpu<Name extends string> =
+  typeof globalThis extends Record<Name, { prototype: infer Instance }> ? Instance : object;
+
 export type Numbers = ArrayLike<number> | ArrayLike<bigint> | ArrayLike<boolean>;
 export type Bytes = ArrayBufferView | ArrayBuffer;
 
@@ -78,7 +82,7 @@ export interface DeviceOptions {
   /** Request and use nothing optional: no relaxed SIMD, no WebGPU feature, no raised limit. */
   readonly portable?: boolean;
   /** The application's own device, which `close()` leaves open. */
-  readonly device?: GPUDevice;
+  readonly device?: WebGpu<"GPUDevice">;
   /** How many compiled kernels to keep. */
   readonly cacheSize?: number;
 }
@@ -94,7 +98,7 @@ export interface Device {
   zeros<D extends DType = "fp32">(length: number, dtype?: D): Tensor<D>;
   fromBytes<D extends DType>(bytes: Bytes, dtype: D): Tensor<D>;
   /** Adopts a storage buffer of the application's `GPUDevice`, without a copy. The application still owns it. */
-  wrap<D extends DType>(buffer: GPUBuffer, dtype: D): Tensor<D>;
+  wrap<D extends DType>(buffer: WebGpu<"GPUBuffer">, dtype: D): Tensor<D>;
   /** Launches run in the order of the calls. The promise may resolve as soon as the work is queued. */
   launch<Args extends Arguments>(kernel: Launchable<Args>, grid: Grid, args: NoInfer<Args>): Promise<void>;
   /** Waits for every launch so far. */

@@ -49,7 +49,7 @@ export function nativeDType(data: Numbers): DType | undefined {
 
 export function asBytes(bytes: Bytes): Uint8Array {
   if (ArrayBuffer.isView(bytes)) return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-  if (typeof bytes?.byteLength === "number") return new Uint8Array(bytes);
+  if (/ArrayBuffer/.test(bytes?.[Symbol.toStringTag])) return new Uint8Array(bytes);
   throw new DeviceError(`expected a typed array or an ArrayBuffer, not ${describeValue(bytes)}`);
 }
 

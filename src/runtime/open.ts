@@ -9,12 +9,16 @@ import { WebGpuEngine } from "./webgpu/engine.js";
 /** The engines that run compiled code. */
 export type NativeEngine = WasmEngine | WebGpuEngine;
 
-export async function openEngine(host: Host, target: string, options: DeviceOptions): Promise<NativeEngine> {
+export function checkCounts(options: DeviceOptions): void {
   for (const name of ["threads", "cacheSize"] as const) {
     const value = options[name];
     if (value === undefined || (isCount(value) && value > 0)) continue;
     throw new DeviceError(`'${name}' must be a whole number from 1 up, not ${describeValue(value)}`);
   }
+}
+
+export async function openEngine(host: Host, target: string, options: DeviceOptions): Promise<NativeEngine> {
+  checkCounts(options);
   if (target === "wasm") return new WasmEngine(host, options);
   if (target !== "webgpu" && target !== "auto") {
     throw new DeviceError(`there is no target ${describeValue(target)} here; try "auto", "wasm" or "webgpu"`);

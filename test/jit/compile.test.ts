@@ -126,7 +126,6 @@ test.each([
   [{ emit: "wasm", limits: { threads: 64 } }, "there is no limit 'threads'"],
   [{ constexprs: {} }, "BLOCK"],
   [{ constexprs: { BLOCK: {} } }, "the constexpr 'BLOCK' cannot be an Object"],
-  [{ signature: { n: "i32" } }, "the signature must be text"],
   [{ features: "threads" }, "the features must be a list"],
   [{ numWarps: 3 }, "power of two"],
 ])("%j is refused", (options, message) => {

@@ -145,12 +145,15 @@ test("a script that leaves its threaded device open still ends", () => {
 });
 
 test("the declarations accept a right use, and refuse a wrong one", () => {
-  const typeCheck = (use) => {
+  const typeCheck = (use, more = "") => {
     const folder = scratchFolder({ "add.d.mts": addModule.declarations, "use.mts": use });
-    const flags = "--noEmit --strict --target es2023 --module nodenext use.mts".split(" ");
+    const flags = `--noEmit --strict --target es2023 --module nodenext use.mts${more}`.split(" ");
     return runProgram(process.execPath, [projectPath("node_modules", "typescript", "bin", "tsc"), ...flags], folder);
   };
   expect(typeCheck(USE)).toEqual({ status: 0, output: "" });
+  const withoutWebGpu = typeCheck(USE.replace("console.log", "void "), " --lib es2023");
+  expect(withoutWebGpu).toEqual({ status: 0, output: "" });
+  expect(typeCheck(`${USE} device.wrap({}, "fp32");`).output).toContain("GPUBuffer");
   expect(typeCheck(USE.replace('"fp32"', '"fp16"')).output).toContain('Tensor<"fp16">');
   expect(typeCheck(USE.replace("out, n }", "out }")).output).toContain("'n' is missing");
 });

@@ -108,6 +108,7 @@ describe.each(NATIVE_TARGETS)("tensors on %s", (target) => {
     expect(() => device.tensor([[1, 2]])).toThrow("element 0 is an Array");
     expect(() => device.tensor(5)).toThrow("expected an array of numbers, not 5");
     expect(() => device.fromBytes(new Uint8Array(5), "fp32")).toThrow("5 bytes are not a whole number of fp32");
+    expect(() => device.fromBytes(device.tensor([1]), "u8")).toThrow("expected a typed array or an ArrayBuffer");
     expect(() => device.zeros(4).subarray(2, 5)).toThrow("out of bounds");
     await expect(device.zeros(4).write([1])).rejects.toThrow("cannot write 1 elements to a tensor of 4");
   });
