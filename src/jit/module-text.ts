@@ -17,12 +17,25 @@ const HELPER_DECLARATIONS = {
 
 /** The module carries the runtime, unless `runtime` names a module to take it from. */
 export function moduleCode(kernels: readonly PrecompiledKernel[], runtime?: string): string {
-  const names = `{ ${helpersBeside(kernels).join(", ")} }`;
-  const helpers = runtime
-    ? `export ${names} from ${literal(runtime)};`
-    : `export const ${names} = ${standaloneRuntime()};`;
   const definitions = kernels.map((kernel, index) => exportKernel(kernel.name, index, literal(kernel)));
-  return [BANNER, ...definitions, helpers, ""].join("\n");
+  return [BANNER, ...definitions, ...exportHelpers(kernels, runtime), ""].join("\n");
+}
+
+function exportHelpers(kernels: readonly PrecompiledKernel[], runtime: string | undefined): string[] {
+  const helpers = helpersBeside(kernels);
+  const names = `{ ${helpers.join(", ")} }`;
+  const usable = (["wasm", "webgpu"] as const).filter((target) =>
+    kernels.every(({ variants }) => variants.some((variant) => variant.target === target)),
+  );
+  if (usable.length !== 1) {
+    return [runtime ? `export ${names} from ${literal(runtime)};` : `export const ${names} = ${standaloneRuntime()};`];
+  }
+  // Left to itself, `auto` goes by the machine, and may open a device for which there is no code.
+  return [
+    runtime ? `import * as runtime from ${literal(runtime)};` : `const runtime = ${standaloneRuntime()};`,
+    `export const openDevice = (target = "auto", options) => runtime.openDevice(target === "auto" ? "${usable[0]}" : target, options);`,
+    ...helpers.filter((name) => name !== "openDevice").map((name) => `export const ${name} = runtime.${name};`),
+  ];
 }
 
 /** A module that hands its source to the library. `imports` has a file for each importer and path, with a space between. */

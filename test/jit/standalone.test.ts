@@ -8,6 +8,7 @@ import { compile, emitModule, load } from "../../src/jit/index.js";
 import { requestAdapter } from "../../src/runtime/webgpu/adapter.js";
 import { NATIVE_TARGETS } from "../runtime/support.js";
 import { projectPath, readProjectFile, scratchFolder } from "../support/files.js";
+import { machineHas } from "../support/machine.js";
 import { outputOf, runProgram } from "../support/programs.js";
 import { add, kernelOf, numbersOf, range, testDevice } from "./support.js";
 
@@ -125,6 +126,16 @@ test("a kernel that WebGPU refuses still runs on wasm", async () => {
   const x = device.tensor([0.1], "fp64");
   await device.launch(module.add, [1], { x_ptr: x, y_ptr: x, out_ptr: x, n: 1 });
   expect(await numbersOf(x)).toEqual([0.2]);
+});
+
+test.runIf(machineHas.webgpu)("auto is the one target that a module has code for", async () => {
+  const gpu = await (await requestAdapter(host)).requestDevice();
+  onTestFinished(() => gpu.destroy());
+  const forWasm = await importText(compile(add, { emit: "js", signature: "*fp64,*fp64,*fp64,i32,4" }));
+  expect((await forWasm.openDevice(undefined, { device: gpu })).target).toBe("wasm");
+  expect(forWasm.cdiv(5, 4)).toBe(2);
+  const forGpu = await importText(compile(add, { emit: "js", target: "webgpu", constexprs: { BLOCK: 4 } }));
+  await expect(forGpu.openDevice()).rejects.toThrow("WebGPU is not available here");
 });
 
 const USE = `

@@ -48,6 +48,13 @@ test("kernels whose constexprs are known are compiled in, and share one runtime"
   expect(await numbersOf(x)).toEqual([6, 12, 18, 12]);
 });
 
+test("a kernel that WebGPU refuses opens a wasm device, even beside a GPU", async () => {
+  const { warnings, module } = await bundle('export * from "./add.tk?BLOCK=4&signature=x_ptr=*fp64";');
+  expect(warnings).toEqual([expect.stringContaining("runs on wasm only")]);
+  expect((await module.openDevice("auto", { device: { queue: {} } })).target).toBe("wasm");
+  expect(module.cdiv(5, 4)).toBe(2);
+});
+
 test("other kernels bring their sources, and are compiled at launch", async () => {
   const { warnings, module } = await bundle(`
     export { add } from "./add.tk";
