@@ -10,7 +10,6 @@ import { projectPath, readProjectFile, scratchFolder } from "./support/files.js"
 import { machineHas } from "./support/machine.js";
 import { outputOf, runProgram, startPlayground } from "./support/programs.js";
 
-const SLOW = { timeout: 600_000 };
 const UNTRACKED = /^(\.git|\.cache|node_modules|dist)$/;
 
 const APP = `
@@ -84,7 +83,7 @@ async function expectViteAppWorks(folder: string) {
   await server.close();
 }
 
-test("from the tarball, without the optional webgpu package", SLOW, async () => {
+test("from the tarball, without the optional webgpu package", async () => {
   const sources = copyOfSources();
   symlinkSync(projectPath("node_modules"), join(sources, "node_modules"), "junction");
   outputOf("npm", ["pack"], sources);
@@ -92,18 +91,24 @@ test("from the tarball, without the optional webgpu package", SLOW, async () => 
   const folder = install(join(sources, tarball), "--omit=optional");
 
   const installed = join(folder, "node_modules/tilec");
-  expect(readdirSync(installed).sort()).toEqual(["README.md", "bin", "dist", "package.json"]);
+  expect(readdirSync(installed).sort()).toEqual(["README.md", "bin", "dist", "docs", "examples", "package.json"]);
+  const packages = readdirSync(join(folder, "node_modules")).filter((name) => !name.startsWith("."));
+  expect(
+    packages.filter((name) => !name.startsWith("@")),
+    "the build has bundled all others",
+  ).toEqual(["tilec"]);
   const files = readdirSync(installed, { recursive: true, encoding: "utf8" }).map((name) => name.replaceAll(sep, "/"));
   expect(files.filter((name) => /(?<!\.d)\.ts$|\.map$/.test(name))).toEqual([]);
 
   await expectEverythingWorks(folder);
   await expectViteAppWorks(folder);
+  expect(outputOf(process.execPath, ["node_modules/tilec/examples/add.mjs"], folder)).toContain("values are right");
   const { status, output } = runProgram("npx", [...RUN_ADD, "--target", "webgpu"], folder);
   expect(output).toContain("npm install webgpu");
   expect(status).toBe(1);
 });
 
-test("from a git URL", SLOW, async () => {
+test("from a git URL", async () => {
   const sources = copyOfSources();
   const git = (...args) => outputOf("git", ["-c", "user.name=test", "-c", "user.email=", ...args], sources);
   git("init");
