@@ -9,7 +9,7 @@ export default defineConfig({
     // The default leaves a core idle, which on a small machine is half of them.
     maxWorkers: Math.min(availableParallelism(), 8),
     // A software GPU on a busy machine is slow. The limits only catch a hang.
-    testTimeout: 120_000,
-    hookTimeout: 300_000,
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
   },
 });

@@ -110,8 +110,15 @@ describe.runIf(machineHas.browser)("the playground", () => {
     await see(page, "#ir", "tensor<8xf32>");
     expect(await field(page, "x_ptr").inputValue()).toBe("arange:10");
 
-    await page.goto(page.url().slice(0, -20));
-    await see(page, "#notice p", "damaged");
+    // The notice goes away again, so the page itself watches for it.
+    const notice = await page.evaluate(() => {
+      const area = document.getElementById("notice");
+      location.hash = location.hash.slice(0, -20);
+      return new Promise((resolve) =>
+        new MutationObserver(() => resolve(area.textContent)).observe(area, { childList: true }),
+      );
+    });
+    expect(notice).toContain("damaged");
   });
 
   test("runs on Wasm and on WebGPU from the keyboard", async () => {
@@ -132,7 +139,7 @@ describe.runIf(machineHas.browser)("the playground", () => {
     await see(page, "#source .cm-line:has(.cm-lintRange-error)", "tl.load");
     await see(page, "#run-wasm", "out_ptr");
     await see(page, "#run-webgpu", "no WebGPU adapter");
-    expect(await page.locator("#no-webgpu").isVisible()).toBe(true);
+    await page.locator("#no-webgpu").waitFor();
   });
 
   test("stops a kernel that never ends, and then runs another", async () => {
@@ -147,6 +154,29 @@ describe.runIf(machineHas.browser)("the playground", () => {
     await page.selectOption("#example", "SAXPY");
     await button(page, "Run").click();
     await see(page, "#run-wasm", "[1, 3.5, 6");
+  });
+
+  test.each(["light", "dark"])("follows a %s system, until the button picks the other theme", async (colorScheme) => {
+    const page = await openPlayground("", { colorScheme });
+    await see(page, "#status", "Compiled");
+    const theme = async () => {
+      const [text, background] = await page.evaluate(() => {
+        const brightness = (colour) =>
+          colour
+            .match(/\d+/g)
+            .slice(0, 3)
+            .reduce((sum, part) => sum + Number(part), 0) / 3;
+        const source = getComputedStyle(document.querySelector("#source .cm-content"));
+        return [source.color, getComputedStyle(document.body).backgroundColor].map(brightness);
+      });
+      expect(Math.abs(text - background)).toBeGreaterThan(150);
+      return background > text ? "light" : "dark";
+    };
+    expect(await theme()).toBe(colorScheme);
+    await page.locator("#theme").click();
+    expect(await theme()).not.toBe(colorScheme);
+    await page.locator("#theme").click();
+    expect(await theme()).toBe(colorScheme);
   });
 
   test("fits a narrow screen, and its tabs follow the arrow keys", async () => {

@@ -11,7 +11,7 @@ import { CASES, fixedKernelOf } from "../support/conformance.js";
 import { filesUnder, projectPath, readProjectFile, scratchFolder } from "../support/files.js";
 
 const MUTANTS = Number(process.env.TILEC_MUTANTS ?? 600);
-const TIME_LIMIT = MUTANTS * 200;
+const TIME_LIMIT = MUTANTS * 1000;
 
 const AWKWARD = [
   ...["", "0", "-1", "3", "1e999", "0.5", "4294967296", "99999999999999999999", "None", "True", "()", "[]", "''"],

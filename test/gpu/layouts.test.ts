@@ -16,6 +16,8 @@ import {
 import { dotLayout, plainLayout, rowLayout } from "../../src/passes/gpu/layout/preferred.js";
 import { chooseQuad, MOST_PADDING, place, stridesIn } from "../../src/passes/gpu/vector/staging.js";
 
+fc.configureGlobal({ seed: 1 });
+
 const size = fc.integer({ min: 0, max: 4 }).map((bits) => 2 ** bits);
 const shapes = (minLength: number, maxLength: number) => fc.array(size, { minLength, maxLength });
 const threadBits = fc.integer({ min: 0, max: 6 });

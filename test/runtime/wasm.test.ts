@@ -96,13 +96,14 @@ describe("threads", () => {
     return [...new Set(await x.read())].sort((a, b) => a - b);
   }
 
-  /** Workers start in their own time. Gives the scratch address of each thread. */
+  /** Workers start in their own time, and on a busy machine may never all meet in one launch. Gives the scratch address of each thread. */
   async function warmUp(device, threads) {
-    for (;;) {
-      const seen = await threadsOf(device);
-      if (seen.length >= threads) return seen;
+    const seen = new Set();
+    while (seen.size < threads) {
+      for (const address of await threadsOf(device)) seen.add(address);
       await new Promise(setImmediate);
     }
+    return [...seen].sort((a, b) => a - b);
   }
 
   function watchedHost() {
