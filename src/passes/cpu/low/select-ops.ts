@@ -1,7 +1,7 @@
 /**
  * Brings ops into the forms that WebAssembly has instructions for. What SIMD lacks is done lane by lane.
- *   before:  %m = arith.select (arith.cmpf olt, %a, %b), %b, %a;  %q = arith.divsi %x, %y : vector<4xi32>
- *   after:   %m = cpu.pmax %a, %b;  %q = vector.from_elements (arith.divsi %x0, %y0), ...
+ *   before:  %m = arith.select (arith.cmpf olt, %a, %b), %b, %a;  %s = arith.shli %x, %y : vector<4xi32>
+ *   after:   %m = cpu.pmax %a, %b;  %s = vector.from_elements (arith.shli %x0, %y0), ...
  */
 
 import {
@@ -12,10 +12,12 @@ import {
   definePass,
   definePattern,
   elementOf,
+  f64,
   i1,
   i32,
   i64,
   isPowerOfTwo,
+  math,
   numberOf,
   type Op,
   type OpDef,
@@ -144,6 +146,27 @@ function laneByLane(op: Op, builder: Builder): Value | undefined {
   return builder.value(vector.FromElements, results);
 }
 
+/** Larger than any rounding error, and too small to lift a quotient of 32-bit integers to the next whole number. */
+const NUDGED_ONE = 1 + 2 ** -40;
+/** Added to a whole f64, it leaves that number in the low bits. */
+const LOW_BITS_ANCHOR = 1.5 * 2 ** 52;
+
+/** SIMD divides only floats. The reciprocal of a divisor that does not change then leaves the loop. */
+const divideInF64 = definePattern({
+  root: [arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI],
+  rewrite({ def, operands: [dividend, divisor] }, builder) {
+    if (!isVector(dividend) || elementOf(dividend.type) !== i32) return undefined;
+    const toFloat = def === arith.DivSI || def === arith.RemSI ? arith.SIToFP : arith.UIToFP;
+    const [x, y] = [dividend, divisor].map((operand) => builder.cast(toFloat, operand, f64));
+    const whole = builder.value(math.Trunc, [builder.mul(x, builder.binary(arith.DivF, NUDGED_ONE, y))]);
+    const bits = builder.cast(arith.Bitcast, builder.add(whole, LOW_BITS_ANCHOR), i64);
+    const quotient = builder.cast(arith.TruncI, bits, i32);
+    return def === arith.DivSI || def === arith.DivUI
+      ? quotient
+      : builder.sub(dividend, builder.mul(quotient, divisor));
+  },
+});
+
 const scalarize = definePattern({
   root: [arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI, ...SHIFTS.keys()],
   rewrite: laneByLane,
@@ -162,6 +185,7 @@ const PATTERNS = [
   pickExtreme,
   shiftWhole,
   multiplyByShifting,
+  divideInF64,
   scalarize,
   scalarizeWideConversion,
 ];
