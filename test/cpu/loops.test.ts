@@ -59,6 +59,38 @@ describe("bounds", () => {
   });
 });
 
+describe("whole tiles and bands", () => {
+  const tile = (statements) =>
+    kernel(
+      "m, n, M: tl.constexpr, N: tl.constexpr",
+      `
+      r = tl.arange(0, M)[:, None]
+      c = tl.arange(0, N)[None, :]
+      v = tl.load(x + r * 300 + c, mask=(r < m) & (c < n), other=2.0)
+      ${statements}`,
+    );
+  const launches = [
+    [4, 4],
+    [8, 32],
+    [4, 256],
+  ].flatMap(([M, N]) => [
+    { M, N, m: M, n: N },
+    { M, N, m: M - 1, n: N },
+    { M, N, m: M, n: N - 1 },
+  ]);
+
+  test.each([
+    ["sums along and across", "tl.store(out + r, tl.sum(v, 1)[:, None]); tl.store(y + c, tl.sum(v, 0)[None, :])"],
+    ["extremes", "tl.store(out + r, tl.max(v, 1)[:, None]); tl.store(y + r, tl.argmin(v, 1)[:, None])"],
+    ["scans along and across", "tl.store(out + r * N + c, tl.cumsum(v, 1)); tl.store(y + r * N + c, tl.cumsum(v, 0))"],
+    ["a mask that is constant", "tl.store(out + r, tl.sum(tl.load(y + r * N + c, (r < m) & (c < N - 6)), 1)[:, None])"],
+    ["a remainder that may wrap", "tl.store(out + r * N + c, v + tl.load(y + r + (c + 32 - n % 32) % 32))"],
+    ["a remainder that differs by row", "tl.store(out + r * N + c, v + tl.load(y + (c + 5 * r) % 32))"],
+  ])("%s", async (_, statements) => {
+    await expectAsInterpreted(tile(statements), { length: 2400 }, ...launches);
+  });
+});
+
 describe("flat indices", () => {
   const starts = [0, 5, 32, -37, 2 ** 31 - 50];
 
@@ -82,6 +114,34 @@ describe("flat indices", () => {
       tl.store(out + tl.arange(0, 128), v)`,
     );
     await expectAsInterpreted(source, {}, ...starts.flatMap((start) => [3, 20, 64, -20].map((c) => ({ start, c }))));
+  });
+
+  test.each([
+    "tl.minimum(tl.maximum(i, -9), c)",
+    "tl.where((i >= -9) & (i < c), i, 3)",
+    "tl.where(i < c, i + 40, i) & 255",
+    "tl.where(i < c, c - i, i - c) & 255",
+  ])("the index %s", async (index) => {
+    const source = kernel(
+      "start, c",
+      `
+      i = start + tl.arange(0, 128)
+      tl.store(out + tl.arange(0, 128), tl.load(x + 100 + (${index})))`,
+    );
+    await expectAsInterpreted(source, {}, ...starts.flatMap((start) => [-4, 50, 200].map((c) => ({ start, c }))));
+  });
+
+  test.each(["i32", "u32"])("loaded %s are divided exactly", async (dtype) => {
+    const source = kernel(
+      "",
+      `
+      i = tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)[None, :]
+      a, b = tl.load(x + i // 16), tl.load(x + i % 16)
+      tl.store(out + i, a // b)
+      tl.store(y + i, a % b)`,
+    );
+    const x = [1, -1, 2, 3, -3, 7, 49, 2 ** 31 - 1, -(2 ** 31), 2 ** 31 - 2, 715827882, 65535, -65537, -2, 46341, 98];
+    await expectAsInterpreted(source, { dtype, x: dtype === "u32" ? Uint32Array.from(x) : x });
   });
 
   test("an index that is widened wraps first", async () => {

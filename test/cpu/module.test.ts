@@ -5,7 +5,7 @@ import loadWabt from "wabt";
 import { WASM_BLOCK } from "../../src/abi/compiled.js";
 import { emitWasm, emitWat } from "../../src/backends/wasm/index.js";
 import { OPCODES } from "../../src/backends/wasm/opcodes.js";
-import { cpu, parseModule, SourceFile } from "../../src/ir/index.js";
+import { cpu, parseModule, SourceFile, scf } from "../../src/ir/index.js";
 import { lowerKernel } from "../../src/jit/index.js";
 import { describeLayouts } from "../../src/passes/cpu/index.js";
 import { CASES, fixedKernelOf } from "../support/conformance.js";
@@ -92,7 +92,7 @@ test("code does not grow with the block, and scratch holds just the tile that is
   expect(large.scratchBytes - small.scratchBytes).toBe(4 * (65536 - 256));
 });
 
-test.each([1, 2, -1])("with a stride of %i, nothing is touched beyond the last lane that is on", (stride) => {
+test.each([1, 2, -1])("with a stride of %i, a lane that is off may lie outside the memory", (stride) => {
   const source = `
 @triton.jit
 def double(x, n, STRIDE: tl.constexpr):
@@ -115,7 +115,7 @@ def double(x, n, STRIDE: tl.constexpr):
   }
 });
 
-test.each(["i % 1000", "i // 128", "i // 8", "i // n * 7 + i % n"])(
+test.each(["i % 1000", "i // 128", "i // 8", "i // n * 7 + i % n", "tl.minimum(i, n)", "tl.where(i < n, i, 0)"])(
   "x[%s] is read without a gather in the main loop",
   (index) => {
     const source = `
@@ -130,6 +130,19 @@ def pick(x, out, n):
     expect(loop.regions[0].opsOf(cpu.Gather)).toEqual([]);
   },
 );
+
+test("a whole tile of short rows has a version without masks, which sums four rows at once", () => {
+  const source = `
+@triton.jit
+def row_sums(x, out, m, n):
+    r, c = tl.arange(0, 8), tl.arange(0, 32)
+    tl.store(out + r, tl.sum(tl.load(x + r[:, None] * n + c, (r[:, None] < m) & (c < n)), 1))
+`;
+  const [whole] = lowered(source, "vector").body.opsOf(scf.If)[0].regions;
+  expect(whole.opsOf(scf.If)).toEqual([]);
+  expect(whole.opsOf(cpu.Load)).toHaveLength(4);
+  expect(whole.opsOf(cpu.Store).map(({ operands }) => operands[0].type.text)).toEqual(["vector<4xf32>"]);
+});
 
 test("a prefetch of a row beyond the memory does not trap", () => {
   const source = SOFTMAX.replace("i = tl.arange(0, BLOCK)", "i = tl.arange(0, BLOCK); x += tl.program_id(0) * n");

@@ -139,8 +139,8 @@ export const Touch = defineOp({
 
 export const MemoryBytes = defineOp({
   name: "cpu.memory_bytes",
-  summary: "The size of the Wasm memory, modulo 2^32.",
-  traits: ["reads"],
+  summary: "The size of the Wasm memory, modulo 2^32, at some time during the launch. It never shrinks.",
+  traits: ["pure"],
   infer: () => i32,
 });
 

@@ -17,6 +17,7 @@ export const FREE: Cost = { instructions: 0, indexOps: 0, depth: 0 };
 const INDEX_OPS: ReadonlySet<OpDef> = new Set<OpDef>([
   ...[arith.AddI, arith.SubI, arith.MulI, arith.ShLI, arith.ShRSI, arith.ShRUI, arith.AndI, arith.OrI],
   ...[arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI, arith.ExtSI, arith.ExtUI, arith.TruncI, arith.CmpI],
+  ...[arith.MinSI, arith.MaxSI],
 ]);
 
 const INSTRUCTIONS = new Map<OpDef, number>([

@@ -5,6 +5,7 @@ import { LANES } from "../machine.js";
 import { addressIn, store } from "./memory.js";
 import { applyCombiner, type Reducer, reducerFor, type Total } from "./reducers.js";
 import type { Position, Row } from "./row.js";
+import { shuffled } from "./shuffles.js";
 import type { Step } from "./step.js";
 
 export type Fold = OpOf<typeof cpu.Reduce>;
@@ -35,10 +36,6 @@ function zeros(builder: Builder, fold: Fold): Total {
 function unlessFirst(builder: Builder, position: Value, alone: Total, combined: Total): Total {
   const isFirst = builder.compare("eq", position, 0);
   return combined.map((value, part) => builder.select(isFirst, alone[part], value));
-}
-
-function shuffled(builder: Builder, first: Total, lanes: readonly number[], second: Total = first): Total {
-  return first.map((value, part) => builder.value(vector.Shuffle, [value, second[part]], { lanes }));
 }
 
 function runningReduction(fold: Fold, reducer: Reducer): RunningFold {
@@ -103,12 +100,15 @@ function runningScan(fold: Fold): RunningFold {
   };
 }
 
-/** One step of a fold along an outer axis. */
-export function foldAcross(builder: Builder, fold: Fold, step: Step): void {
-  const { totals } = cpu.foldOperands(fold);
-  const elements = elementsAt(fold, step);
-  const combined = applyCombiner(builder, fold.regions[0], [...totals.map((place) => step.read(place)), ...elements]);
-  const running = unlessFirst(builder, step.row.position[fold.attrs.axis], elements, combined);
-  for (const [part, place] of totals.entries()) step.write(place, running[part]);
-  for (const [part, result] of fold.results.entries()) step.set(result, running[part]);
+/** Steps of a fold along an outer axis, which follow one another along that axis. */
+export function foldAcross(builder: Builder, fold: Fold, steps: readonly Step[]): void {
+  const [{ totals }, [first]] = [cpu.foldOperands(fold), steps];
+  let running: Total = totals.map((place) => first.read(place));
+  for (const step of steps) {
+    const elements = elementsAt(fold, step);
+    running = applyCombiner(builder, fold.regions[0], [...running, ...elements]);
+    if (step === first) running = unlessFirst(builder, step.row.position[fold.attrs.axis], elements, running);
+    for (const [part, result] of fold.results.entries()) step.set(result, running[part]);
+  }
+  for (const [part, place] of totals.entries()) first.write(place, running[part]);
 }

@@ -2,8 +2,8 @@
  * Integer tiles as straight lines along the vector axis. A line needs no vector code: as an address it gives a vector
  * load, and what is computed from it can often be done once, before the innermost loop.
  *
- * `x // c`, `x % c` and `x < c` are lines only piece by piece. They are taken to go on as they are at the start of a
- * stretch, which is then cut short where that stops being true.
+ * `x // c`, `x % c`, `x < c` and `minimum(x, c)` are lines only piece by piece. They are taken to go on as they are at
+ * the start of a stretch, which is then cut short where that stops being true.
  */
 
 import {
@@ -82,6 +82,7 @@ export function straightForm(
 ): Straight | undefined {
   const [first, second] = operands;
   if (!second) return first.kind === "line" ? castLine(builder, op, first, stretch) : undefined;
+  if (op.is(arith.Select)) return stretch && chosenLine(builder, operands, stretch);
   if (op.is(arith.AddI) || op.is(arith.SubI)) {
     const [lhs, rhs] = operands.map((operand) => asLine(builder, operand));
     return line(builder.binary(op.def, lhs.start, rhs.start), builder.binary(op.def, lhs.step, rhs.step));
@@ -98,6 +99,21 @@ export function straightForm(
   return comparison(piece, swaps ? arith.mirrored(op.attrs.predicate) : op.attrs.predicate, c.value);
 }
 
+/** A line in place of which a flat value is chosen, as in `where(i < n, i, 0)`, gets no stretch there. */
+function chosenLine(
+  builder: Builder,
+  [condition, ...arms]: readonly Straight[],
+  stretch: Stretch,
+): Straight | undefined {
+  const [ifTrue, ifFalse] = arms.map((arm) => asLine(builder, arm));
+  const steps = [ifTrue, ifFalse].map(({ step }) => numberOf(step));
+  if (condition.kind !== "uniform" || steps.includes(undefined)) return undefined;
+  if (steps[0] === steps[1]) return line(builder.select(condition.value, ifTrue.start, ifFalse.start), ifTrue.step);
+  const prefersTrue = Number(steps[0]) > Number(steps[1]);
+  stretch.limit(builder, builder.select(condition.value, prefersTrue ? -1 : 0, prefersTrue ? 0 : -1), 1);
+  return prefersTrue ? arms[0] : arms[1];
+}
+
 function line(start: Value, step: Value): Straight {
   return numberOf(step) === 0 ? uniform(start) : { kind: "line", start, step };
 }
@@ -109,6 +125,7 @@ function asLine(builder: Builder, form: Straight): Line {
 /** A rising line at the start of a stretch. */
 interface Piece {
   readonly builder: Builder;
+  readonly whole: Line;
   readonly step: number;
   /** The line's value there, built only when it is asked for. */
   first(): Value;
@@ -123,6 +140,7 @@ function pieceOf(builder: Builder, x: Line, stretch: Stretch): Piece | undefined
   if (step <= 0 || step > 2 ** 20) return undefined;
   return {
     builder,
+    whole: x,
     step,
     first: () => valueAt(builder, x, stretch.start),
     limit: (room) => stretch.limit(builder, room, step),
@@ -185,9 +203,20 @@ const bitField: PiecewiseRule = (piece, def, operand) => {
   return def === arith.AndI ? piece.through(low) : uniform(builder.binary(def, first, operand));
 };
 
+/** Only the part that passes unchanged is taken as a line. Where the bound holds it back, there is no stretch. */
+const clamp: PiecewiseRule = (piece, def, bound) => {
+  const { builder } = piece;
+  const first = piece.first();
+  const last = def === arith.MinSI ? bound : highest(builder, first, true);
+  const passes = builder.compare(def === arith.MinSI ? "sle" : "sge", first, bound);
+  piece.limit(builder.select(passes, builder.sub(last, first), 0));
+  return piece.whole;
+};
+
 const PIECEWISE = new Map<OpDef, PiecewiseRule>([
   ...[arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI].map((def) => [def, division] as const),
   ...[arith.ShRSI, arith.ShRUI, arith.AndI].map((def) => [def, bitField] as const),
+  ...[arith.MinSI, arith.MaxSI].map((def) => [def, clamp] as const),
 ]);
 
 /** The answer stays the same until the line passes the limit, or else until it wraps. */

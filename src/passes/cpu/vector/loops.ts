@@ -1,26 +1,48 @@
 /** Builds the loops of one nest. Each row is split into an interior without masks, a masked edge and an exterior. */
 
-import { Block, Builder, type cpu, type OpOf, type Value } from "../../../ir/index.js";
+import { arith, Builder, type cpu, numberOf, type OpOf, type Value } from "../../../ir/index.js";
 import { LANES } from "../machine.js";
 import type { Sharing } from "./atomics.js";
+import { withBands } from "./bands.js";
 import { boundsOfRow, type RowBounds, roundDown, startsAtZero, windowsAlongRow } from "./bounds.js";
 import { Stretch } from "./lines.js";
 import { type NestPlan, planNest } from "./plan.js";
 import type { Total } from "./reducers.js";
-import { type Position, Row } from "./row.js";
+import type { Position } from "./row.js";
 import { buildSquares } from "./squares.js";
-import { count, flatten, NO_TOTALS, regroup, type Totals, Trips } from "./trips.js";
+import { tryStretch } from "./trial.js";
+import { count, flatten, regroup, type Span, type Totals, Trips } from "./trips.js";
+import { testWholeTile } from "./whole-tile.js";
+
+type RowBuilder = (trips: Trips, position: Position, initial: Totals) => Totals;
 
 export function buildLoops(nest: OpOf<typeof cpu.Nest>, sharing: Sharing): void {
   const [builder, plan] = [Builder.before(nest), planNest(nest)];
-  const trips = new Trips(builder, plan, sharing);
-  const { transposing, vectorized } = nest.attrs;
+  const build = (version: NestPlan, row: RowBuilder): undefined =>
+    void buildVersion(new Trips(builder, version, sharing), row);
+  const buildAny = (version: NestPlan): undefined =>
+    isPiecewise(version) ? build(version, buildRowInPieces) : build(withBands(version), buildRow);
+  const versions = testWholeTile(builder, plan);
+  if (versions) {
+    const { isWhole, whole, isStretched, ragged } = versions;
+    const buildWhole = (): undefined => (isStretched ? build(withBands(whole), buildStraightRow) : buildAny(whole));
+    builder.ifElse(isWhole, buildWhole, () => buildAny(ragged));
+  } else {
+    buildAny(plan);
+  }
+}
+
+function buildVersion(trips: Trips, row: RowBuilder): void {
+  const { builder, plan } = trips;
   const descend = ([axis, ...inner]: readonly number[], position: Position): void => {
-    if (transposing && inner.length === 0) buildSquares(trips, position, axis);
-    else if (axis !== undefined)
-      count(builder, plan.shape[axis], 1, (index) => descend(inner, position.with(axis, index)));
-    else if (vectorized) buildRow(trips, position);
-    else trips.single(position, builder.int(0), NO_TOTALS);
+    const next = (index: Value): undefined => void descend(inner, position.with(axis, index));
+    if (axis === undefined) {
+      if (plan.vectorAxis === undefined) trips.single(position);
+      else withFolds(trips, position, row);
+    } else if (inner.length === 0 && plan.transposing) buildSquares(trips, position, axis);
+    // Even a single band gets a loop: at constant positions, its rows could come out with different ops to run.
+    else if (axis === plan.bandAxis) builder.forLoop([0, plan.shape[axis], LANES], [], next);
+    else count(builder, plan.shape[axis], 1, next);
   };
   descend(
     plan.outerAxes,
@@ -28,47 +50,66 @@ export function buildLoops(nest: OpOf<typeof cpu.Nest>, sharing: Sharing): void 
   );
 }
 
-function buildRow(trips: Trips, position: Position): void {
-  const { builder, plan, folds } = trips;
-  const bounds = boundsOfRow(builder, plan, position);
-  let totals: Totals = new Map([...folds].map(([op, fold]) => [op, fold.start(builder)]));
-  if (!startsAtZero(plan) || isPiecewise(plan, position)) {
-    totals = buildPieces(trips, position, bounds, totals);
-  } else {
-    const edge = roundDown(builder, bounds.high, LANES * plan.unroll);
-    totals = trips.zone(position, { kind: "interior" }, [builder.int(0), edge], totals);
-    if (windowsAlongRow(plan).length > 0)
-      totals = trips.zone(position, { kind: "edge" }, [edge, bounds.exterior], totals);
-  }
-  totals = trips.zone(position, { kind: "exterior" }, [bounds.exterior, builder.int(plan.length)], totals);
+function withFolds(trips: Trips, position: Position, row: RowBuilder): void {
+  const { builder, folds } = trips;
+  const totals = row(trips, position, new Map([...folds].map(([op, fold]) => [op, fold.start(builder)])));
   for (const [op, fold] of folds) fold.finish?.(builder, totals.get(op) as Total, position);
 }
 
-/** Whether some address or mask is straight only piece by piece. A trial run in a block of its own shows it. */
-function isPiecewise(plan: NestPlan, position: Position): boolean {
-  if (plan.addressing.size === 0 || plan.length <= 2 * LANES) return false;
-  const trial = new Builder(new Block());
-  const stretch = new Stretch(trial.int(0), plan.length);
-  new Row(trial, plan, position, { kind: "interior", stretch });
-  for (const op of trial.block.ops) op.erase();
-  return stretch.isLimited;
+/** A row that is known to be one stretch. */
+function buildStraightRow(trips: Trips, position: Position, initial: Totals): Totals {
+  const { builder, plan } = trips;
+  const stretch = new Stretch(builder.int(0), plan.length);
+  const span: Span = [stretch.start, builder.int(plan.length)];
+  return trips.zone(position, { kind: "interior", stretch }, span, initial, plan.unroll);
 }
 
-/** Goes through the interior stretch by stretch. A vector that no stretch covers is treated as an edge. */
+function buildRow(trips: Trips, position: Position, initial: Totals): Totals {
+  const { builder, plan } = trips;
+  const { high, exterior } = boundsOfRow(builder, plan, position);
+  const unrolled = roundDown(builder, high, LANES * plan.unroll);
+  let totals = trips.zone(position, { kind: "interior" }, [builder.int(0), unrolled], initial, plan.unroll);
+  // Whole vectors that are left over get a loop of their own only if there are sure to be some.
+  const edge = numberOf(high) === undefined ? unrolled : roundDown(builder, high, LANES);
+  if (edge !== unrolled) totals = trips.zone(position, { kind: "interior" }, [unrolled, edge], totals);
+  if (windowsAlongRow(plan).length > 0) totals = trips.zone(position, { kind: "edge" }, [edge, exterior], totals);
+  return trips.zone(position, { kind: "exterior" }, [exterior, builder.int(plan.length)], totals);
+}
+
+function buildRowInPieces(trips: Trips, position: Position, initial: Totals): Totals {
+  const { builder, plan } = trips;
+  const bounds = boundsOfRow(builder, plan, position);
+  const totals = buildPieces(trips, position, bounds, initial);
+  return trips.zone(position, { kind: "exterior" }, [bounds.exterior, builder.int(plan.length)], totals);
+}
+
+/** Whether the interior starts anywhere, or some address or mask is straight only piece by piece. */
+function isPiecewise(plan: NestPlan): boolean {
+  return !startsAtZero(plan) || (plan.length > 2 * LANES && tryStretch(plan, ({ isLimited }) => isLimited) === true);
+}
+
+/** Goes through the interior stretch by stretch. What no stretch covers is treated as an edge. */
 function buildPieces(trips: Trips, position: Position, { low, high, exterior }: RowBounds, initial: Totals): Totals {
   const { builder } = trips;
-  const piece = ([start, ...before]: Value[]): readonly Value[] => {
+  const piece = ([start, lastSuccess, ...before]: Value[]): readonly Value[] => {
     const isInside = builder.and(builder.compare("sge", start, low), builder.compare("slt", start, high));
     const stretch = (): Value[] => buildStretch(trips, position, start, high, regroup(initial, before));
     const [reached, ...after] = builder.ifElse(isInside, stretch, () => [start, ...before]);
-    const single = (): Value[] => [
-      builder.add(start, LANES),
-      ...flatten(trips.single(position, start, regroup(initial, after))),
-    ];
-    return builder.ifElse(builder.compare("eq", reached, start), single, () => [reached, ...after]);
+    const edge = (): Value[] => {
+      // The longer the search for a stretch has failed, the further it is put off.
+      const wait = roundDown(builder, builder.binary(arith.ShRSI, builder.sub(start, lastSuccess), 1), LANES);
+      const end = builder.binary(arith.MinSI, builder.add(start, builder.binary(arith.MaxSI, wait, LANES)), exterior);
+      return [
+        end,
+        ...flatten(trips.loop([trips.rowAt(position, { kind: "edge" })], [start, end], regroup(initial, after))),
+      ];
+    };
+    const [next, ...totals] = builder.ifElse(builder.compare("eq", reached, start), edge, () => [reached, ...after]);
+    const isSuccess = builder.compare("sgt", builder.sub(reached, start), LANES);
+    return [next, builder.select(isSuccess, reached, lastSuccess), ...totals];
   };
   const goesOn = (carried: Value[]): Value[] => [builder.compare("slt", carried[0], exterior), ...carried];
-  const [, ...results] = builder.whileLoop([builder.int(0), ...flatten(initial)], goesOn, piece);
+  const [, , ...results] = builder.whileLoop([builder.int(0), low, ...flatten(initial)], goesOn, piece);
   return regroup(initial, results);
 }
 
@@ -78,12 +119,12 @@ function buildStretch(trips: Trips, position: Position, start: Value, high: Valu
   const stretch = new Stretch(start, plan.length);
   const row = trips.rowAt(position, { kind: "interior", stretch });
   const end = roundDown(builder, stretch.end(builder, high), LANES);
-  if (plan.unroll === 1) return [end, ...flatten(trips.loop(row, [start, end], totals))];
-  // The unrolled loop is for where no access is masked off, which is nearly everywhere in a padded convolution.
   const masks = row.uniformMasks();
+  if (plan.unroll === 1 && masks.size === 0) return [end, ...flatten(trips.loop([row], [start, end], totals))];
+  // The first loop is for where no access is masked off, which is nearly everywhere in a padded convolution.
   const areAllOn = [...masks.values()].reduce((all, isOn) => builder.and(all, isOn), builder.bool(true));
   const length = builder.select(areAllOn, roundDown(builder, builder.sub(end, start), LANES * plan.unroll), 0);
   const middle = builder.add(start, length);
-  const unrolled = trips.loop(row, [start, middle], totals, { unroll: plan.unroll, masksOn: [...masks.keys()] });
-  return [end, ...flatten(trips.loop(row, [middle, end], unrolled))];
+  const unrolled = trips.loop([row], [start, middle], totals, { unroll: plan.unroll, masksOn: [...masks.keys()] });
+  return [end, ...flatten(trips.loop([row], [middle, end], unrolled))];
 }

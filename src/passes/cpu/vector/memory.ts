@@ -98,38 +98,67 @@ export const isContiguous = ({ step, scattered }: Lanes): boolean => !scattered 
 
 /** The mask is a scalar if it is the same in every lane. */
 export function loadLanes(builder: Builder, element: ScalarType, lanes: Lanes, mask?: Value, other?: Value): Value {
-  const type = vectorType(LANES, element);
-  const whole = (): Value[] => [loadUnmasked(builder, element, lanes)];
-  const fallback = (): Value => other ?? builder.constant(0, type);
-  if (mask?.type.kind !== "vector") return ifOn(builder, mask, whole, () => [fallback()]);
-  const some = (): Value[] => [builder.select(mask, gather(builder, element, lanes, mask), fallback())];
-  if (!isContiguous(lanes)) return some()[0];
-  return builder.ifElse(builder.value(vector.AllTrue, [mask]), whole, some)[0];
+  const fallback = (): Value => other ?? builder.constant(0, vectorType(LANES, element));
+  if (mask?.type.kind === "vector") return builder.select(mask, loadAtLeast(builder, element, lanes, mask), fallback());
+  return ifOn(
+    builder,
+    mask,
+    () => [loadAtLeast(builder, element, lanes)],
+    () => [fallback()],
+  );
 }
 
-function loadUnmasked(builder: Builder, element: ScalarType, lanes: Lanes): Value {
-  const type = vectorType(LANES, element);
-  const { address, offset } = lanes;
-  const bytes = byteSize(element);
-  const shuffled = (first: Value, second: Value, order: number[]): Value =>
-    builder.value(vector.Shuffle, [first, second], { lanes: order });
-  switch (lanes.scattered ? undefined : numberOf(lanes.step)) {
-    case 1:
-      return load(builder, type, address, offset);
-    case -1: {
-      const backwards = load(builder, type, builder.add(address, offset - (LANES - 1) * bytes));
-      return shuffled(backwards, backwards, [3, 2, 1, 0]);
-    }
-    case 2:
-      // The second load overlaps the first, so that neither reaches past the last lane.
-      return shuffled(
-        load(builder, type, address, offset),
-        load(builder, type, address, offset + 3 * bytes),
-        [0, 2, 5, 7],
-      );
-    default:
-      return gather(builder, element, lanes);
+/** The highest address from which `bytes` can be read. */
+export function lastStart(builder: Builder, bytes: number): Value {
+  return builder.sub(builder.value(cpu.MemoryBytes, []), bytes);
+}
+
+/** Lanes this many elements apart are read by whole vectors and a shuffle. */
+const SHUFFLED_STEPS: readonly (number | undefined)[] = [1, -1, 2];
+
+/**
+ * Reads the lanes that are on, and anything into the others. Only an address beyond the memory traps, so neighbouring
+ * elements are read together whether they are wanted or not.
+ */
+function loadAtLeast(builder: Builder, element: ScalarType, lanes: Lanes, mask?: Value): Value {
+  const [type, bytes] = [vectorType(LANES, element), byteSize(element)];
+  const gather = (): Value[] => {
+    const addresses = addressesOf(builder, element, lanes, mask);
+    return [reading(builder, type, (stored) => builder.value(cpu.Gather, addresses, { bytes }, stored))];
+  };
+  const fits = (first: Value, elements: number): Value =>
+    mask ? builder.compare("ule", first, lastStart(builder, elements * bytes)) : builder.bool(true);
+  if (lanes.scattered) {
+    // Indices often turn out to be consecutive, as `minimum(i, n - 1)` mostly is, and testing for that is cheap.
+    // The test leaves out the address, so that loads through the same indices share it.
+    const spread = builder.add(lanes.scattered, ramp(builder, builder.int(0), builder.mul(lanes.step, bytes)));
+    const start = builder.add(lanes.address, lanes.offset);
+    const first = builder.add(start, builder.value(vector.Extract, [spread], { lane: 0 }));
+    const isWhole = builder.and(areAdjacent(builder, spread, bytes), fits(first, LANES));
+    return builder.ifElse(isWhole, () => [load(builder, type, first)], gather)[0];
   }
+  const step = numberOf(lanes.step) as number;
+  if (!SHUFFLED_STEPS.includes(step)) return gather()[0];
+  const [address, offset] =
+    step < 0 ? [builder.add(lanes.address, lanes.offset - (LANES - 1) * bytes), 0] : [lanes.address, lanes.offset];
+  const whole = (): Value[] => {
+    const low = load(builder, type, address, offset);
+    if (step === 1) return [low];
+    if (step === -1) return [builder.value(vector.Shuffle, [low, low], { lanes: [3, 2, 1, 0] })];
+    // The second load overlaps the first, so that neither reaches past the last lane.
+    const high = load(builder, type, address, offset + (LANES - 1) * bytes);
+    return [builder.value(vector.Shuffle, [low, high], { lanes: [0, 2, 5, 7] })];
+  };
+  return builder.ifElse(fits(address, offset / bytes + (LANES - 1) * Math.abs(step) + 1), whole, gather)[0];
+}
+
+function areAdjacent(builder: Builder, addresses: Value, bytes: number): Value {
+  const first = builder.value(vector.Shuffle, [addresses, addresses], { lanes: [0, 0, 0, 0] });
+  const distances = builder.constant(
+    EACH_LANE.map((lane) => lane * bytes),
+    addresses.type,
+  );
+  return builder.value(vector.AllTrue, [builder.compare("eq", builder.sub(addresses, first), distances)]);
 }
 
 export function storeLanes(builder: Builder, value: Value, lanes: Lanes, mask?: Value): void {
@@ -146,28 +175,6 @@ export function storeLanes(builder: Builder, value: Value, lanes: Lanes, mask?: 
   if (mask?.type.kind !== "vector") ifOn(builder, mask, whole);
   else if (isContiguous(lanes)) builder.ifElse(builder.value(vector.AllTrue, [mask]), whole, () => scatter(mask));
   else scatter(mask);
-}
-
-/** Indices often turn out to be consecutive, as `minimum(i, n - 1)` mostly is, and testing for that is cheap. */
-function gather(builder: Builder, element: ScalarType, lanes: Lanes, mask?: Value): Value {
-  const type = vectorType(LANES, element);
-  const oneByOne = (addresses: readonly Value[]): Value[] => [
-    reading(builder, type, (stored, bytes) => builder.value(cpu.Gather, addresses, { bytes }, stored)),
-  ];
-  if (!lanes.scattered || mask) return oneByOne(addressesOf(builder, element, lanes, mask))[0];
-  const addresses = addressVector(builder, element, lanes);
-  const first = builder.value(vector.Extract, [addresses], { lane: 0 });
-  const spread = builder.value(vector.Shuffle, [addresses, addresses], { lanes: [0, 0, 0, 0] });
-  const adjacent = builder.constant(
-    EACH_LANE.map((lane) => lane * byteSize(element)),
-    addresses.type,
-  );
-  const isAdjacent = builder.value(vector.AllTrue, [builder.compare("eq", builder.sub(addresses, spread), adjacent)]);
-  return builder.ifElse(
-    isAdjacent,
-    () => [load(builder, type, first)],
-    () => oneByOne(lanesOf(builder, addresses)),
-  )[0];
 }
 
 /** A lane that `mask` turns off gets the address of the spare slot, since its own may be wild. */

@@ -1,6 +1,18 @@
 /** What is worked out once for a nest, before any code is built. */
 
-import { arith, type cpu, type Op, type OpOf, type Shape, shapeOf, tt, type Value, view } from "../../../ir/index.js";
+import {
+  arith,
+  type cpu,
+  numberOf,
+  type Op,
+  type OpDef,
+  type OpOf,
+  type Shape,
+  shapeOf,
+  tt,
+  type Value,
+  view,
+} from "../../../ir/index.js";
 import { backwardSlice } from "../../analysis/index.js";
 import { isAtomic } from "../layout/accesses.js";
 import { instructionsOf } from "../layout/cost.js";
@@ -19,26 +31,34 @@ export interface NestPlan {
   /** Outermost first, without the vector axis. */
   readonly outerAxes: readonly number[];
   readonly vectorAxis: number | undefined;
+  readonly transposing: boolean;
   /** The size of the vector axis, or 1. */
   readonly length: number;
   /** Vectors for each trip of the innermost loop. */
   readonly unroll: number;
+  /** With this, each trip takes one vector from each of four rows that follow along it: see bands.ts. */
+  readonly bandAxis?: number;
   readonly leaves: ReadonlyMap<Value, Leaf>;
   /** For each mask, windows that are all on wherever it is. */
   readonly windowsOf: ReadonlyMap<Value, readonly Value[]>;
   /** The windows of the main mask. The innermost loop is split where they begin and end. */
   readonly bounds: readonly Value[];
-  /** The values that addresses and masks are computed from. */
+  /** Windows that are known to be on in every lane. */
+  readonly fullWindows: readonly Value[];
+  /** The values that addresses, masks and costly quotients are computed from, which are best kept straight. */
   readonly addressing: ReadonlySet<Value>;
 }
 
+export const MAX_UNROLL = 4;
+
 /** Several vectors at once hide the latency of long chains, until they no longer fit in registers. */
 const UNROLLING = [
-  { upToInstructions: 40, unroll: 4 },
+  { upToInstructions: 40, unroll: MAX_UNROLL },
   { upToInstructions: 80, unroll: 2 },
 ] as const;
 
-export function planNest({ attrs: { shape, order, vectorized }, regions: [body] }: OpOf<typeof cpu.Nest>): NestPlan {
+export function planNest({ attrs, regions: [body] }: OpOf<typeof cpu.Nest>): NestPlan {
+  const { shape, order, vectorized, transposing = false } = attrs;
   const ops = body.ops.slice(0, -1).filter((op) => shape.length === 1 || !isLeaf(op));
   const vectorAxis = vectorized ? order.at(-1) : undefined;
   const length = vectorAxis === undefined ? 1 : shape[vectorAxis];
@@ -53,11 +73,13 @@ export function planNest({ attrs: { shape, order, vectorized }, regions: [body] 
     ops,
     outerAxes: order.filter((axis) => axis !== vectorAxis),
     vectorAxis,
+    transposing,
     length,
     unroll: Math.min(wanted ?? 1, Math.ceil(length / LANES)),
     leaves,
     windowsOf,
     bounds: vectorized ? mainWindows(ops, windowsOf) : [],
+    fullWindows: [],
     addressing: backwardSlice(ops.flatMap(addressingOperands), ({ op }) =>
       op?.has("pure") && op.block === body ? op.operands : [],
     ),
@@ -95,8 +117,11 @@ function mainWindows(ops: readonly Op[], windowsOf: ReadonlyMap<Value, readonly 
   return tightest(masked.filter((op) => op.has("writes"))) ?? tightest(masked) ?? [];
 }
 
+const DIVISIONS: readonly OpDef[] = [arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI];
+
 function addressingOperands(op: Op): readonly Value[] {
   if (op.is(view.Make)) return view.partsOf(op.result).indices;
+  if (DIVISIONS.includes(op.def)) return numberOf(op.operands[1]) === undefined ? [op.result] : [];
   const mask = view.isAccess(op) ? view.maskOf(op) : undefined;
   return mask ? [mask] : [];
 }

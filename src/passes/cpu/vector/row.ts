@@ -16,7 +16,7 @@ import {
   view,
 } from "../../../ir/index.js";
 import { type Form, type Stretch, straightForm, uniform } from "./lines.js";
-import { addressIn, loadScalar } from "./memory.js";
+import { addressIn, lastStart, loadScalar } from "./memory.js";
 import type { Leaf, NestPlan } from "./plan.js";
 import { slopeOf, slopeOfGrouping, slopeOfResult } from "./slopes.js";
 
@@ -138,7 +138,7 @@ export class Row {
     if (chosen) return this.formOf(chosen);
     const stretch = this.#stretchFor(op.result);
     const areStraight = operands.every((form) => form.kind !== "varying");
-    const straight = areStraight && operands.length <= 2 ? straightForm(builder, op, operands, stretch) : undefined;
+    const straight = areStraight ? straightForm(builder, op, operands, stretch) : undefined;
     if (straight || plan.vectorAxis === undefined) return straight;
     // Once the row goes by stretches, it costs nothing more to use them for values too.
     const groups = stretch ?? (zone.kind === "interior" && zone.stretch?.isLimited ? zone.stretch : undefined);
@@ -165,7 +165,8 @@ export class Row {
       const start = builder.int(op.attrs.start);
       return across ? uniform(builder.add(across, start)) : { kind: "line", start, step: builder.int(1) };
     }
-    if (this.zone.kind === "interior" && plan.bounds.includes(value)) return uniform(builder.bool(true));
+    const isOn = plan.fullWindows.includes(value) || (this.zone.kind === "interior" && plan.bounds.includes(value));
+    if (isOn) return uniform(builder.bool(true));
     if (across) return uniform(isInWindow(builder, across, op));
     const stretch = this.#stretchFor(value);
     // An end that lies behind gives a huge room.
@@ -210,11 +211,8 @@ export class Row {
   #keepInMemory(place: Value): void {
     const { builder } = this;
     const track = this.trackOf(place);
-    const lastStart = builder.sub(
-      builder.value(cpu.MemoryBytes, []),
-      this.plan.length * byteSize(elementOf(place.type)),
-    );
-    this.#tracks.set(place, { ...track, start: builder.binary(arith.MinUI, track.start, lastStart) });
+    const last = lastStart(builder, this.plan.length * byteSize(elementOf(place.type)));
+    this.#tracks.set(place, { ...track, start: builder.binary(arith.MinUI, track.start, last) });
   }
 
   #withoutDead(ops: readonly Op[]): Op[] {

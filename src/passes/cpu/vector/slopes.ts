@@ -60,3 +60,9 @@ export function slopeOfGrouping(
   stretch.limit(builder, builder.select(isPlain, builder.sub(highest(builder, first, true), first), 0), 1);
   return grouping?.slope;
 }
+
+/** A line that is split into groups is not negative, and unsigned division is cheaper. */
+export function defForFirstLane({ def }: Op, index: Form): OpDef {
+  if (index.kind !== "line") return def;
+  return def === arith.DivSI ? arith.DivUI : def === arith.RemSI ? arith.RemUI : def;
+}

@@ -1,31 +1,22 @@
 /** Nests with a load that is contiguous across rows: squares of it are read by vectors and turned over. */
 
-import {
-  arith,
-  type Builder,
-  elementOf,
-  numberOf,
-  type Op,
-  type Value,
-  vector,
-  vectorType,
-  view,
-} from "../../../ir/index.js";
+import { arith, type Builder, elementOf, numberOf, type Op, type Value, vectorType, view } from "../../../ir/index.js";
 import { contiguousAxis } from "../layout/axes.js";
 import { LANES } from "../machine.js";
 import { boundsOfRow, roundDown } from "./bounds.js";
 import { addressesOf, load } from "./memory.js";
 import type { Position, Row } from "./row.js";
+import { transposed } from "./shuffles.js";
 import { Step } from "./step.js";
 import { count, NO_TOTALS, type Trips } from "./trips.js";
 
 /** Two squares side by side use half of each cache line that they read, where one would fetch it four times. */
-const BAND_ROWS = 2 * LANES;
+const STRIP_ROWS = 2 * LANES;
 
-/** Takes a band of rows along `axis` at once, for as long as all of them are in the interior. */
+/** Takes a strip of rows along `axis` at once, for as long as all of them are in the interior. */
 export function buildSquares(trips: Trips, outer: Position, axis: number): void {
   const { builder, plan } = trips;
-  const height = Math.min(BAND_ROWS, plan.shape[axis]);
+  const height = Math.min(STRIP_ROWS, plan.shape[axis]);
   count(builder, plan.shape[axis], height, (first) => {
     const positionOf = (row: Value | number): Position => outer.with(axis, builder.add(first, row));
     const positions = Array.from({ length: height }, (_, row) => positionOf(row));
@@ -34,7 +25,7 @@ export function buildSquares(trips: Trips, outer: Position, axis: number): void 
       .map(({ low, high }) => builder.select(builder.compare("eq", low, 0), high, 0))
       .reduce((least, next) => builder.binary(arith.MinSI, least, next));
     const edge = roundDown(builder, high, LANES);
-    builder.ifElse(builder.compare("sgt", edge, 0), () => void buildBand(trips, positions, axis, edge));
+    builder.ifElse(builder.compare("sgt", edge, 0), () => void buildStrip(trips, positions, axis, edge));
     const buildRest = (row: Value): void => {
       const position = positionOf(row);
       const { exterior } = boundsOfRow(builder, plan, position);
@@ -45,7 +36,7 @@ export function buildSquares(trips: Trips, outer: Position, axis: number): void 
   });
 }
 
-function buildBand(trips: Trips, positions: readonly Position[], axis: number, end: Value): void {
+function buildStrip(trips: Trips, positions: readonly Position[], axis: number, end: Value): void {
   const rows = positions.map((position) => trips.rowAt(position, { kind: "interior" }));
   trips.builder.forLoop([0, end, LANES], [], (counter) => {
     for (let first = 0; first < rows.length; first += LANES)
@@ -79,14 +70,4 @@ function loadSquare(builder: Builder, { operands: [place], result }: Op, steps: 
   const addresses = addressesOf(builder, element, steps[0].lanesOf(place));
   const columns = addresses.map((address) => load(builder, vectorType(LANES, element), address));
   for (const [index, row] of transposed(builder, columns).entries()) steps[index].set(result, row);
-}
-
-// biome-ignore format: each list is one shuffle
-const SHUFFLES = { interleave: [[0, 4, 1, 5], [2, 6, 3, 7]], joinPairs: [[0, 1, 4, 5], [2, 3, 6, 7]] } as const;
-
-function transposed(builder: Builder, [a, b, c, d]: readonly Value[]): Value[] {
-  const mix = (first: Value, second: Value, kind: keyof typeof SHUFFLES): Value[] =>
-    SHUFFLES[kind].map((lanes) => builder.value(vector.Shuffle, [first, second], { lanes }));
-  const [top, bottom] = [mix(a, b, "interleave"), mix(c, d, "interleave")];
-  return top.flatMap((pairs, half) => mix(pairs, bottom[half], "joinPairs"));
 }

@@ -18,6 +18,7 @@ import { atomicLanes, atomicScalar, type Sharing } from "./atomics.js";
 import { valueAt } from "./lines.js";
 import { type Lanes, loadLanes, loadScalar, ramp, storeLanes, storeScalar } from "./memory.js";
 import { isInWindow, type Row } from "./row.js";
+import { defForFirstLane } from "./slopes.js";
 
 const MAX_OFFSET = 2 ** 30;
 
@@ -121,7 +122,10 @@ export class Step {
   #computeFirstLane(op: Op): Value {
     const element = elementOf(op.result.type);
     const firstLanes = (tiles: readonly Value[]): Value[] => tiles.map((tile) => this.#stored(tile));
-    if (!op.is(view.Load)) return this.builder.value(op.def, firstLanes(op.operands), op.attrs, element);
+    if (!op.is(view.Load)) {
+      const def = defForFirstLane(op, this.row.formOf(op.operands[0]));
+      return this.builder.value(def, firstLanes(op.operands), op.attrs, element);
+    }
     const [mask, other] = firstLanes(op.operands.slice(1));
     return loadScalar(this.builder, element, this.lanesOf(op.operands[0]).address, mask, other);
   }

@@ -4,6 +4,7 @@ import { arith, type Builder, cpu, named, type Op, type Value } from "../../../i
 import { isFold } from "../layout/accesses.js";
 import { LANES } from "../machine.js";
 import type { Sharing } from "./atomics.js";
+import { rowsOfBand, runningFoldOfBand } from "./bands.js";
 import { type Fold, foldAcross, type RunningFold, runningFold } from "./folds.js";
 import type { NestPlan } from "./plan.js";
 import type { Total } from "./reducers.js";
@@ -33,7 +34,10 @@ export class Trips {
     private readonly sharing: Sharing,
   ) {
     const running = plan.ops.filter((op) => isFold(op) && op.attrs.axis === plan.vectorAxis);
-    this.folds = new Map(running.map((fold) => [fold, runningFold(fold as Fold)]));
+    const { bandAxis } = plan;
+    const build = (fold: Fold): RunningFold =>
+      bandAxis === undefined ? runningFold(fold) : runningFoldOfBand(fold, bandAxis);
+    this.folds = new Map(running.map((fold) => [fold, build(fold as Fold)]));
   }
 
   rowAt(position: Position, zone: Zone): Row {
@@ -41,10 +45,13 @@ export class Trips {
   }
 
   /** Covers a span that lies in one zone. If it is empty, not even the row's own work is done. */
-  zone(position: Position, zone: Zone, [start, end]: Span, initial: Totals): Totals {
+  zone(position: Position, zone: Zone, [start, end]: Span, initial: Totals, unroll = 1): Totals {
     const { builder } = this;
     const run = (): Value[] => {
-      const row = this.rowAt(position, zone);
+      const { bandAxis } = this.plan;
+      const positions = bandAxis === undefined ? [position] : rowsOfBand(builder, position, bandAxis);
+      const rows = positions.map((each) => this.rowAt(each, zone));
+      const [row] = rows;
       const totals = new Map(initial);
       const count = builder.binary(arith.ShRUI, builder.sub(end, start), Math.log2(LANES));
       const ops = row.remaining.filter((op) => {
@@ -52,28 +59,29 @@ export class Trips {
         if (skipped) totals.set(op, skipped);
         return !skipped;
       });
-      const unroll = zone.kind === "interior" ? this.plan.unroll : 1;
-      return flatten(ops.length > 0 ? this.loop(row, [start, end], totals, { unroll, ops }) : totals);
+      return flatten(ops.length > 0 ? this.loop(rows, [start, end], totals, { unroll, ops }) : totals);
     };
     const results = builder.ifElse(builder.compare("slt", start, end), run, () => flatten(initial));
     return regroup(initial, results);
   }
 
-  loop(row: Row, [start, end]: Span, totals: Totals, options: LoopOptions = {}): Totals {
-    const { unroll = 1, ops = row.remaining, masksOn } = options;
+  loop(rows: readonly Row[], [start, end]: Span, totals: Totals, options: LoopOptions = {}): Totals {
+    const { unroll = 1, ops = rows[0].remaining, masksOn } = options;
     const { builder } = this;
     const results = builder.forLoop([start, end, LANES * unroll], flatten(totals), (counter, carried) => {
       named("lane", counter);
-      const steps = Array.from({ length: unroll }, (_, copy) => new Step(builder, row, counter, copy * LANES, masksOn));
+      const steps = rows.flatMap((row) =>
+        Array.from({ length: unroll }, (_, copy) => new Step(builder, row, counter, copy * LANES, masksOn)),
+      );
       return flatten(this.trip(ops, steps, regroup(totals, carried)));
     });
     return regroup(totals, results);
   }
 
-  /** One vector at the edge, or one element if the nest has no vector axis. */
-  single(position: Position, at: Value, totals: Totals): Totals {
+  /** The one element of a row, in a nest that has no vector axis. */
+  single(position: Position): void {
     const row = this.rowAt(position, { kind: "edge" });
-    return this.trip(row.remaining, [new Step(this.builder, row, at, 0)], totals);
+    this.trip(row.remaining, [new Step(this.builder, row, this.builder.int(0), 0)], NO_TOTALS);
   }
 
   /** Each op runs for all steps before the next op does, which lets the engine overlap their chains. */
@@ -85,10 +93,15 @@ export class Trips {
       const running = this.folds.get(op);
       if (running) totals.set(op, running.advance(builder, totals.get(op) as Total, steps));
       else if (op.is(cpu.Prefetch)) builder.op(cpu.Touch, [steps[0].lanesOf(op.operands[0]).address]);
-      else if (isFold(op)) for (const step of steps) foldAcross(builder, op as Fold, step);
+      else if (isFold(op)) for (const chain of this.#chains(op as Fold, steps)) foldAcross(builder, op as Fold, chain);
       else for (const step of steps) step.run(op, this.sharing);
     }
     return totals;
+  }
+
+  /** The steps, grouped by the total that they go into. */
+  #chains({ attrs: { axis } }: Fold, steps: readonly Step[]): (readonly Step[])[] {
+    return axis === this.plan.bandAxis ? [steps] : steps.map((step) => [step]);
   }
 }
 
