@@ -1,5 +1,6 @@
 /** A graph of how a kernel's values come about, with no more detail than the types of its parameters need. */
-import { BoundFunction, Native } from "../python/calls.js";
+import type { DType } from "../../abi/types.js";
+import { method, Native } from "../python/calls.js";
 import { evaluate } from "../python/expressions.js";
 import type { Frame } from "../python/frame.js";
 import { isNumber, type Operator, PyObject, type PyValue, Sequence } from "../python/values.js";
@@ -29,6 +30,10 @@ export class FlowGraph {
   };
   /** A variable before a loop and after a trip, which must have one type. */
   readonly carried: [Flow, Flow][] = [];
+  /** Values that must have one type: the arms of a run-time branch, and the factors of a dot. */
+  readonly alike: [Flow, Flow][] = [];
+  /** The type that a value has if it is an integer at all, where its use rules out `i32`. */
+  readonly widths = new Map<Flow, DType>();
 
   add(kind: FlowKind, operands: readonly PyValue[], gives?: Category): Flow {
     const flow = new Flow(
@@ -43,6 +48,15 @@ export class FlowGraph {
 
   need(need: Category, ...values: (PyValue | undefined)[]): void {
     for (const value of values) for (const flow of this.flowsIn(value ?? null)) this.needed[need].add(flow);
+  }
+
+  needInteger(type: DType, value: PyValue): void {
+    this.need("integer", value);
+    if (value instanceof Flow) this.widths.set(value, type);
+  }
+
+  match(a: PyValue, b: PyValue): void {
+    if (a instanceof Flow && b instanceof Flow) this.alike.push([a, b]);
   }
 
   load(address: PyValue): Flow {
@@ -70,20 +84,26 @@ export class FlowGraph {
 }
 
 const KIND_OF_OPERATOR: Readonly<Partial<Record<Operator, FlowKind>>> = {
-  ...{ "+": "sum", "-": "sum", "&": "bitwise", "|": "bitwise", "^": "bitwise", and: "bitwise", or: "bitwise" },
-  ...{
-    "<": "comparison",
-    "<=": "comparison",
-    ">": "comparison",
-    ">=": "comparison",
-    "==": "comparison",
-    "!=": "comparison",
-  },
+  "+": "sum",
+  "-": "sum",
+  "&": "bitwise",
+  "|": "bitwise",
+  "^": "bitwise",
+  and: "bitwise",
+  or: "bitwise",
+  "<": "comparison",
+  "<=": "comparison",
+  ">": "comparison",
+  ">=": "comparison",
+  "==": "comparison",
+  "!=": "comparison",
 };
 
 /** Stands in for a tile while the kernel is evaluated. It also stands for its own type and shape. */
 export class Flow extends PyObject {
   readonly description = "a run-time value";
+  /** It comes from an argument or from memory, unlike the answer to a question about a type or a shape. */
+  readonly isData: boolean;
 
   constructor(
     private readonly graph: FlowGraph,
@@ -92,6 +112,7 @@ export class Flow extends PyObject {
     readonly gives?: Category,
   ) {
     super();
+    this.isData = kind === "parameter" || operands.some(({ isData }) => isData);
   }
 
   override get isRuntime(): boolean {
@@ -120,7 +141,7 @@ export class Flow extends PyObject {
     if (name === "element_ty") return this.graph.load(this);
     if (["dtype", "type", "scalar", "T", "value"].includes(name)) return this;
     if (["shape", "numel", "primitive_bitwidth"].includes(name)) return this.graph.add("conversion", [], "integer");
-    return new BoundFunction(new Native(`tl.${name}`, "", () => null), { positional: [this], keywords: new Map() });
+    return method(new Native(`tl.${name}`, "", () => null), this);
   }
 
   override subscript(): Flow {
@@ -132,6 +153,8 @@ export class Flow extends PyObject {
   }
 
   override choose(node: ExpressionOf<"conditional">, frame: Frame): PyValue {
-    return this.graph.join(evaluate(node.ifTrue, frame), evaluate(node.ifFalse, frame));
+    const [ifTrue, ifFalse] = [evaluate(node.ifTrue, frame), evaluate(node.ifFalse, frame)];
+    if (this.isData) this.graph.match(ifTrue, ifFalse);
+    return this.graph.join(ifTrue, ifFalse);
   }
 }

@@ -1,7 +1,8 @@
 /** What the functions of `tl` need of their arguments, and what they give. */
+import type { DType } from "../../abi/types.js";
 import { externOverloads } from "../../ir/libdevice.js";
-import { DataType } from "../lower/data-types.js";
-import { type CallArguments, entry, type PyValue, Sequence } from "../python/values.js";
+import { DataType, float32 } from "../lower/data-types.js";
+import { type CallArguments, entry, type PyValue, Sequence, tuple } from "../python/values.js";
 import { Flow, type FlowGraph } from "./flow.js";
 
 /** The argument at a position, or with a name. */
@@ -14,7 +15,7 @@ function ofType(graph: FlowGraph, type: PyValue, source: PyValue): Flow {
   if (!(type instanceof DataType)) return graph.add("conversion", [source]);
   if (type.kind !== "pointer") return graph.add("conversion", [source], type.kind === "int" ? "integer" : type.kind);
   // A pointer is cast from a pointer, or made from an integer that was loaded.
-  if (source instanceof Flow && source.kind === "load") graph.need("integer", source);
+  if (source instanceof Flow && source.kind === "load") graph.needInteger("i64", source);
   else graph.need("pointer", source);
   return graph.add("conversion", [], "pointer");
 }
@@ -49,26 +50,56 @@ const blockAccess: Rule = (graph, argument) => {
   return argument(0, "base");
 };
 
+/** The integers that hold the bits of a float. */
+const BITS_OF_WIDTH: Readonly<Record<number, DType>> = { 8: "u8", 16: "i16", 32: "i32", 64: "i64" };
+
+const conversion: Rule = (graph, argument) => {
+  const [source, type] = [argument(0, "input"), argument(1, "dtype")];
+  if (argument(3, "bitcast") !== true || !(type instanceof DataType) || type.kind === "pointer")
+    return ofType(graph, type, source);
+  if (type.kind === "float" || type.bits === 8) graph.needInteger(BITS_OF_WIDTH[type.bits], source);
+  return ofType(graph, type, null);
+};
+
+const dot: Rule = (graph, argument) => {
+  const [a, b, wanted] = [argument(0, "input"), argument(1, "other"), argument(6, "out_dtype")];
+  graph.match(a, b);
+  for (const factor of graph.flowsIn(tuple([a, b]))) graph.widths.set(factor, "i8");
+  const product = graph.add("arithmetic", [a, b, argument(2, "acc")]);
+  if (wanted instanceof DataType && wanted.isInteger) graph.need("integer", product);
+  return product;
+};
+
+const scaledDot: Rule = (graph, argument) => {
+  for (const [position, side] of [
+    [0, "lhs"],
+    [3, "rhs"],
+  ] as const) {
+    graph.needInteger("u8", argument(position + 1, `${side}_scale`));
+    const format = argument(position + 2, `${side}_format`);
+    graph.needInteger(format === "bf16" || format === "fp16" ? "i16" : "u8", argument(position, side));
+  }
+  return graph.add("conversion", [], "float");
+};
+
 const RULES_BY_NAMES: Readonly<Record<string, Rule>> = {
   "program_id num_programs arange range static_range cdiv swizzle2d umulhi histogram randint randint4x philox":
     integers,
   "exp exp2 log log2 sin cos erf sqrt sqrt_rn rsqrt floor ceil div_rn fdiv fma clamp sigmoid softmax": floats,
   "rand rand4x randn randn4x": (graph, ...rest) => graph.add("conversion", [integers(graph, ...rest)], "float"),
-  "argmax argmin": (graph, argument) => graph.add("conversion", [argument(0, "input")], "integer"),
-  "minimum maximum min max add sub mul dot": (graph, _, all) => graph.add("arithmetic", all),
+  "argmax argmin": (graph) => graph.add("conversion", [], "integer"),
+  "minimum maximum min max add sub mul": (graph, _, all) => graph.add("arithmetic", all),
   "make_block_ptr make_tensor_descriptor advance": blockAccess,
   "load load_tensor_descriptor": access("other"),
   store: access("value"),
   "atomic_add atomic_max atomic_min atomic_xchg": access("val"),
   "atomic_and atomic_or atomic_xor atomic_cas": (graph, argument) =>
     integers(graph, argument, [graph.load(argument(0, "pointer")), argument(1, "val")]),
-  "cast to": (graph, argument) => {
-    const [source, type] = [argument(0, "input"), argument(1, "dtype")];
-    if (argument(3, "bitcast") !== true || !(type instanceof DataType) || type.kind === "pointer")
-      return ofType(graph, type, source);
-    if (type.kind === "float") graph.need("integer", source);
-    return ofType(graph, type, null);
-  },
+  "cast to": conversion,
+  dot,
+  dot_scaled: scaledDot,
+  // What it points to makes no difference here.
+  pointer_type: () => float32.pointer,
   zeros: (graph, argument) => ofType(graph, argument(1, "dtype"), null),
   full: (graph, argument) => {
     const result = ofType(graph, argument(2, "dtype"), null);

@@ -1,5 +1,5 @@
 /** Decides the types of parameters from a flow graph. Facts spread forward and needs backward, each in one sweep. */
-import { dtypeOf, isArrayType, type ParameterType } from "../../abi/types.js";
+import { type DType, dtypeOf, isArrayType, type ParameterType } from "../../abi/types.js";
 import type { Flow, FlowGraph } from "./flow.js";
 
 /** `loaded` is a float only by default, since its array has no type yet. `literal` is an integer constant. */
@@ -18,6 +18,7 @@ export class Solver {
   private readonly bools: ReadonlySet<Flow>;
   private integers: ReadonlySet<Flow>;
   private floats: ReadonlySet<Flow> = new Set();
+  private readonly widths: ReadonlyMap<Flow, DType>;
 
   constructor(
     private readonly graph: FlowGraph,
@@ -27,6 +28,7 @@ export class Solver {
     this.bools = this.backward(this.graph.needed.bool, (flow) =>
       flow.kind === "bitwise" || flow.kind === "choice" ? flow.operands : this.arrayOf(flow),
     );
+    this.widths = this.findWidths();
     const offsets = [...this.pointers].flatMap((flow) =>
       flow.kind === "sum" ? flow.operands.filter((term) => !this.pointers.has(term)) : [],
     );
@@ -44,7 +46,8 @@ export class Solver {
 
   /** Undefined if nothing says what it is. */
   typeOf(parameter: Flow): ParameterType | undefined {
-    const element = this.integers.has(parameter) ? "i32" : this.bools.has(parameter) ? "i1" : undefined;
+    const integer = this.widths.get(parameter) ?? "i32";
+    const element = this.integers.has(parameter) ? integer : this.bools.has(parameter) ? "i1" : undefined;
     if (this.pointers.has(parameter)) return `*${element ?? "fp32"}`;
     return element ?? (this.floats.has(parameter) ? "fp32" : undefined);
   }
@@ -91,11 +94,25 @@ export class Solver {
     return this.forward((parameter) => isArray(parameter) || addresses.has(parameter));
   }
 
+  /** The arrays whose elements reach, with no cast on the way, a use that fixes their width. */
+  private findWidths(): Map<Flow, DType> {
+    const widths = new Map(this.graph.widths);
+    for (const [flow, type] of widths) {
+      for (const source of this.typeSources(flow)) if (!widths.has(source)) widths.set(source, type);
+    }
+    return new Map([...widths].filter(([flow]) => this.pointers.has(flow)));
+  }
+
   /** A need that reaches a load goes on to the pointer, where it is a need of the elements. */
   private arrayOf(flow: Flow): readonly Flow[] {
     return flow.kind === "load" || this.pointers.has(flow)
       ? flow.operands.filter((operand) => this.pointers.has(operand))
       : [];
+  }
+
+  /** The values that `flow` has its type from. */
+  private typeSources(flow: Flow): readonly Flow[] {
+    return flow.kind === "load" || this.pointers.has(flow) ? this.arrayOf(flow) : passesOn(flow) ? flow.operands : [];
   }
 
   /** A cast hides the type of a computed value, but one that is applied at once just widens an index. */
@@ -107,8 +124,8 @@ export class Solver {
   }
 
   /**
-   * What is compared with an integer, or carried by a loop that starts it as one. Floats are compared with integer
-   * literals all the time, so those count only against scalars.
+   * What is compared with an integer, or must have the type of one. Floats are compared with integer literals all the
+   * time, so those count only against scalars.
    */
   private matchedWithIntegers(): Flow[] {
     const classes = this.classify();
@@ -120,10 +137,16 @@ export class Solver {
     const compared = this.graph.values.flatMap(({ kind, operands: [a, b] }) =>
       kind === "comparison" ? [...(follows(a, b) ? [a] : []), ...(follows(b, a) ? [b] : [])] : [],
     );
-    const counters = this.graph.carried.filter(([before]) =>
-      ["literal", "integer"].includes(classes.get(before) ?? ""),
+    const isInteger = (flow: Flow): boolean =>
+      ["literal", "integer"].includes(classes.get(flow) ?? "") && flow.gives !== "bool" && flow.kind !== "comparison";
+    const pairs = this.graph.alike.flatMap(([a, b]) => [
+      [a, b],
+      [b, a],
+    ]);
+    const matched = [...this.graph.carried, ...pairs].filter(
+      ([model]) => isInteger(model) && !this.pointers.has(model),
     );
-    return [...compared, ...counters.filter(([before]) => before.gives !== "bool").map(([, after]) => after)];
+    return [...compared, ...matched.map(([, other]) => other)];
   }
 
   private mixedWithFloats(): Flow[] {
@@ -138,9 +161,7 @@ export class Solver {
   private classify(): Map<Flow, Class> {
     const classes = new Map<Flow, Class>();
     for (const flow of this.graph.values) {
-      const sources =
-        flow.kind === "load" || this.pointers.has(flow) ? this.arrayOf(flow) : passesOn(flow) ? flow.operands : [];
-      const rank = sources.reduce(
+      const rank = this.typeSources(flow).reduce(
         (highest, source) => Math.max(highest, RANKS.indexOf(classes.get(source) ?? "unknown")),
         -1,
       );

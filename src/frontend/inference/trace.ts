@@ -8,7 +8,7 @@ import { Native } from "../python/calls.js";
 import { assign, evaluate } from "../python/expressions.js";
 import { Frame, type Session, Variables } from "../python/frame.js";
 import { type CallArguments, isNumber, isTruthy, PyObject, type PyValue, Sequence, Unknown } from "../python/values.js";
-import type { Block, Expression, Statement } from "../syntax/ast.js";
+import type { Block, Expression, Statement, StatementOf } from "../syntax/ast.js";
 import { Flow, type FlowGraph } from "./flow.js";
 import { flowOfCall } from "./functions.js";
 
@@ -49,8 +49,7 @@ export class Tracer {
     }
     if (callee instanceof DataType)
       return flowOfCall(this.graph, "cast", { ...args, positional: [...args.positional, callee] });
-    if (!(callee instanceof Native) || /^tl\.(constexpr|pointer_type|dtype|get_int_dtype)$/.test(callee.name))
-      return undefined;
+    if (!(callee instanceof Native) || /^tl\.(constexpr|dtype|get_int_dtype)$/.test(callee.name)) return undefined;
     const onTiles =
       /^(min|max|abs|triton\.cdiv)$/.test(callee.name) && args.positional.some((arg) => arg instanceof Flow);
     return onTiles || /^(tl\.|libdevice\.|range$)/.test(callee.name)
@@ -97,7 +96,7 @@ export class Tracer {
       case "if": {
         const test = this.valueOf(statement.test, frame);
         if (test instanceof PyObject || this.arms === "every")
-          return this.traceEither([statement.body, statement.orElse], frame, returned);
+          return this.traceEither(statement, test, frame, returned);
         return this.traceBlock(isTruthy(test) ? statement.body : statement.orElse, frame, returned);
       }
       case "for":
@@ -122,17 +121,16 @@ export class Tracer {
     return false;
   }
 
-  private traceEither(blocks: readonly Block[], frame: Frame, returned: PyValue[]): boolean {
-    const paths = blocks.flatMap((block) => {
+  private traceEither({ body, orElse }: StatementOf<"if">, test: PyValue, frame: Frame, returned: PyValue[]): boolean {
+    const paths = [body, orElse].flatMap((block) => {
       const path = frame.nested();
       return this.traceBlock(block, path, returned) ? [] : [path.variables];
     });
     for (const name of new Set(paths.flatMap(({ own }) => [...own.keys()]))) {
       const values = paths.map((path) => path.local(name)).filter((value) => value !== undefined);
-      frame.variables.own.set(
-        name,
-        values.reduce((a, b) => this.graph.join(a, b)),
-      );
+      const [first, second = first] = values;
+      if (test instanceof Flow && test.isData) this.graph.match(first, second);
+      frame.variables.own.set(name, this.graph.join(first, second));
     }
     return paths.length === 0;
   }
