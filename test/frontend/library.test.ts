@@ -52,6 +52,29 @@ onEveryTarget((run) => {
     expect(await run.value(code, inputs)).toEqual([16 * (1.5 - 6) * 2 * 2 * 0.25]);
   });
 
+  test("dot takes transposed factors, and the type of its accumulator", async () => {
+    const inputs = { a: [1, 2, 3, 4], b: [5, 6, 7, 8] };
+    const square = "a, b = a.reshape(2, 2), b.reshape(2, 2)\n";
+    expect(await run.value(`${square}tl.dot(a, b, trans_a=True)`, inputs)).toEqual([26, 30, 38, 44]);
+    expect(await run.value(`${square}tl.dot(a, b, trans_b=True)`, inputs)).toEqual([17, 23, 39, 53]);
+    expect(await run.value(`${square}h = a.to(tl.float16)\ntl.dot(h, h, h)`, inputs)).toEqual([8, 12, 18, 26]);
+  });
+
+  test("cat, squeeze and unsqueeze work on any axis", async () => {
+    const inputs = { a: [1, 2, 3, 4], b: [5, 6, 7, 8] };
+    const cat = (axis) => run.value(`tl.cat(a.reshape(2, 2), b.reshape(2, 2), dim=${axis})`, inputs);
+    expect(await cat(0)).toEqual([1, 2, 3, 4, 5, 6, 7, 8]);
+    expect(await cat(-1)).toEqual([1, 2, 5, 6, 3, 4, 7, 8]);
+    expect(await run.value("tl.sum(a.unsqueeze(-1) * b.reshape(1, 1, 4).squeeze(1), 1)", inputs)).toEqual([
+      26, 52, 78, 104,
+    ]);
+  });
+
+  test("the type of a tile knows its shape", async () => {
+    const code = "tl.full(x.type.get_block_shapes(), x.type.numel + x.type.nbytes, x.type.with_element_ty(tl.int8))";
+    expect(await run.value(code, { x: [0, 0] })).toEqual([10, 10]);
+  });
+
   test("a libdevice function sees just its own operands", async () => {
     expect(await run.value("libdevice.hypot(x, y)", { x: [3, 5], y: [4, 12] })).toEqual(closeTo([5, 13]));
     expect(await run.value("libdevice.popc(n) + libdevice.mul24(n, n)", { n: ints(3, 7) })).toEqual([11, 52]);

@@ -6,7 +6,7 @@ import { cast } from "../lower/casts.js";
 import { bfloat16, dataTypeOf, float32, int1 } from "../lower/data-types.js";
 import { commonType } from "../lower/promotion.js";
 import { broadcastAll } from "../lower/shapes.js";
-import { builderOf, constantTile, literalType, Tile } from "../lower/tile.js";
+import { builderOf, constantTile, literalType, Tile, valuesOf } from "../lower/tile.js";
 import { Native, type NativeBody, type NativeTable } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
 import { describe, fail, Instance, isNumber, type Operator, type PyValue, toItems } from "../python/values.js";
@@ -40,7 +40,7 @@ const EXTREMA = {
 
 export function extremum(name: keyof typeof EXTREMA): NativeBody {
   const family = EXTREMA[name];
-  return (frame, x, y, mode) =>
+  return (frame, x, y, mode = null) =>
     applyFamily(
       `tl.${name}`,
       propagatesNan(mode) ? { ...family, float: family.propagating } : family,
@@ -116,13 +116,7 @@ export const ELEMENTWISE_FUNCTIONS: NativeTable = {
     if (first.dtype.kind !== "float")
       fail(`tl.clamp takes floats, but is given ${first.dtype.name}`, "use tl.minimum and tl.maximum");
     const propagateNan = propagatesNan(mode) ? "all" : "none";
-    return first.with(
-      first.builder.value(
-        tt.ClampF,
-        tiles.map(({ value }) => value),
-        { propagateNan },
-      ),
-    );
+    return first.with(first.builder.value(tt.ClampF, valuesOf(tiles), { propagateNan }));
   },
 };
 
@@ -154,7 +148,7 @@ export function libdeviceFunction(name: string): Native | undefined {
     const tiles = args.map((arg, i) =>
       isNumber(arg) ? constantTile(builder, arg, dataTypeOf(overload.operands[i])) : (arg as Tile),
     );
-    const operands = broadcastAll(tiles).map(({ value }) => value);
+    const operands = valuesOf(broadcastAll(tiles));
     const dtype = dataTypeOf(overload.result);
     const attrs = { symbol: overload.symbol, libname: "", libpath: "", pure: true };
     const result = tiles[0].with(

@@ -8,7 +8,7 @@ import { binary } from "../python/operators.js";
 import { Dict, entry, Instance, type PyValue, toInt, Unknown } from "../python/values.js";
 import { BUILTINS } from "./builtins.js";
 import { DecoratorFactory, Jit } from "./decorators.js";
-import { libdeviceFunction, MATH_FUNCTIONS } from "./elementwise.js";
+import { extremum, libdeviceFunction, MATH_FUNCTIONS } from "./elementwise.js";
 import { HOST_MODULES, TRITON_VERSION } from "./host.js";
 import { language } from "./language.js";
 import { Library, type LibraryContents } from "./library.js";
@@ -72,7 +72,10 @@ const MODULES: Readonly<Record<string, () => LibraryContents>> = {
   }),
   "triton.language": language,
   // Before Triton 3, tl.math was libdevice.
-  "triton.language.math": () => ({ members: natives("tl.", MATH_FUNCTIONS), fallback: libdeviceFunction }),
+  "triton.language.math": () => ({
+    members: natives("tl.", { ...MATH_FUNCTIONS, "min(x, y)": extremum("minimum"), "max(x, y)": extremum("maximum") }),
+    fallback: libdeviceFunction,
+  }),
   "triton.language.extra": () => ({
     members: natives("", { "gdc_wait()": () => null, "gdc_launch_dependents()": () => null }),
   }),

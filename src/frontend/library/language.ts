@@ -6,11 +6,12 @@ import { assertAtRuntime } from "../lower/body.js";
 import { cast } from "../lower/casts.js";
 import { BlockType, findDataType, int1, int32, integerType, NUMBER_TYPES, toDataType } from "../lower/data-types.js";
 import { toShape } from "../lower/shapes.js";
-import { builderOf } from "../lower/tile.js";
+import { builderOf, valuesOf } from "../lower/tile.js";
 import { Native, type NativeTable, natives } from "../python/calls.js";
 import * as py from "../python/values.js";
 import { fail, Instance, isTruthy, type PyValue, Range, Slice, toItems, toText } from "../python/values.js";
 import { BLOCK_FUNCTIONS } from "./block-pointers.js";
+import { DOT } from "./dot.js";
 import { ELEMENTWISE_FUNCTIONS, MATH_FUNCTIONS, PROPAGATE_NAN } from "./elementwise.js";
 import type { LibraryContents } from "./library.js";
 import { mapElementwise } from "./map-elementwise.js";
@@ -32,11 +33,7 @@ export const devicePrint: NativeTable[string] = (frame, label, args, hex) => {
   if (typeof label !== "string") fail("the first thing to print must be a string", 'write print("x", x)');
   const prefix = ` ${tiles.length > 0 ? label.replace(/:? ?$/, ": ") : label}`.replace(/^ {2}/, " ");
   const attrs = { prefix, hex: isTruthy(hex), isSigned: tiles.map(({ dtype }) => Number(dtype.signed)) };
-  builderOf(frame).op(
-    tt.Print,
-    tiles.map(({ value }) => value),
-    attrs,
-  );
+  builderOf(frame).op(tt.Print, valuesOf(tiles), attrs);
   return null;
 };
 
@@ -50,6 +47,7 @@ const CONTROL_FUNCTIONS: NativeTable = {
   "multiple_of(input, values)": firstArgument,
   "max_contiguous(input, values)": firstArgument,
   "max_constancy(input, values)": firstArgument,
+  "expect_zero(x, mask)": firstArgument,
   "assume(cond)": () => null,
   "debug_barrier()": (frame) => {
     builderOf(frame).op(gpu.Barrier, []);
@@ -114,6 +112,7 @@ export function language(): LibraryContents {
     ...MEMORY_FUNCTIONS,
     ...BLOCK_FUNCTIONS,
     ...REDUCTION_FUNCTIONS,
+    ...DOT,
     ...SCALED_DOT,
     ...CONTROL_FUNCTIONS,
     ...TYPE_FUNCTIONS,

@@ -1,5 +1,6 @@
 import { Block, tileType, tt } from "../../ir/index.js";
 import { broadcastAll } from "../lower/shapes.js";
+import { valuesOf } from "../lower/tile.js";
 import { apply } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
 import { fail, type PyValue, Sequence, toItems, tuple } from "../python/values.js";
@@ -21,13 +22,10 @@ export function mapElementwise(frame: Frame, scalarFunction: PyValue, args: PyVa
     const items = (result instanceof Sequence ? result.items : [result]).map((item) => tileOf(frame, item));
     if (items.length % pack !== 0 || items.some((item) => item.shape.length > 0))
       fail(`the function of tl.map_elementwise must return ${pack} scalar${pack === 1 ? "" : "s"} for each result`);
-    builder.op(
-      tt.MapElementwiseReturn,
-      items.map(({ value }) => value),
-    );
+    builder.op(tt.MapElementwiseReturn, valuesOf(items));
     return items.filter((_, index) => index % pack === 0);
   });
-  const operands = tiles.map(({ value }) => value);
+  const operands = valuesOf(tiles);
   const types = returned.map(({ dtype }) => tileType(shape, dtype.ir));
   const { results } = builder.op(tt.MapElementwise, operands, { pack }, types, [region]);
   const mapped = returned.map((lane, index) => lane.with(results[index]));

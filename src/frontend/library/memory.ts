@@ -1,10 +1,10 @@
 /** Loads, stores and atomics. */
-import { tt, type Value } from "../../ir/index.js";
+import { tt } from "../../ir/index.js";
 import { applyBinary, applyUnary, select } from "../lower/arithmetic.js";
 import { bitcast, cast } from "../lower/casts.js";
 import { type DataType, int1, int8, integerType } from "../lower/data-types.js";
 import { broadcastAll, broadcastTo } from "../lower/shapes.js";
-import { Tile, toTile } from "../lower/tile.js";
+import { Tile, toTile, valuesOf } from "../lower/tile.js";
 import type { NativeBody, NativeTable } from "../python/calls.js";
 import { describe, fail, isTruthy, type PyValue } from "../python/values.js";
 import { BlockPointer } from "./block-pointers.js";
@@ -31,8 +31,6 @@ export function toMask(like: Tile, value: PyValue): Tile | undefined {
 function addressable(pointer: Tile): Tile {
   return pointeeOf(pointer) === int1 ? cast(pointer, int8.pointer) : pointer;
 }
-
-const valuesOf = (tiles: readonly (Tile | undefined)[]): Value[] => tiles.flatMap((tile) => (tile ? [tile.value] : []));
 
 export function load(pointer: Tile, mask?: Tile, other?: Tile, isVolatile?: true): Tile {
   const address = addressable(pointer);

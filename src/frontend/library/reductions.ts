@@ -1,17 +1,15 @@
-/** Operations across lanes: reductions, scans, matrix products and histograms. */
+/** Operations across lanes: reductions, scans and histograms. */
 import { type Block, elementCount, type OpDef, sameShape, tensorType, tt, type Value } from "../../ir/index.js";
 import { cast } from "../lower/casts.js";
-import { type DataType, float16, float32, float64, int8, int32, toDataType } from "../lower/data-types.js";
-import { broadcastTo, checkedShape, expandDims, reshape, toAxis, toShape } from "../lower/shapes.js";
+import { int32 } from "../lower/data-types.js";
+import { broadcastTo, expandDims, reshape, toAxis, toShape } from "../lower/shapes.js";
 import { typeText } from "../lower/structure.js";
-import { constantTile, type Tile } from "../lower/tile.js";
+import { type Tile, valuesOf } from "../lower/tile.js";
 import { apply, type NativeTable } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
 import { fail, isTruthy, type PyValue, Sequence, tuple } from "../python/values.js";
 import { toMask } from "./memory.js";
-import { choice, tileOf } from "./tiles.js";
-
-const valuesOf = (tiles: readonly Tile[]): Value[] => tiles.map(({ value }) => value);
+import { tileOf } from "./tiles.js";
 
 /** Runs `operation` on one tile or on a tuple of them, and answers in kind. */
 function onOneOrMore(frame: Frame, input: PyValue, operation: (tiles: Tile[]) => Tile[]): PyValue {
@@ -51,39 +49,6 @@ function reduce(frame: Frame, tiles: readonly Tile[], axis: number, combine: PyV
   return tiles.map((tile, i) => tile.with(results[i]));
 }
 
-function productType(a: Tile, b: Tile, wanted: DataType): DataType {
-  const bothFp8 = [a, b].every(({ dtype }) => dtype.kind === "float" && dtype.bits === 8);
-  if (a.dtype !== b.dtype && !bothFp8) {
-    fail(
-      `tl.dot needs operands of one type, but is given ${a.dtype.name} and ${b.dtype.name}`,
-      "convert one with .to(...)",
-    );
-  }
-  if (a.dtype === int8) return int32;
-  if (a.dtype.kind !== "float") fail(`tl.dot takes floats or int8, but is given ${a.dtype.name}`);
-  if (a.dtype === float64) return float64;
-  if (wanted !== float16 && wanted !== float32)
-    fail(`tl.dot cannot give ${wanted.name}`, "take tl.float32 and convert the result");
-  return a.dtype === float16 || bothFp8 ? wanted : float32;
-}
-
-function dot(a: Tile, b: Tile, addend: Tile | undefined, wanted: DataType, inputPrecision: string | undefined): Tile {
-  const [left, right] = [a.shape, b.shape];
-  if (left.length < 2 || left.length !== right.length || !sameShape(left.toSpliced(-2, 1), right.slice(0, -1))) {
-    fail(`tl.dot cannot multiply ${a.repr()} by ${b.repr()}`, "the shapes must be [..., M, K] and [..., K, N]");
-  }
-  const shape = checkedShape([...left.slice(0, -1), ...right.slice(-1)]);
-  const zero = broadcastTo(constantTile(a.builder, 0n, productType(a, b, wanted)), shape);
-  if (addend && addend.repr() !== zero.repr())
-    fail(`the accumulator of this tl.dot must be ${zero.repr()}, but is ${addend.repr()}`);
-  const batched = (tile: Tile): Tile =>
-    shape.length > 3 ? reshape(tile, [elementCount(shape.slice(0, -2)), ...tile.shape.slice(-2)]) : tile;
-  const product = a.builder.value(tt.Dot, valuesOf([a, b, addend ?? zero].map(batched)), { inputPrecision });
-  return reshape(zero.with(product), shape);
-}
-
-const PRECISIONS = { ieee: undefined, tf32: "tf32", tf32x3: "tf32x3", bf16x3: "bf16x3", bf16x6: "bf16x6" };
-
 export const REDUCTION_FUNCTIONS: NativeTable = {
   "reduce(input, axis, combine_fn, keep_dims?)": (frame, input, axis, combine, keep) =>
     onOneOrMore(frame, input, (tiles) => {
@@ -109,26 +74,6 @@ export const REDUCTION_FUNCTIONS: NativeTable = {
       const { results } = tiles[0].builder.op(tt.Scan, valuesOf(tiles), attrs, undefined, [region]);
       return tiles.map((tile, i) => tile.with(results[i]));
     }),
-  "dot(input, other, acc?, input_precision?, allow_tf32?, max_num_imprecise_acc?, out_dtype?)": (
-    frame,
-    a,
-    b,
-    acc,
-    precision,
-    allowTf32,
-    _,
-    out,
-  ) => {
-    const named = choice(
-      typeof precision === "string" ? precision.toLowerCase() : precision,
-      "input_precision",
-      Object.keys(PRECISIONS),
-    );
-    const inputPrecision =
-      PRECISIONS[(named ?? (isTruthy(allowTf32 ?? true) ? "tf32" : "ieee")) as keyof typeof PRECISIONS];
-    const addend = acc === null ? undefined : tileOf(frame, acc);
-    return dot(tileOf(frame, a), tileOf(frame, b), addend, out === null ? float32 : toDataType(out), inputPrecision);
-  },
   "histogram(input, num_bins, mask?)": (frame, input, bins, mask) => {
     const tile = tileOf(frame, input);
     if (tile.shape.length !== 1 || !tile.dtype.isInteger)

@@ -3,7 +3,7 @@ import { tt } from "../../ir/index.js";
 import { bitcast } from "../lower/casts.js";
 import { dataTypeOf, float32 } from "../lower/data-types.js";
 import { broadcastTo, checkedShape } from "../lower/shapes.js";
-import { constantTile, type Tile } from "../lower/tile.js";
+import { constantTile, type Tile, valuesOf } from "../lower/tile.js";
 import type { NativeTable } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
 import { fail, isTruthy, type PyValue } from "../python/values.js";
@@ -33,7 +33,7 @@ function zerosFor(a: Factor, b: Factor): Tile {
 }
 
 function multiply(a: Factor, b: Factor, addend: Tile): Tile {
-  const operands = [a.matrix, b.matrix, addend, ...a.scales, ...b.scales].map(({ value }) => value);
+  const operands = valuesOf([a.matrix, b.matrix, addend, ...a.scales, ...b.scales]);
   const attrs = {
     lhs: a.format,
     rhs: b.format,

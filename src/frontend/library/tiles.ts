@@ -2,16 +2,17 @@
 import { isPowerOfTwo, tt } from "../../ir/index.js";
 import { bitcast, cast } from "../lower/casts.js";
 import { int32, toDataType } from "../lower/data-types.js";
-import * as shapes from "../lower/shapes.js";
 import {
   broadcastAll,
   broadcastTo,
   checkedShape,
   expandDims,
+  permute,
   reshape,
   toAxis,
   toInts,
   toShape,
+  transpose,
 } from "../lower/shapes.js";
 import { builderOf, constantTile, Tile, toTile } from "../lower/tile.js";
 import type { NativeTable } from "../python/calls.js";
@@ -71,6 +72,21 @@ function split(tile: Tile): Tile[] {
   return tile.builder.op(tt.Split, [tile.value]).results.map((half) => tile.with(half));
 }
 
+function concatenate(a: Tile, b: Tile, axisValue: PyValue): Tile {
+  requireAlike("tl.cat", a, b);
+  const rank = a.shape.length;
+  const axis = toAxis(axisValue, rank);
+  const shape = checkedShape(a.shape.with(axis, 2 * a.shape[axis]));
+  if (rank === 1) return a.with(a.builder.value(tt.Cat, [a.value, b.value]));
+  return reshape(permute(join(a, b), [...a.shape.keys()].toSpliced(axis, 0, rank)), shape);
+}
+
+function squeeze(tile: Tile, axisValue: PyValue): Tile {
+  const axis = toAxis(axisValue, tile.shape.length);
+  if (tile.shape[axis] !== 1) fail(`tl.squeeze needs an axis of size 1, but axis ${axis} of ${tile.repr()} is longer`);
+  return reshape(tile, tile.shape.toSpliced(axis, 1));
+}
+
 function gather(source: Tile, indices: Tile, axisValue: PyValue): Tile {
   const axis = toAxis(axisValue, source.shape.length);
   const fits =
@@ -114,25 +130,22 @@ export const TILE_FUNCTIONS: NativeTable = {
       ? fail("tl.expand_dims is given an axis twice")
       : axes.reduce(expandDims, tile);
   },
-  "permute(input, *dims)": (frame, input, dims) => shapes.permute(tileOf(frame, input), toInts(dims, "an axis")),
+  "permute(input, *dims)": (frame, input, dims) => permute(tileOf(frame, input), toInts(dims, "an axis")),
   "trans(input, *dims)": (frame, input, dims) => {
     const [tile, order] = [tileOf(frame, input), toInts(dims, "an axis")];
-    const axes = [...tile.shape.keys()];
-    if (order.length === 0 && axes.length < 2) fail(`tl.trans needs two axes or more, but the tile is ${tile.repr()}`);
-    return shapes.permute(tile, order.length > 0 ? order : [...axes.slice(0, -2), ...axes.slice(-2).reverse()]);
+    return order.length > 0 ? permute(tile, order) : transpose(tile);
   },
   "join(a, b)": (frame, a, b) => {
     const [first, second] = broadcastAll([tileOf(frame, a), tileOf(frame, b)]);
     return join(first, second);
   },
   "split(a)": (frame, a) => tuple(split(tileOf(frame, a))),
-  "cat(input, other, can_reorder?)": (frame, input, other) => {
-    const [a, b] = [tileOf(frame, input), tileOf(frame, other)];
-    requireAlike("tl.cat", a, b);
-    if (a.shape.length !== 1)
-      fail(`tl.cat needs tiles with one axis, but is given ${a.repr()}`, "use tl.join and tl.reshape");
-    checkedShape([2 * a.shape[0]]);
-    return a.with(a.builder.value(tt.Cat, [a.value, b.value]));
+  "cat(input, other, can_reorder?, dim?)": (frame, a, b, _, axis) =>
+    concatenate(tileOf(frame, a), tileOf(frame, b), axis ?? 0n),
+  "squeeze(x, dim)": (frame, x, axis) => squeeze(tileOf(frame, x), axis),
+  "unsqueeze(x, dim)": (frame, x, axis) => {
+    const tile = tileOf(frame, x);
+    return expandDims(tile, toAxis(axis, tile.shape.length + 1));
   },
   "gather(src, index, axis)": (frame, source, index, axis) => gather(tileOf(frame, source), tileOf(frame, index), axis),
 };

@@ -7,7 +7,7 @@ import { cast } from "./casts.js";
 import { float32, int1, int64 } from "./data-types.js";
 import { type Purpose, promote } from "./promotion.js";
 import { broadcastAll } from "./shapes.js";
-import { Tile, toTile } from "./tile.js";
+import { Tile, toTile, valuesOf } from "./tile.js";
 
 /** The op for each class of operand. */
 export interface OpFamily {
@@ -77,12 +77,7 @@ export function applyFamily(name: string, family: OpFamily, operands: readonly T
     pointer: undefined,
   }[dtype.kind];
   if (!def) return fail(`'${name}' does not work on ${dtype.name}`, entry(REMEDIES, name));
-  return first.with(
-    builder.value(
-      def,
-      operands.map(({ value }) => value),
-    ),
-  );
+  return first.with(builder.value(def, valuesOf(operands)));
 }
 
 /** The sign comes from the first operand that is a tile, before promotion. */

@@ -1,8 +1,8 @@
 /** Types as kernels see them. Unlike the IR's, an integer type has a sign. */
 import { type DType, dtypeOf, isArrayType, type ParameterType } from "../../abi/types.js";
-import { pointerType, type ScalarType, type Shape, typeOfDType } from "../../ir/index.js";
+import { elementCount, pointerType, type ScalarType, type Shape, typeOfDType } from "../../ir/index.js";
 import { attribute } from "../python/attributes.js";
-import { apply, Native } from "../python/calls.js";
+import { apply, Native, natives } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
 import { type CallArguments, describe, entry, fail, PyObject, type PyValue, tuple } from "../python/values.js";
 
@@ -115,6 +115,7 @@ const PROPERTIES: Readonly<Record<string, (type: DataType) => PyValue | undefine
   scalar: (type) => type,
   element_ty: (type) => type.traits.pointee,
   primitive_bitwidth: (type) => BigInt(type.bits),
+  with_element_ty: () => new Native("with_element_ty", "element_ty", (_, element) => toDataType(element)),
   itemsize: (type) => BigInt(type.bits >> 3),
   int_bitwidth: (type) => (type.isInteger ? BigInt(type.bits) : undefined),
   fp_mantissa_width: (type) => optionalInt(type.traits.mantissa),
@@ -202,9 +203,15 @@ export class BlockType extends PyObject {
   }
 
   override attribute(name: string): PyValue | undefined {
-    if (name === "element_ty") return this.element;
-    if (name === "shape") return tuple(this.shape.map(BigInt));
-    return name === "is_block" ? new Native(name, "", () => true) : this.element.attribute(name);
+    const [shape, numel] = [tuple(this.shape.map(BigInt)), BigInt(elementCount(this.shape))];
+    const methods = natives("", {
+      "is_block()": () => true,
+      "get_block_shapes()": () => shape,
+      "with_element_ty(scalar_ty)": (_, element) => new BlockType(toDataType(element), this.shape),
+    });
+    const nbytes = numel * BigInt(this.element.bits >> 3);
+    const own = entry<PyValue>({ ...methods, element_ty: this.element, shape, numel, nbytes }, name);
+    return own ?? this.element.attribute(name);
   }
 }
 

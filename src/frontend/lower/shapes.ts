@@ -92,3 +92,10 @@ export function permute(tile: Tile, order: readonly number[]): Tile {
   }
   return tile.with(tile.builder.value(tt.Trans, [tile.value], { order }));
 }
+
+/** Swaps the last two axes. */
+export function transpose(tile: Tile): Tile {
+  const axes = [...tile.shape.keys()];
+  if (axes.length < 2) fail(`only a tile with two axes or more can be transposed, but this is ${tile.repr()}`);
+  return permute(tile, [...axes.slice(0, -2), ...axes.slice(-2).reverse()]);
+}

@@ -26,7 +26,7 @@ import { expandDims, permute } from "./shapes.js";
 const METHODS = `abs advance argmax argmin associative_scan atomic_add atomic_and atomic_cas atomic_max atomic_min
   atomic_or atomic_xchg atomic_xor broadcast_to cast cdiv ceil cos cumprod cumsum erf exp exp2 expand_dims flip floor
   gather histogram item log log2 logical_and logical_or max min permute ravel reduce reduce_or reshape rsqrt sigmoid
-  sin softmax sort split sqrt sqrt_rn store sum to trans view xor_sum`.split(/\s+/);
+  sin softmax sort split sqrt sqrt_rn squeeze store sum to trans unsqueeze view xor_sum`.split(/\s+/);
 
 const PROPERTIES: Readonly<Record<string, (tile: Tile) => PyValue>> = {
   dtype: (tile) => tile.dtype,
@@ -115,6 +115,8 @@ export class Tile extends PyObject {
     return chooseAtRuntime(this, node, frame);
   }
 }
+
+export const valuesOf = (tiles: readonly (Tile | undefined)[]): Value[] => tiles.flatMap((tile) => tile?.value ?? []);
 
 export function builderOf(frame: Frame): Builder {
   return frame.session.builder ?? fail("this can be used only in a jit function");
