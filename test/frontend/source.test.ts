@@ -41,6 +41,7 @@ describe("gives the same IR as the clean file", () => {
     ["no imports", CLEAN.slice(CLEAN.indexOf("@"))],
     ["indented as a whole", CLEAN.replace(/^/gm, "    ")],
     ["a notebook line as a whole block", `try:\n    import triton\nexcept:\n    !pip install triton\n${CLEAN}`],
+    ["notebook lines that are assigned", `files = !ls "it's (\nif True:\n    a, b = %sx pwd\n${CLEAN}`],
     ["notebook lines", `%%time\n!pip install "triton (it's new\n${CLEAN}if True:\n    %timeit k[1](\n    pass\n`],
     [
       "other import spellings",

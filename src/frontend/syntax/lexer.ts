@@ -54,6 +54,9 @@ const STRAY_CHARACTERS: readonly (readonly [RegExp, string, string])[] = [
   [/\\/, "a backslash may only end a line", "remove what follows it"],
 ];
 
+/** A shell command or a magic in a notebook. */
+const startsCommand = ({ image }: IToken): boolean => image[0] === "!" || image[0] === "%";
+
 /** The tokens of a stretch of source. With `inline`, it is one expression, and lines mean nothing. */
 export function tokenize(range: Location, mode: "lines" | "inline"): IToken[] {
   lexer ??= new Lexer([Blank, LineEnd, Digits, Mark, Quoted, Unclosed, Word, UnicodeWord, Stray], {
@@ -93,8 +96,12 @@ class Layout {
       return;
     }
     if (this.lineStart === undefined && this.mode === "lines" && !this.inNotebookCommand) {
-      if (lexed.image[0] === "!" || lexed.image[0] === "%") this.startNotebookCommand(lexed);
+      if (startsCommand(lexed)) this.startNotebookCommand(lexed);
       else this.startLine(lexed);
+    }
+    if (this.capturesCommand(lexed)) {
+      this.inNotebookCommand = true;
+      this.push({ ...lexed, image: "..." }, T.fixedToken("...") ?? T.Name);
     }
     if (this.inNotebookCommand) return;
     if (lexed.tokenType === Mark) this.matchBrackets(lexed);
@@ -137,6 +144,12 @@ class Layout {
       if (CLOSERS[open.image] !== mark.image)
         throw this.error(open, `this '${open.image}' is closed by '${mark.image}'`);
     }
+  }
+
+  /** `files = !ls`. Only the host knows the command's output, so it reads as `...`. */
+  private capturesCommand(lexed: IToken): boolean {
+    const isStatement = this.mode === "lines" && this.brackets.length === 0 && !this.inNotebookCommand;
+    return isStatement && this.tokens.at(-1)?.image === "=" && startsCommand(lexed);
   }
 
   /** The line is skipped. One that opens a block may be all of that block, so it reads as `pass`. */
