@@ -1,6 +1,6 @@
 // The functions of `tl` and `triton_helpers` that the conformance cases leave out.
 import { expect, test, vi } from "vitest";
-import { closeTo, count, ints, kernelText, onEveryTarget, Runner, Typed, ttirOf } from "./support.js";
+import { closeTo, count, dedent, ints, kernelText, onEveryTarget, Runner, Typed, ttirOf } from "./support.js";
 
 const SHUFFLED = count(32).map((i) => ((i * 13 + 5) % 32) - 9);
 const ascending = (values) => values.toSorted((a, b) => a - b);
@@ -121,6 +121,24 @@ onEveryTarget((run) => {
     const args = { d: count(6), d_shape0: 3, d_shape1: 2, d_stride0: 2, t_0: [9, 9, 9, 9], t_1: 2 };
     const { t_0 } = await run.launch(source, args, { signature: "d=tensordesc<fp32[2, 2]>,t=(*fp32,i32)" });
     expect(t_0).toEqual([6, 0, 10, 0]);
+  });
+
+  test("a config's pre_hook gives a descriptor the shape of its blocks", async () => {
+    const tuner = `
+      from triton.tools.tensor_descriptor import TensorDescriptor
+      def size_blocks(args):
+          if isinstance(args["d"], TensorDescriptor):
+              args["d"].block_shape = [args["STEP"]]
+      @triton.autotune([triton.Config({"STEP": step}, pre_hook=size_blocks) for step in (2, 8)], key=[])`;
+    const body = "total = 0.0\nfor at in range(0, 8, STEP):\n    total += tl.sum(d.load([at]))\ntl.store(out, total)";
+    const source = `${dedent(tuner)}\n${kernelText("d, out, STEP: tl.constexpr", body)}`;
+    for (const given of [{}, { STEP: 2 }, { STEP: 4 }, { STEP: 8 }]) {
+      const args = { d: count(8), d_shape0: 8, out: [0], ...given };
+      expect((await run.launch(source, args, { signature: "d=tensordesc<fp32[1]>" })).out).toEqual([28]);
+    }
+    expect(() => ttirOf(source, { signature: "d=tensordesc<fp32[1,1]>" })).toThrow(
+      /:7:5: error: the pre_hook gives 'd'/,
+    );
   });
 
   const module = "from torch._inductor.runtime import triton_helpers as h";

@@ -40,6 +40,8 @@ describe("module-level names", () => {
     "import torch\nK = 1 if torch.cuda.is_available() else 2",
     "import torch\nK = 1\nif torch.cuda.is_available():\n    K = 2",
     "K = 1\ndef f():\n    global K\n    K = 2\nf()",
+    "K = !nproc",
+    "import importlib.util\nK = 1 if importlib.util.find_spec('elsewhere') else 2",
     "K = 1\nmatch 3:\n    case 3:\n        K = 2",
   ])("what only the host knows is asked for: %j", (module) => {
     const source = kernelText("p", "tl.store(p, K)", module);
@@ -50,6 +52,19 @@ describe("module-level names", () => {
   test("of two functions under an undecided `if`, the one that can be used is taken", () => {
     const module =
       "import torch\nif torch.cuda.is_available():\n    from triton.language import exp as f\nelse:\n    from nowhere import f";
+    expect(ttirOf(kernelText("p", "tl.store(p, f(tl.load(p)))", module))).toContain("math.exp");
+  });
+
+  test.each([
+    [
+      "a jit function wins over the stub for hosts without Triton",
+      "from nowhere import ready\nif ready():\n    @triton.jit\n    def f(x): return tl.exp(x)\nelse:\n    def f(*args): raise RuntimeError",
+    ],
+    [
+      "a function is found through importlib",
+      "import importlib.util as u\nspec = u.find_spec('triton.language')\nf = u.module_from_spec(spec).exp if spec else None",
+    ],
+  ])("%s", (_, module) => {
     expect(ttirOf(kernelText("p", "tl.store(p, f(tl.load(p)))", module))).toContain("math.exp");
   });
 });
@@ -185,6 +200,7 @@ describe("decorators", () => {
   test("every missing constexpr is asked for at once", () => {
     const { message } = errorOf(() => kernel.lower({ types: {}, constexprs: { HAS_B: true } }));
     expect(message).toContain("-D BM=VALUE -D WIDE=VALUE -D EVEN=VALUE");
+    expect(message).toContain("in the library, pass { BM: VALUE, WIDE: VALUE, EVEN: VALUE }");
   });
 
   test("torch.compile's decorator gives types and block sizes", () => {

@@ -1,25 +1,38 @@
-import type { Arguments, Autotune, Config } from "../api.js";
+import type { Arguments, Autotune, Config, Constexprs } from "../api.js";
 import type { Decoration } from "../lower/jit-function.js";
-import { apply, callValue, Native } from "../python/calls.js";
-import { Dict, Instance, list, PyObject, type PyValue, toInt, toItems, toText, Unknown } from "../python/values.js";
-import { toConstexprs, toPyValue } from "./constants.js";
+import { callValue } from "../python/calls.js";
+import { Dict, Instance, list, type PyValue, toInt, toItems, toText } from "../python/values.js";
+import { formatConstant, toConstexprs, toPyValue } from "./constants.js";
 import { type Decorations, orUndefined } from "./decorations.js";
+import { PreHook } from "./hooks.js";
+
+interface Tuning extends Autotune {
+  hookFor(constexprs: Constexprs): PreHook | undefined;
+}
+
+interface HookedConfig {
+  readonly config: Config;
+  readonly hook?: PreHook;
+}
 
 /** What `@triton.autotune` says, or else the block sizes for a kernel of `torch.compile`. */
-export function autotuneOf(decorations: Decorations, parameters: readonly string[]): Autotune | undefined {
+export function autotuneOf(decorations: Decorations, parameters: readonly string[]): Tuning | undefined {
   const [tuner] = decorations.named("autotune");
   if (tuner) return readAutotune(decorations, tuner, parameters);
   const [inductor] = decorations.named("inductor");
   const configs = inductor && [inductorConfig(decorations, inductor, parameters)];
-  return configs && { configs, key: [], resetToZero: [], restoreValue: [], prune: () => configs };
+  return (
+    configs && { configs, key: [], resetToZero: [], restoreValue: [], prune: () => configs, hookFor: () => undefined }
+  );
 }
 
-function readAutotune(decorations: Decorations, tuner: Decoration, parameters: readonly string[]): Autotune {
+function readAutotune(decorations: Decorations, tuner: Decoration, parameters: readonly string[]): Tuning {
   const listed = orUndefined(() => toItems(decorations.argument(tuner, "configs", 0) ?? null)) ?? [];
   const byValue = new Map(
     listed.map((value) => [value, orUndefined(() => readConfig(value, decorations, parameters))]),
   );
-  const configsOf = (values: readonly PyValue[]): Config[] => values.flatMap((value) => byValue.get(value) ?? []);
+  const configsOf = (values: readonly PyValue[]): Config[] =>
+    values.flatMap((value) => byValue.get(value)?.config ?? []);
   const configs = configsOf(listed);
   const pruning = decorations.argument(tuner, "prune_configs_by", 2);
   const pruner = pruning instanceof Dict ? pruning.get("early_config_prune") : undefined;
@@ -38,39 +51,35 @@ function readAutotune(decorations: Decorations, tuner: Decoration, parameters: r
     resetToZero: decorations.parameterNames(tuner, "reset_to_zero", 3),
     restoreValue: decorations.parameterNames(tuner, "restore_value", 4),
     prune: pruner ? prune : () => configs,
+    hookFor: (constexprs) =>
+      findHook(
+        [...byValue.values()].filter((read) => read !== undefined),
+        constexprs,
+      ),
   };
 }
 
-function readConfig(value: PyValue, decorations: Decorations, parameters: readonly string[]): Config | undefined {
+function readConfig(value: PyValue, decorations: Decorations, parameters: readonly string[]): HookedConfig | undefined {
   if (!(value instanceof Instance && value.fields.kwargs instanceof Dict)) return undefined;
-  const { kwargs, stated_num_warps: warps, pre_hook: hook } = value.fields;
+  const { kwargs, stated_num_warps: warps, pre_hook: callee } = value.fields;
   // Configs also hold options for one vendor's compiler, which are no parameters.
   const entries = (kwargs as Dict).entries().map(([name, given]) => [toText(name), given] as const);
+  const constants = entries.filter(([name]) => parameters.includes(name));
+  const hook = callee === null ? undefined : new PreHook(callee, parameters, decorations.frame());
+  const numWarps = warps === null ? undefined : Number(toInt(warps, "num_warps"));
   return {
-    constexprs: toConstexprs(entries.filter(([name]) => parameters.includes(name))),
-    numWarps: warps === null ? undefined : Number(toInt(warps, "num_warps")),
-    zeroed: hook === null ? [] : arraysZeroedBy(hook, decorations, parameters),
+    config: { constexprs: toConstexprs(constants), numWarps, zeroed: hook?.zeroedArrays(constants) ?? [] },
+    hook,
   };
 }
 
-/** An argument that notes when `zero_` is called on it. */
-class Watched extends PyObject {
-  readonly description = "an argument";
-  isZeroed = false;
-
-  override attribute(name: string): PyValue {
-    const zero = (): PyValue => {
-      this.isZeroed = true;
-      return this;
-    };
-    return name === "zero_" ? new Native(name, "", zero) : new Unknown("the arguments are not known yet");
-  }
-}
-
-function arraysZeroedBy(hook: PyValue, decorations: Decorations, parameters: readonly string[]): string[] {
-  const watched = parameters.map((name) => [name, new Watched()] as const);
-  orUndefined(() => apply(hook, [new Dict(watched)], decorations.frame()));
-  return watched.filter(([, argument]) => argument.isZeroed).map(([name]) => name);
+/** Values that were given by hand may match no config, and then the first one's hook serves. */
+function findHook(configs: readonly HookedConfig[], given: Constexprs): PreHook | undefined {
+  const agrees = ({ config }: HookedConfig): boolean =>
+    Object.entries(config.constexprs).every(
+      ([name, value]) => Object.hasOwn(given, name) && formatConstant(given[name]) === formatConstant(value),
+    );
+  return (configs.find(agrees) ?? configs.at(0))?.hook;
 }
 
 /** The elements of one block of a `torch.compile` kernel, at most. */

@@ -6,6 +6,8 @@ import { checkedShape } from "../lower/shapes.js";
 import { Tile } from "../lower/tile.js";
 import { type PyValue, tuple } from "../python/values.js";
 
+export type Composites = Readonly<Record<string, Composite>>;
+
 /** The plain parameters that stand for `name`. A descriptor's last stride is always 1, so it is not passed. */
 export function partsOf(name: string, composite: Composite): [name: string, type: ParameterType][] {
   if (composite.kind === "tuple") return composite.items.map((type, i) => [`${name}_${i}`, type]);
@@ -15,7 +17,7 @@ export function partsOf(name: string, composite: Composite): [name: string, type
 }
 
 /** Gives each composite parameter its value, from those of its parts. */
-export function assemble(variables: Map<string, PyValue>, composites: Readonly<Record<string, Composite>>): void {
+export function assemble(variables: Map<string, PyValue>, composites: Composites): void {
   for (const [name, composite] of Object.entries(composites)) {
     const parts = partsOf(name, composite).map(([part]) => variables.get(part) ?? null);
     const [base, ...sizes] = parts;

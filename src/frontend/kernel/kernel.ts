@@ -1,16 +1,16 @@
 import type { ParameterType } from "../../abi/types.js";
 import { hashText } from "../../ir/hash.js";
 import { CompileError, type Location, type Module } from "../../ir/index.js";
-import type { Arguments, Autotune, Binding, Composite, Constexprs, Kernel, KernelParameter } from "../api.js";
+import type { Arguments, Autotune, Binding, Constexprs, Kernel, KernelParameter } from "../api.js";
 import { inferTypes, type Known } from "../inference/index.js";
 import type { JitFunction } from "../lower/jit-function.js";
 import { metered } from "../python/budget.js";
 import { apply } from "../python/calls.js";
 import type { Session } from "../python/frame.js";
-import { UnknownArgument } from "../python/operators.js";
-import { Dict, entry, isNumber, type PyValue, toText, Unknown } from "../python/values.js";
+import { howToGive } from "../python/names.js";
+import { Dict, entry, isNumber, type PyValue, toText, Unknown, UnknownArgument } from "../python/values.js";
 import { autotuneOf } from "./autotune.js";
-import { assemble } from "./composites.js";
+import { assemble, type Composites } from "./composites.js";
 import { toConstexprs, toPyValue } from "./constants.js";
 import { Decorations, orUndefined } from "./decorations.js";
 import { lowerKernel } from "./lower.js";
@@ -29,7 +29,7 @@ function once<Result>(compute: () => Result): () => Result {
 export class PythonKernel implements Kernel {
   private readonly decorations = once(() => new Decorations(this.jit));
   private readonly reach = once(() => reachOf(this.jit));
-  private readonly hash = once(() => hashText([...this.reach().texts, JSON.stringify(this.composites)].join("\n")));
+  private readonly hash = once(() => hashText([...this.reach().texts, this.compositesText()].join("\n")));
   private readonly tuning = once(() =>
     autotuneOf(
       this.decorations(),
@@ -43,7 +43,7 @@ export class PythonKernel implements Kernel {
     readonly name: string,
     readonly jit: JitFunction,
     private readonly isCalled: () => boolean,
-    private readonly composites: Readonly<Record<string, Composite>> = {},
+    private readonly composites: Composites = {},
   ) {}
 
   get location(): Location {
@@ -97,7 +97,7 @@ export class PythonKernel implements Kernel {
     return toConstexprs(found);
   }
 
-  withComposites(composites: Readonly<Record<string, Composite>>): Kernel {
+  withComposites(composites: Composites): Kernel {
     return new PythonKernel(this.name, this.jit, this.isCalled, composites);
   }
 
@@ -136,7 +136,7 @@ export class PythonKernel implements Kernel {
     return metered(() => inferTypes(this.jit, known));
   }
 
-  private known({ types, constexprs }: Binding): Known {
+  private constantsOf(constexprs: Constexprs): Map<string, PyValue> {
     const { plain } = this.jit;
     const constants = new Map<string, PyValue>();
     metered(() => {
@@ -148,12 +148,36 @@ export class PythonKernel implements Kernel {
       const value = takesDefault ? this.defaultOf(name) : undefined;
       if (value !== undefined) constants.set(name, value);
     }
+    return constants;
+  }
+
+  private known({ types, constexprs }: Binding): Known {
+    const constants = this.constantsOf(constexprs);
     const runtime = this.parameters.filter(({ name, constexpr }) => !constexpr && !constants.has(name));
+    const composites = this.compositesFor(constexprs);
     return {
       constants,
-      assemble: (variables) => assemble(variables, this.composites),
+      assemble: (variables) => assemble(variables, composites),
       types: new Map(runtime.map(({ name, annotation }) => [name, entry(types, name) ?? annotation])),
     };
+  }
+
+  private compositesFor(constexprs: Constexprs): Composites {
+    const hook = this.hasComposites ? this.tuning()?.hookFor(constexprs) : undefined;
+    if (!hook) return this.composites;
+    const [frame, constants] = [this.decorations().frame(), this.constantsOf(constexprs)];
+    return metered(() => frame.within(this.location, () => hook.reshapeDescriptors(this.composites, constants)));
+  }
+
+  /** What the configs' hooks make of them is part of the kernel's meaning. */
+  private compositesText(): string {
+    const configs = this.hasComposites ? (this.autotune?.configs ?? []) : [];
+    const shaped = configs.map(({ constexprs }) => orUndefined(() => this.compositesFor(constexprs)));
+    return [this.composites, ...shaped].map((composites) => JSON.stringify(composites)).join();
+  }
+
+  private get hasComposites(): boolean {
+    return Object.keys(this.composites).length > 0;
   }
 
   private missingConstexprs(missing: readonly KernelParameter[]): CompileError {
@@ -162,7 +186,7 @@ export class PythonKernel implements Kernel {
     const why =
       computed.length > 0 ? ` (the heuristic for ${computed.join(", ")} needs what is not known at compile time)` : "";
     const message = `${this.name} needs a value for the constexpr${names.length > 1 ? "s" : ""} ${names.join(", ")}${why}`;
-    return new CompileError(message, missing[0].location, `add ${names.map((name) => `-D ${name}=VALUE`).join(" ")}`);
+    return new CompileError(message, missing[0].location, howToGive(names));
   }
 
   private readHeuristics(): [string, PyValue][] {

@@ -1,12 +1,12 @@
 import type { ParameterType } from "../../abi/types.js";
-import type { Composite, KernelParameter } from "../api.js";
+import type { KernelParameter } from "../api.js";
 import { isConstexprAnnotation } from "../lower/body.js";
 import { DataType, findDataType, parameterTypeOf } from "../lower/data-types.js";
 import type { JitFunction } from "../lower/jit-function.js";
 import { evaluate } from "../python/expressions.js";
 import { Dict, entry, type PyValue } from "../python/values.js";
 import { type Parameter, textOf } from "../syntax/ast.js";
-import { partsOf } from "./composites.js";
+import { type Composites, partsOf } from "./composites.js";
 import { type Decorations, orUndefined } from "./decorations.js";
 
 const PYTHON_TYPES: Readonly<Record<string, ParameterType>> = { int: "i32", float: "fp32", bool: "i1" };
@@ -14,7 +14,7 @@ const PYTHON_TYPES: Readonly<Record<string, ParameterType>> = { int: "i32", floa
 export function describeParameters(
   { plain }: JitFunction,
   decorations: Decorations,
-  composites: Readonly<Record<string, Composite>>,
+  composites: Composites,
 ): KernelParameter[] {
   const generic = decorations.named("jit").flatMap((jit) => decorations.parameterNames(jit, "do_not_specialize"));
   const signature = inductorSignature(decorations);

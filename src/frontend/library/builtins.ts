@@ -22,6 +22,7 @@ import {
 } from "../python/values.js";
 import { TensorDescriptor } from "./block-pointers.js";
 import { absolute, extremum } from "./elementwise.js";
+import { HostDescriptor } from "./host-descriptor.js";
 import { devicePrint, rangeOf } from "./language.js";
 import { HostArray } from "./torch.js";
 
@@ -34,6 +35,7 @@ const INSTANCE_TESTS: Readonly<Record<string, (value: PyValue) => boolean>> = {
   list: (value) => value instanceof Sequence && value.kind === "list",
   dict: (value) => value instanceof Dict,
   "torch.Tensor": (value) => value instanceof HostArray,
+  TensorDescriptor: (value) => value instanceof HostDescriptor,
   "tl.tuple": (value) => value instanceof Sequence,
   "tl.constexpr": (value) => !py.isRuntime(value),
   "tl.tensor": (value) => value instanceof Tile,

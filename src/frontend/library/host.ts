@@ -1,5 +1,6 @@
 /** As much of Python's standard library as constants and autotuning configs are computed with. */
 import { erf } from "../../ir/special-functions.js";
+import { attribute } from "../python/attributes.js";
 import { reserve, spend } from "../python/budget.js";
 import { apply, BoundFunction, Native, type NativeBody, natives } from "../python/calls.js";
 import { NamedTuple } from "../python/classes.js";
@@ -82,6 +83,13 @@ const COMPARISONS = { lt: "<", le: "<=", gt: ">", ge: ">=", eq: "==", ne: "!=" }
 const version: NativeBody = (_, text) =>
   tuple([...toText(text).split("."), "0", "0"].slice(0, 3).map((part) => BigInt(/^\d{0,9}/.exec(part)?.[0] ?? "")));
 
+/** A module that tilec cannot find may still be on the host, so its spec is unknown too. */
+function specOf(module: PyValue): PyValue {
+  if (module instanceof Unknown) return new Unknown("only the host knows its packages");
+  const loader = new Instance("a loader", natives("", { "exec_module(module)": () => null }));
+  return new Instance("a module's spec", { module, loader });
+}
+
 /** The environment is taken to be empty, so a setting read from it has its default. */
 export const HOST_MODULES: Readonly<Record<string, () => Members>> = {
   math,
@@ -131,6 +139,11 @@ export const HOST_MODULES: Readonly<Record<string, () => Members>> = {
       },
     }),
   importlib: () => natives("importlib.", { "import_module(name)": (frame, name) => frame.origin.import(toText(name)) }),
+  "importlib.util": () =>
+    natives("importlib.util.", {
+      "find_spec(name)": (frame, name) => specOf(frame.origin.import(toText(name))),
+      "module_from_spec(spec)": (frame, spec) => attribute(spec, "module", frame),
+    }),
   "importlib.metadata": () =>
     natives("importlib.metadata.", {
       "version(name)": (_, name) =>

@@ -10,6 +10,7 @@ import { BUILTINS } from "./builtins.js";
 import { DecoratorFactory, Jit } from "./decorators.js";
 import { extremum, libdeviceFunction, MATH_FUNCTIONS } from "./elementwise.js";
 import { HOST_MODULES, TRITON_VERSION } from "./host.js";
+import { DESCRIPTOR_MODULE } from "./host-descriptor.js";
 import { language } from "./language.js";
 import { Library, type LibraryContents } from "./library.js";
 import { INDUCTOR_HELPERS } from "./prelude/inductor.js";
@@ -100,6 +101,7 @@ const MODULES: Readonly<Record<string, () => LibraryContents>> = {
       name === "math" ? builtInModule("triton.language.math") : entry(IMPLICIT, name) && builtInModule(IMPLICIT[name]),
   }),
   triton_heuristics: () => ({ fallback: () => new DecoratorFactory("inductor") }),
+  "triton.tools.tensor_descriptor": () => ({ members: DESCRIPTOR_MODULE }),
   "triton.driver.active": () => ({ members: natives("", { "get_current_target()": () => TARGET }) }),
 };
 

@@ -3,8 +3,8 @@ import { dtypeOf } from "../../abi/types.js";
 import type { ArrayArgument } from "../api.js";
 import { dataTypeOf, findDataType, NUMBER_TYPES, toDataType } from "../lower/data-types.js";
 import { natives } from "../python/calls.js";
-import { position, UnknownArgument } from "../python/operators.js";
-import { entry, Instance, type PyValue, tuple, Unknown } from "../python/values.js";
+import { position } from "../python/operators.js";
+import { entry, Instance, type PyValue, tuple, Unknown, UnknownArgument } from "../python/values.js";
 
 const TORCH_TYPE_NAMES = {
   bool: "i1",

@@ -213,6 +213,10 @@ export function assign(target: Expression, value: PyValue, frame: Frame): void {
     if (object instanceof Dict) object.set(index, value);
     else if (object instanceof Sequence) object.items[position(index, object.items.length)] = value;
     else fail(`${py.describe(object)} cannot be changed`);
+  } else if (target.kind === "attribute" && frame.mode === "host") {
+    const object = evaluate(target.object, frame);
+    if (object instanceof PyObject && object.setAttribute) object.setAttribute(target.name, value);
+    else fail(`${py.describe(object)} cannot be changed`);
   } else {
     const help =
       target.kind === "subscript" ? "tiles cannot be changed in place: use tl.where, or tl.store" : undefined;

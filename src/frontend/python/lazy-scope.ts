@@ -10,8 +10,9 @@ import { attempt, spend } from "./budget.js";
 import { type Definition, type Guard, indexDefinitions, isUsedIn } from "./definitions.js";
 import { evaluateCondition } from "./expressions.js";
 import { Frame, type Origin, type Scope, Variables } from "./frame.js";
+import { PyFunction } from "./functions.js";
 import { define, executeBlock, importsOf } from "./statements.js";
-import { Dict, isTruthy, type PyValue, Sequence, Unknown } from "./values.js";
+import { Dict, isTruthy, PyObject, type PyValue, Sequence, Unknown } from "./values.js";
 
 /** A value, with the guess that it rests on. */
 interface Remembered<Value> {
@@ -23,6 +24,9 @@ type Outcome = PyValue | CompileError | undefined;
 
 const isUsable = (outcome: Outcome): outcome is PyValue =>
   outcome !== undefined && !(outcome instanceof Unknown || outcome instanceof CompileError);
+
+const isKernelCode = (value: PyValue): boolean =>
+  value instanceof PyObject && value.call !== undefined && value.isCode && !(value instanceof PyFunction);
 
 export class LazyScope implements Scope {
   private readonly definitions: Map<string, Definition[]>;
@@ -56,20 +60,22 @@ export class LazyScope implements Scope {
   own(name: string, frame: Frame, before = Infinity): PyValue | undefined {
     const spare: Definition[] = [];
     let outcome: Outcome;
+    let mayBeStub = false;
     for (const definition of this.candidates(name, before)) {
       const runs = this.decide(definition.guard, frame);
       if (runs.guess) frame.session.guess = runs.guess;
       if (runs.value && outcome === undefined) {
         outcome = attempt(() => this.evaluate(definition, name, frame));
-        if (isUsable(outcome) || (outcome !== undefined && !runs.guess)) break;
+        mayBeStub = runs.guess !== undefined && outcome instanceof PyFunction;
+        if (isUsable(outcome) ? !mayBeStub : outcome !== undefined && !runs.guess) break;
       } else if (!runs.value && definition.effect === "binds" && (runs.guess || isFallback(definition))) {
         spare.push(definition);
       }
     }
-    // Where what ran left nothing usable, an arm that perhaps did not run may stand in.
-    for (const definition of isUsable(outcome) ? [] : spare) {
+    // An arm that perhaps did not run may stand in: for nothing usable, or with a jit function for a plain one.
+    for (const definition of isUsable(outcome) && !mayBeStub ? [] : spare) {
       const standIn = attempt(() => this.evaluate(definition, name, frame));
-      if (isUsable(standIn)) return standIn;
+      if (isUsable(standIn) && (!mayBeStub || isKernelCode(standIn))) return standIn;
     }
     if (outcome instanceof CompileError) throw outcome;
     return isUsable(outcome) && this.hostMayReplace(name, outcome)

@@ -41,8 +41,7 @@ function kernelGlobal(name: string, frame: Frame): PyValue | undefined {
   if (given !== undefined) return given;
   session.guess = undefined;
   const value = attempt(() => frame.variables.lookup(name, frame));
-  const ask = (why: string, help = `give its value with -D ${name}=VALUE`): never =>
-    fail(`'${name}' cannot be evaluated: ${why}`, help);
+  const ask = (why: string, help = howToGive([name])): never => fail(`'${name}' cannot be evaluated: ${why}`, help);
   if (value instanceof CompileError) {
     const { message, location } = value.diagnostic;
     return ask(location ? `${message} (at ${formatLocation(location)})` : message);
@@ -52,4 +51,10 @@ function kernelGlobal(name: string, frame: Frame): PyValue | undefined {
   return session.guess && !isCode
     ? ask(`only the host can decide the condition at ${formatLocation(session.guess)}`)
     : value;
+}
+
+/** The front end does not know who is asking, so this speaks to users of the command line and of the library. */
+export function howToGive(names: readonly string[]): string {
+  const flags = names.map((name) => `-D ${name}=VALUE`).join(" ");
+  return `on the command line add ${flags}; in the library, pass { ${names.map((name) => `${name}: VALUE`).join(", ")} } as constexprs or arguments`;
 }

@@ -4,7 +4,17 @@ import type { BinaryOperator, CompareOperator, OrderOperator, UnaryOperator } fr
 import { deeper, LimitError, reserve, spend } from "./budget.js";
 import type { Frame } from "./frame.js";
 import * as py from "./values.js";
-import { Dict, fail, type PyNumber, PyObject, type PyValue, Sequence, Slice, Unknown } from "./values.js";
+import {
+  Dict,
+  fail,
+  type PyNumber,
+  PyObject,
+  type PyValue,
+  Sequence,
+  Slice,
+  Unknown,
+  UnknownArgument,
+} from "./values.js";
 
 const INTEGER_BOUND = 1n << BigInt(LIMITS.integerBits);
 
@@ -148,9 +158,6 @@ function contains(container: PyValue, item: PyValue): boolean {
   if (typeof container === "string" && typeof item === "string") return container.includes(item);
   return py.toItems(container).some((candidate) => py.equals(py.known(candidate), py.known(item)));
 }
-
-/** An argument of the kernel whose value is not at hand, but which is not None. */
-export class UnknownArgument extends Unknown {}
 
 export function compare(operator: CompareOperator, left: PyValue, right: PyValue, frame: Frame): PyValue {
   switch (operator) {

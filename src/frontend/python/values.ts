@@ -19,6 +19,8 @@ export abstract class PyObject {
   abstract readonly description: string;
 
   attribute?(name: string, frame: Frame): PyValue | undefined;
+  /** Only host code assigns to attributes. */
+  setAttribute?(name: string, value: PyValue): void;
   /** For suggesting the nearest to a misspelt one. */
   attributeNames?(): Iterable<string>;
   call?(args: CallArguments, frame: Frame): PyValue;
@@ -247,6 +249,9 @@ export class Unknown extends PyObject {
     return this.fail();
   }
 }
+
+/** An argument of the kernel whose value is not at hand, but which is not None. */
+export class UnknownArgument extends Unknown {}
 
 /** An argument that is evaluated only if the callee asks for it. */
 export class Deferred extends PyObject {
