@@ -17,7 +17,20 @@ export function lineOf({ source, start }: Location): number {
 
 export function problemOf({ severity, message, help, location }: Diagnostic): Problem {
   const at = inSource(location).at(0);
-  return { severity, message, help, place: at && { from: at.start, to: at.end, line: lineOf(at) } };
+  return {
+    severity,
+    message,
+    help: help && forThePage(help),
+    place: at && { from: at.start, to: at.end, line: lineOf(at) },
+  };
+}
+
+/** The compiler's hints name the command line's flags, and the page has fields in their place. */
+function forThePage(help: string): string {
+  if (/^add (-D|--arg) /.test(help)) return "fill in the empty fields under Launch";
+  if (help.includes("-I DIR")) return "the playground has only this file, so paste in what it imports";
+  if (help.startsWith("for a string, keep its quotes")) return "a string needs quotes";
+  return help;
 }
 
 export function problemOfError(error: unknown): Problem {
