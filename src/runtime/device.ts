@@ -131,7 +131,7 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, TensorO
 
   private checkArguments(kernel: string, args: Arguments): void {
     if (this.closed) throw launchError(kernel, "the device is closed");
-    if (typeof args !== "object" || args === null || Array.isArray(args) || args instanceof DeviceTensor) {
+    if (typeof args !== "object" || !args || Array.isArray(args) || args instanceof DeviceTensor) {
       throw launchError(kernel, `give the arguments by name, in an object, not ${describeValue(args)}`);
     }
     for (const name in args) {

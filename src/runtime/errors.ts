@@ -19,7 +19,7 @@ export function formatBytes(bytes: number): string {
 export function describeValue(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.replace(/(.{60}).{4,}/s, "$1..."));
   if (typeof value === "function") return "a function";
-  if (typeof value !== "object" || value === null) return String(value);
+  if (typeof value !== "object" || !value) return String(value);
   const kind = value.constructor?.name ?? "object";
   return `${/^[AEIO]/i.test(kind) ? "an" : "a"} ${kind}`;
 }

@@ -16,7 +16,7 @@ export function resolveGrid(kernel: string, grid: Grid, meta: Arguments): GridSi
     throw launchError(kernel, `the grid ${found}; give an array of one to three sizes`);
   }
   const size: GridSize = [axes[0], axes.length > 1 ? axes[1] : 1, axes.length > 2 ? axes[2] : 1];
-  if (!isCount(size[0]) || !isCount(size[1]) || !isCount(size[2])) {
+  if (!size.every(isCount)) {
     throw launchError(kernel, `the grid is [${axes.map(describeValue).join(", ")}]; its sizes must be whole numbers`);
   }
   if (programCount(size) > MAX_PROGRAMS) {

@@ -40,9 +40,7 @@ export function slotWriterFor(kernel: Signature, slotBytes: number): SlotWriter 
 }
 
 export function writeGrid(block: DataView, at: number, grid: GridSize): void {
-  block.setUint32(at, grid[0], true);
-  block.setUint32(at + 4, grid[1], true);
-  block.setUint32(at + 8, grid[2], true);
+  for (let axis = 0; axis < 3; axis++) block.setUint32(at + 4 * axis, grid[axis], true);
 }
 
 function writeWord(block: DataView, at: number, word: number): true {

@@ -73,7 +73,7 @@ export class Heap {
       const used = end - this.gaps.reduce((sum, gap) => sum + gap.size, PAGE_BYTES);
       throw new DeviceError(
         `out of memory: cannot allocate ${formatBytes(size)} with ${formatBytes(used)} in use; ` +
-          `all tensors of a WebAssembly device share at most ${formatBytes(MAX_WASM_BYTES)}`,
+          `a WebAssembly device holds at most ${formatBytes(MAX_WASM_BYTES)}`,
       );
     }
     this.bytes = new Uint8Array(this.memory.buffer);
