@@ -86,6 +86,29 @@ onEveryTarget((run) => {
     expect(await run.value("tl.map_elementwise(sign, x, 2.0)", { x: [1, 2, 3, 4] }, { module })).toEqual([-1, 0, 1, 1]);
   });
 
+  test("map_elementwise loops as often as each lane needs", async () => {
+    const module = `
+      @triton.jit
+      def hailstones(n):
+          steps = 0
+          if n > 0:  # The loop would never end for the other lanes.
+              while n != 1:
+                  n = n // 2 if n % 2 == 0 else 3 * n + 1
+                  steps += 1
+          return steps
+      @triton.jit
+      def tetrahedral(n):
+          total = 0
+          for i in range(n, 0, -1):
+              for j in range(i):
+                  total += j + 1
+          return total`;
+    const map = (name) =>
+      run.value(`tl.map_elementwise(${name}, n.reshape(2, 2))`, { n: ints(6, -1, 1, 3) }, { module });
+    expect(await map("hailstones")).toEqual([8, 0, 0, 7]);
+    expect(await map("tetrahedral")).toEqual([56, 0, 1, 10]);
+  });
+
   test("Philox gives Triton's words, for 64-bit offsets too", async () => {
     const words = "a, b, c, d = tl.randint4x(0, n)\ntl.join(tl.join(a, c), tl.join(b, d))";
     expect(await run.value(words, { n: ints(0) }, { dtype: "u32" })).toEqual([

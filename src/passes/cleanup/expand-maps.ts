@@ -1,6 +1,6 @@
 /**
  * Widens the scalar code of each `tt.map_elementwise` to whole tiles. Both arms of a branch are computed, and each
- * lane selects its own.
+ * lane selects its own. A loop goes on while any lane needs it, and the others keep their values.
  *   before:  %y = tt.map_elementwise %x { ^bb0(%a): scf.if %a > 0 { yield %a } else { yield exp(%a) } }
  *   after:   %y = arith.select %x > 0, %x, exp(%x)
  */
@@ -10,7 +10,9 @@ import {
   Builder,
   CompileError,
   definePass,
+  i1,
   isScalar,
+  type Op,
   type OpOf,
   type Shape,
   scf,
@@ -27,10 +29,14 @@ export const expandMaps = definePass("expand-maps", "Widens functions of one lan
 /** Which lanes make up a pack is not defined, so each lane is packed with copies of itself. */
 function expand(map: OpOf<typeof tt.MapElementwise>): void {
   const { operands, regions, attrs } = map;
-  const widener = new Widener(Builder.before(map), shapeOf(operands[0].type));
+  const [builder, shape] = [Builder.before(map), shapeOf(operands[0].type)];
   const packs = operands.flatMap((operand) => new Array<Value>(attrs.pack).fill(operand));
-  map.replaceWith(widener.block(regions[0], packs).filter((_, index) => index % attrs.pack === 0));
+  const results = new Widener(builder, shape).block(regions[0], packs, () => builder.constant(1, tileType(shape, i1)));
+  map.replaceWith(results.filter((_, index) => index % attrs.pack === 0));
 }
+
+/** A mask, which is built only if a loop asks for it. */
+type Lanes = () => Value;
 
 class Widener {
   readonly #tiles = new Map<Value, Value>();
@@ -40,27 +46,76 @@ class Widener {
     private readonly shape: Shape,
   ) {}
 
-  /** Gives the tiles for what the block yields. */
-  block(block: Block, args: readonly Value[] = []): Value[] {
+  /** Gives the tiles for what the block yields. Only the `active` lanes would really run it. */
+  block(block: Block, args: readonly Value[], active: Lanes): Value[] {
     const { builder, shape } = this;
     this.bind(block.args, args);
     for (const op of block.ops.slice(0, -1)) {
       const [lane] = op.results.map(({ type }) => type);
       if (op.is(scf.If)) {
         const [condition] = this.tilesOf(op.operands);
-        const [ifTrue, ifFalse] = op.regions.map((arm) => this.block(arm));
-        const chosen = ifTrue.map((value, index) => builder.select(condition, value, ifFalse[index]));
-        this.bind(op.results, chosen);
+        const takers = [() => builder.and(active(), condition), () => builder.and(active(), builder.not(condition))];
+        const [ifTrue, ifFalse] = op.regions.map((arm, index) => this.block(arm, [], takers[index]));
+        this.bind(op.results, this.choose(condition, ifTrue, ifFalse));
+      } else if (op.is(scf.For)) {
+        this.bind(op.results, this.forLoop(op, active));
+      } else if (op.is(scf.While)) {
+        this.bind(op.results, this.whileLoop(op, active));
       } else if (op.is(arith.Constant) || op.is(tt.Poison) || op.is(tt.ProgramId) || op.is(tt.NumPrograms)) {
         this.bind(op.results, this.tilesOf(builder.clone(op).results));
       } else if (op.has("elementwise") && isScalar(lane)) {
         this.bind(op.results, builder.op(op.def, this.tilesOf(op.operands), op.attrs, [tileType(shape, lane)]).results);
       } else {
-        const message = `the function of tl.map_elementwise may only compute and branch, but this one needs ${op.def.name}`;
+        const message = `the function of tl.map_elementwise may only compute, branch and loop, but this one needs ${op.def.name}`;
         throw new CompileError(message, op.location, "write it for whole tiles, with tl.where and masks");
       }
     }
     return this.tilesOf(block.terminator.operands);
+  }
+
+  private forLoop({ operands, regions: [body] }: Op, active: Lanes): Value[] {
+    const { builder } = this;
+    const [start, end, step, ...initial] = this.tilesOf(operands);
+    const stateAt = (counter: Value, carried: Value[]): Value[] => [
+      builder.compare("slt", counter, end),
+      counter,
+      ...carried,
+    ];
+    const trip = (state: Value[], running: Lanes): Value[] =>
+      stateAt(builder.add(state[0], step), this.block(body, state, running));
+    return this.repeat(stateAt(start, initial), trip, active).slice(1);
+  }
+
+  private whileLoop({ operands, regions: [test, body] }: Op, active: Lanes): Value[] {
+    const trip = (state: Value[], running: Lanes): Value[] =>
+      this.block(test, this.block(body, state, running), running);
+    return this.repeat(this.block(test, this.tilesOf(operands), active), trip, active);
+  }
+
+  /** `first`, and what `trip` gives, are whether to go on and then the state. An inactive lane might never stop. */
+  private repeat(first: Value[], trip: (state: Value[], running: Lanes) => Value[], active: Lanes): Value[] {
+    const { builder } = this;
+    const results = builder.whileLoop(
+      first.with(0, builder.and(active(), first[0])),
+      (carried) => [this.any(carried[0]), ...carried],
+      ([running, ...state]) => {
+        const [goesOn, ...next] = trip(state, () => running);
+        return [builder.and(running, goesOn), ...this.choose(running, next, state)];
+      },
+    );
+    return results.slice(1);
+  }
+
+  private any(flags: Value): Value {
+    const { builder } = this;
+    return this.shape.reduce((rest) => {
+      const either = builder.region([i1, i1], ([a, b]) => [builder.or(a, b)], tt.ReduceReturn);
+      return builder.op(tt.Reduce, [rest], { axis: 0 }, undefined, [either]).result;
+    }, flags);
+  }
+
+  private choose(condition: Value, ifTrue: readonly Value[], ifFalse: readonly Value[]): Value[] {
+    return ifTrue.map((value, index) => this.builder.select(condition, value, ifFalse[index]));
   }
 
   private bind(lanes: readonly Value[], tiles: readonly Value[]): void {
