@@ -108,6 +108,10 @@ const RULES_BY_NAMES: Readonly<Record<string, Rule>> = {
   },
   where: (graph, argument) => graph.add("choice", [argument(1, "x"), argument(2, "y")]),
   "join cat interleave": (graph, _, all) => graph.add("choice", all.slice(0, 2)),
+  "jn yn": (graph, argument) => {
+    graph.need("integer", argument(0, "n"));
+    return floats(graph, argument, [argument(1, "x")]);
+  },
   gather: (graph, argument) => {
     graph.need("integer", argument(1, "index"));
     return argument(0, "src");

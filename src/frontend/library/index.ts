@@ -13,6 +13,8 @@ import { HOST_MODULES, TRITON_VERSION } from "./host.js";
 import { DESCRIPTOR_MODULE } from "./host-descriptor.js";
 import { language } from "./language.js";
 import { Library, type LibraryContents } from "./library.js";
+import { BESSEL } from "./prelude/bessel.js";
+import { DIRECTED_ROUNDING } from "./prelude/directed-rounding.js";
 import { INDUCTOR_HELPERS } from "./prelude/inductor.js";
 
 /** Other paths to the same modules. */
@@ -75,7 +77,7 @@ const MODULES: Readonly<Record<string, () => LibraryContents>> = {
   // Before Triton 3, tl.math was libdevice.
   "triton.language.math": () => ({
     members: natives("tl.", { ...MATH_FUNCTIONS, "min(x, y)": extremum("minimum"), "max(x, y)": extremum("maximum") }),
-    fallback: libdeviceFunction,
+    fallback: (name) => findLibrary("libdevice")?.attribute(name),
   }),
   "triton.language.extra": () => ({
     members: natives("", { "gdc_wait()": () => null, "gdc_launch_dependents()": () => null }),
@@ -94,6 +96,7 @@ const MODULES: Readonly<Record<string, () => LibraryContents>> = {
     members: Object.fromEntries(
       [...new Set(EXTERN_FUNCTIONS.map(({ name }) => name))].map((name) => [name, libdeviceFunction(name) ?? null]),
     ),
+    prelude: BESSEL + DIRECTED_ROUNDING,
   }),
   triton_helpers: () => ({
     prelude: INDUCTOR_HELPERS,
