@@ -28,6 +28,8 @@ export interface ModuleAttrs extends Attrs {
 
 /** What is known about a parameter, printed beside it. */
 export interface ParameterAttrs extends Attrs {
+  /** The name that callers use, if it has letters beyond ASCII, which that of a value cannot. */
+  readonly "tilec.name"?: string;
   /** Divides the value of an integer, or the byte address of an array. */
   readonly "tt.divisibility"?: number;
   /** The index of the first parameter in the same allocation, if that is an earlier one. */
@@ -49,7 +51,10 @@ export class Module {
   static withKernel(name: string, parameters: readonly { name: string; type: Type }[], location?: Location): Module {
     const body = new Block();
     for (const parameter of parameters) body.addArgument(parameter.type, parameter.name);
-    const attrs = { name, visibility: "public", parameters: parameters.map(() => ({})) } as const;
+    const spellings = parameters.map((parameter) =>
+      /\W/.test(parameter.name) ? { "tilec.name": parameter.name } : {},
+    );
+    const attrs = { name, visibility: "public", parameters: spellings } as const;
     const module = new Module();
     module.functions.insert(new Op(tt.Func, { operands: [], attrs, types: [], regions: [body] }, location));
     return module;
@@ -91,7 +96,7 @@ export function parametersOf(module: Module): Parameter[] {
   return module.body.args.map(({ name, type }, index) => {
     const attrs = module.parameterAttrs(index);
     return {
-      name: name ?? `arg${index}`,
+      name: attrs["tilec.name"] ?? name ?? `arg${index}`,
       type: attrs["tilec.type"] ?? parameterTypeOf(type),
       written: attrs["tilec.written"] === true,
     };

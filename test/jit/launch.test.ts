@@ -172,3 +172,15 @@ test("a signature is held against the tensors, but for signedness", async () => 
   await device.launch(add.with({ signature: "*i32,*i32,*i32,i32" }), [1], args);
   expect(await numbersOf(x)).toEqual([2, 4]);
 });
+
+test.each(["ttir", "views", "low"])("a dump of %s takes arguments by names beyond ASCII", async (emit) => {
+  const source = kernelOf(`
+    @triton.jit
+    def subtract(出力, α, β):
+        tl.store(出力, α - β)`);
+  const dump = compile(source, { emit, signature: "*i32,i32,i32" });
+  const device = await testDevice("wasm");
+  const 出力 = device.zeros(1, "i32");
+  await device.launch(load(dump).kernel(), [1], { 出力, α: 7, β: 2 });
+  expect(await numbersOf(出力)).toEqual([5]);
+});

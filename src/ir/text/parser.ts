@@ -1,5 +1,5 @@
 import { type Attr, type Attrs, isDictionary } from "../attributes.js";
-import { type AttrConstraint, attrThat, boolAttr, intAttr, maybe, oneOf } from "../constraints.js";
+import { type AttrConstraint, attrThat, boolAttr, intAttr, maybe, oneOf, stringAttr } from "../constraints.js";
 import { Block } from "../core.js";
 import { CompileError } from "../diagnostics.js";
 import { tt } from "../dialects/index.js";
@@ -20,6 +20,7 @@ const MODULE_ATTRS: Readonly<Record<string, AttrConstraint>> = {
 };
 
 const PARAMETER_ATTRS: Readonly<Record<string, AttrConstraint>> = {
+  "tilec.name": maybe(stringAttr),
   "tt.divisibility": maybe(intAttr),
   "tilec.sharesWith": maybe(intAttr),
 };
