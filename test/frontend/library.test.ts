@@ -131,6 +131,17 @@ onEveryTarget((run) => {
     ]);
   });
 
+  test("a loop reuses the variable of a block pointer with other strides", async () => {
+    const body = `
+      block = tl.make_block_ptr(x, (8,), (1,), (0,), (2,), (0,))
+      total = tl.load(block)
+      for i in range(2):
+          block = tl.make_block_ptr(x, (n,), (n,), (i,), (2,), (0,))
+          total += tl.load(block)
+      tl.store(out + tl.arange(0, 2), total)`;
+    expect(await run.out(body, { x: count(8), n: 3, out: [0, 0] })).toEqual([3, 10]);
+  });
+
   test("a descriptor gathers and scatters rows", async () => {
     const body = `
       rows = tl.arange(0, 2)

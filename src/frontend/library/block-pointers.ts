@@ -220,10 +220,13 @@ const DESCRIPTOR_METHODS = natives("descriptor.", {
   ),
 });
 
+/** Constants become scalars, so that a loop or a branch may put another block pointer in the same variable. */
 function arrayParts(base: PyValue, shape: PyValue, strides: PyValue, block: Shape): PyValue[] {
   const pointer = memory.toPointer(base);
   if (pointer.shape.length > 0) fail(`the base must be a single pointer, but is ${pointer.description}`);
-  return [pointer, tuple(perAxis(shape, block.length, "shape")), tuple(perAxis(strides, block.length, "strides"))];
+  const scalars = (value: PyValue, role: string): PyValue =>
+    tuple(perAxis(value, block.length, role).map((item) => toTile(pointer.builder, item)));
+  return [pointer, scalars(shape, "shape"), scalars(strides, "strides")];
 }
 
 export const BLOCK_FUNCTIONS: NativeTable = {
