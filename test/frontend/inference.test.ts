@@ -49,6 +49,7 @@ test.each([
   ["p, n", "x = tl.load(p) if n > 0 else tl.program_id(0)", "*i32 i32"],
   ["p, n", "x = -1\nif n > 0:\n    x = tl.load(p)", "*i32 i32"],
   ["p, q", "x = -1\nif q.dtype.element_ty == tl.float32:\n    x = tl.load(p)", "*fp32 *fp32"],
+  ["p", "tl.load((tl.load(p) + i).to(tl.pointer_type(tl.int8)))", "*i64"],
   ["unused", "pass", "i32"],
   [
     "a: tl.int64, b: float, c: '*bf16', d: tl.pointer_type(tl.uint8), e: torch.Tensor",

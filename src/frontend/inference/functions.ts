@@ -9,13 +9,20 @@ import { Flow, type FlowGraph } from "./flow.js";
 type Argument = (position: number, name?: string) => PyValue;
 type Rule = (graph: FlowGraph, argument: Argument, all: readonly PyValue[]) => PyValue;
 
+function leftmostTerm(flow: Flow): Flow {
+  let term = flow;
+  while (term.kind === "sum") [term] = term.operands;
+  return term;
+}
+
 function ofType(graph: FlowGraph, type: PyValue, source: PyValue): Flow {
   // The dtype of a descriptor is that of its elements.
   if (type instanceof Flow) return graph.needed.pointer.has(type) ? graph.load(type) : graph.add("choice", [type]);
   if (!(type instanceof DataType)) return graph.add("conversion", [source]);
   if (type.kind !== "pointer") return graph.add("conversion", [source], type.kind === "int" ? "integer" : type.kind);
   // A pointer is cast from a pointer, or made from an integer that was loaded.
-  if (source instanceof Flow && source.kind === "load") graph.needInteger("i64", source);
+  const origin = source instanceof Flow ? leftmostTerm(source) : undefined;
+  if (origin?.kind === "load") graph.needInteger("i64", origin);
   else graph.need("pointer", source);
   return graph.add("conversion", [], "pointer");
 }
