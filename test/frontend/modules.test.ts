@@ -13,6 +13,11 @@ describe("module-level names", () => {
       "import torch\nboom = 1 // 0\nwhile True: pass\nK = tl.constexpr(3).value",
       "3",
     ],
+    [
+      "a function sees the names as they are when it is called",
+      "N = 1\ndef f(): return N\ng = lambda: N\nA = f()\nN = 2\nK = A, g()\nN = 3",
+      "(1, 2)",
+    ],
     ["a decided `if`", "if triton.__version__ >= '3.0.0':\n    K = 1\nelse:\n    K = 2", "1"],
     ["the main guard", "K = 1\nif __name__ == '__main__':\n    K = 2", "1"],
     ["a failed import", "try:\n    from nowhere import K\nexcept ImportError:\n    K = 4", "4"],
@@ -195,6 +200,26 @@ describe("decorators", () => {
       T,
     });
     expect(kernel.complete({ BM: 16n })).toEqual({ HAS_B: true, T });
+  });
+
+  test("decorators and defaults see a name as it was at the def, and heuristics as it is at the launch", () => {
+    const source = `
+      SIZE = 16
+      def sized(): return [triton.Config({"A": SIZE})]
+      @triton.autotune(sized() + [triton.Config({"A": SIZE * 2})], key=[])
+      @triton.heuristics({"C": lambda args: later()})
+      @triton.jit
+      def k(A: tl.constexpr, C: tl.constexpr, B: tl.constexpr = SIZE): pass
+      SIZE = 4
+      def later(): return SIZE`;
+    const early = loadProgram(dedent(source)).kernel();
+    expect(early.autotune.configs.map(({ constexprs }) => constexprs.A)).toEqual([16n, 32n]);
+    expect(early.complete({})).toEqual({ B: 16n, C: 4n });
+  });
+
+  test("configs are kept by a filter that only the host can apply", () => {
+    const tuner = "@triton.autotune([triton.Config({}, num_warps=w) for w in (1, 2) if w <= gpu.width], key=[])";
+    expect(loadProgram(`import gpu\n${tuner}\n${kernelText("", "pass")}`).kernel().autotune.configs).toHaveLength(2);
   });
 
   test("every missing constexpr is asked for at once", () => {

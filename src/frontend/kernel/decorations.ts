@@ -28,6 +28,7 @@ export class Decorations {
     this.all = [...kernel.decorations.toReversed(), ...written];
   }
 
+  /** For the functions that the decorators were given, which are called at a launch. */
   frame(): Frame {
     return this.kernel.plain.outerFrame({});
   }
@@ -36,9 +37,9 @@ export class Decorations {
     return this.all.filter((decoration) => decoration.name === name);
   }
 
-  argument({ args }: Decoration, name: string, position = -1, frame = this.frame()): PyValue | undefined {
+  argument({ args }: Decoration, name: string, position = -1): PyValue | undefined {
     const given = args.positional[position] ?? args.keywords.get(name);
-    return given === undefined ? undefined : orUndefined(() => force(given, frame));
+    return given === undefined ? undefined : orUndefined(() => force(given, this.frame()));
   }
 
   /** An argument that lists parameters, by name or by position. */
@@ -57,13 +58,13 @@ export class Decorations {
     if (node.kind !== "call") return undefined;
     const isTuner = /tune/i.test(textOf(node.callee)) && node.args.some(({ name }) => name === "configs");
     const args = (): Decoration["args"] | undefined =>
-      orUndefined(() => evaluateArguments(node, this.frame(), "later"));
+      orUndefined(() => evaluateArguments(node, this.kernel.plain.definitionFrame({}), "later"));
     const wrapped = isTuner ? args() : undefined;
     return wrapped ? { name: "autotune", args: wrapped } : this.evaluate(node);
   }
 
   private evaluate(node: Expression): Decoration | undefined {
-    const value = orUndefined(() => evaluate(node, this.frame()));
+    const value = orUndefined(() => evaluate(node, this.kernel.plain.definitionFrame({})));
     return value instanceof Decorator ? value.decoration : undefined;
   }
 }

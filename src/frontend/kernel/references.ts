@@ -12,13 +12,16 @@ function rootOf(node: Expression): Expression {
   return root;
 }
 
+const defaultsOf = ({ node }: PyFunction): Expression[] =>
+  node.parameters.flatMap((parameter) => parameter.default ?? []);
+
 /** The globals and attributes of globals in a function, by their text; undefined where one cannot be evaluated. */
 export function referencesOf(plain: PyFunction): Map<string, PyValue | undefined> {
   const { node } = plain;
   const assigned = node.kind === "def" ? statementsIn(node.body).flatMap(namesBoundBy) : [];
   const locals = new Set([...node.parameters.map(({ name }) => name), ...assigned]);
   const references = new Map<string, PyValue | undefined>();
-  for (const part of [node.body, ...node.parameters.flatMap((parameter) => parameter.default ?? [])].flatMap(nodesIn)) {
+  for (const part of [node.body, ...defaultsOf(plain)].flatMap(nodesIn)) {
     if (part.kind !== "name" && part.kind !== "attribute") continue;
     const root = rootOf(part);
     if (root.kind !== "name" || locals.has(root.name) || references.has(textOf(part))) continue;
@@ -42,6 +45,8 @@ export function reachOf(kernel: JitFunction): Reach {
   const functions = new Set<PyFunction>([kernel.plain]);
   for (const plain of functions) {
     reach.texts.push(textOf(plain.node), ...(plain.node.kind === "def" ? plain.node.decorators.map(textOf) : []));
+    for (const node of defaultsOf(plain))
+      reach.texts.push(orUndefined(() => repr(evaluate(node, plain.definitionFrame({})))) ?? "?");
     for (const [text, value] of referencesOf(plain)) {
       const callee = value instanceof JitFunction ? value.plain : value;
       if (callee instanceof PyFunction && !callee.origin.isLibrary) functions.add(callee);

@@ -68,7 +68,7 @@ function evaluateNode(node: Exclude<Expression, { kind: "literal" }>, frame: Fra
       return evaluate(py.isTruthy(test) ? node.ifTrue : node.ifFalse, frame);
     }
     case "lambda":
-      return new PyFunction(node, frame.variables, frame.origin);
+      return new PyFunction(node, frame.variables, frame.origin, frame.moment);
     case "walrus": {
       const value = evaluate(node.value, frame);
       assign(node.target, value, frame);
@@ -82,13 +82,13 @@ function evaluateNode(node: Exclude<Expression, { kind: "literal" }>, frame: Fra
   }
 }
 
-/** In host code, a condition that cannot be evaluated is taken as false, and the session records the guess. */
-export function evaluateCondition(node: Expression, frame: Frame): PyValue {
+/** In host code, a condition that cannot be evaluated is taken as `guess`, and the session records that. */
+export function evaluateCondition(node: Expression, frame: Frame, guess = false): PyValue {
   if (frame.mode === "kernel") return evaluate(node, frame);
   const value = attempt(() => evaluate(node, frame));
   if (!(value instanceof CompileError || value instanceof py.Unknown)) return value;
   frame.session.guess = frame.locate(node);
-  return false;
+  return guess;
 }
 
 function evaluateString(pieces: readonly Location[], frame: Frame): string {
@@ -120,7 +120,8 @@ function evaluateComprehension({ into, item, clauses }: ExpressionOf<"comprehens
     const { target, iterable, conditions } = clauses[depth];
     for (const value of [...py.toItems(evaluate(iterable, frame))]) {
       assign(target, value, frame);
-      if (!conditions.every((condition) => py.isTruthy(evaluateCondition(condition, frame)))) continue;
+      // A filter that only the host can apply keeps its items, or a kernel would be left with no config at all.
+      if (!conditions.every((condition) => py.isTruthy(evaluateCondition(condition, frame, true)))) continue;
       if (depth + 1 < clauses.length) deeper(() => expand(depth + 1));
       else for (const made of evaluateItem(item, frame)) items.push(made);
     }
@@ -148,7 +149,7 @@ export function evaluateArguments(call: ExpressionOf<"call">, frame: Frame, when
       continue;
     }
     const later = ({ session }: Frame): PyValue =>
-      evaluate(node, new Frame(session, "host", frame.origin, frame.variables));
+      evaluate(node, new Frame(session, "host", frame.origin, frame.variables).at(frame.moment));
     const value = when === "now" ? evaluate(node, frame) : new Deferred(later);
     if (name === undefined) positional.push(value);
     else if (keywords.has(name)) fail(`the argument '${name}' is given twice`);

@@ -55,8 +55,14 @@ export interface Session {
   readonly numberAttribute?: (value: PyNumber, name: string, frame: Frame) => PyValue | undefined;
   /** Stands in for the functions that it returns a value for. */
   readonly intercept?: (callee: PyValue, args: CallArguments, frame: Frame) => PyValue | undefined;
-  /** The latest condition that only the host could decide, and that was taken as false. */
+  /** The latest condition that only the host could decide, and whose outcome was guessed. */
   guess?: Location;
+}
+
+/** A point in the running of a module: the statements of `scope` that start ahead of the offset `before` have run. */
+export interface Moment {
+  readonly scope: Scope;
+  readonly before: number;
 }
 
 /** Where evaluation stands. */
@@ -73,9 +79,19 @@ export class Frame {
   /** The node that is being carried out, as the user would look for it. */
   here: Location | undefined;
 
+  /** Undefined once the module has run to its end, as it has at a launch. */
+  moment: Moment | undefined;
+
+  at(moment: Moment | undefined): this {
+    this.moment = moment;
+    return this;
+  }
+
   /** The same call, with variables that shadow the present ones. */
   nested(): Frame {
-    const frame = new Frame(this.session, this.mode, this.origin, new Variables(this.variables), this.call);
+    const frame = new Frame(this.session, this.mode, this.origin, new Variables(this.variables), this.call).at(
+      this.moment,
+    );
     frame.here = this.here;
     return frame;
   }

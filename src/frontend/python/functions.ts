@@ -3,7 +3,7 @@ import type { ExpressionOf, Parameter, StatementOf } from "../syntax/ast.js";
 import { LimitError } from "./budget.js";
 import { bindArguments } from "./calls.js";
 import { evaluate } from "./expressions.js";
-import { Frame, type Origin, type Scope, type Session, Variables } from "./frame.js";
+import { Frame, type Moment, type Origin, type Scope, type Session, Variables } from "./frame.js";
 import { executeBlock } from "./statements.js";
 import { type CallArguments, fail, PyObject, type PyValue } from "./values.js";
 
@@ -15,6 +15,7 @@ export class PyFunction<
     readonly node: Node,
     readonly scope: Scope,
     readonly origin: Origin,
+    private readonly definedAt?: Moment,
   ) {
     super();
   }
@@ -27,13 +28,18 @@ export class PyFunction<
     return `the function ${this.name}`;
   }
 
-  /** For its defaults, annotations and decorators. */
+  /** Sees the names around it as its body does. */
   outerFrame(session: Session): Frame {
     return new Frame(session, "host", this.origin, new Variables(this.scope));
   }
 
+  /** For its defaults and decorators, which see the names as they were when it was defined. */
+  definitionFrame(session: Session): Frame {
+    return this.outerFrame(session).at(this.definedAt);
+  }
+
   defaultOf(parameter: Parameter, session: Session): PyValue | undefined {
-    return parameter.default && evaluate(parameter.default, this.outerFrame(session));
+    return parameter.default && evaluate(parameter.default, this.definitionFrame(session));
   }
 
   /** A frame for the body, with the parameters bound. */
@@ -49,7 +55,9 @@ export class PyFunction<
       const bound = value === undefined ? this.defaultOf(parameters[index], caller.session) : value;
       variables.own.set(parameters[index].name, bound ?? null);
     }
-    const frame = new Frame(caller.session, mode, this.origin, variables, { from: caller.here, depth });
+    const frame = new Frame(caller.session, mode, this.origin, variables, { from: caller.here, depth }).at(
+      caller.moment,
+    );
     frame.here = caller.here;
     return frame;
   }

@@ -41,8 +41,8 @@ export class LazyScope implements Scope {
     this.definitions = indexDefinitions(block);
   }
 
-  lookup(name: string, frame: Frame, before = Infinity): PyValue | undefined {
-    const value = this.own(name, frame, before);
+  lookup(name: string, frame: Frame): PyValue | undefined {
+    const value = this.own(name, frame, frame.moment?.scope === this ? frame.moment.before : Infinity);
     // A library that cannot be read may just pass `triton` or `tl` on.
     const isMissing = value === undefined || (value instanceof Unknown && (name === "triton" || name === "tl"));
     return isMissing ? this.parent.lookup(name, frame) : value;
@@ -99,13 +99,9 @@ export class LazyScope implements Scope {
     return setters.some((setter) => value === null || isUsedIn(this.block, setter));
   }
 
-  /** A frame that sees the scope as it is when `statement` starts. */
+  /** A frame that sees the scope as it is when `statement` starts, and so do the functions that it calls. */
   private frameAt(statement: Statement, { session }: Frame): Frame {
-    const earlier: Scope = {
-      lookup: (name, frame) => this.lookup(name, frame, statement.start),
-      names: () => this.names(),
-    };
-    return new Frame(session, "host", this.origin, new Variables(earlier));
+    return new Frame(session, "host", this.origin, new Variables(this)).at({ scope: this, before: statement.start });
   }
 
   private decide(innermost: Guard | undefined, frame: Frame): Remembered<boolean> {

@@ -98,7 +98,7 @@ function executeTry(statement: StatementOf<"try">, frame: Frame): Jump | undefin
 /** The function or class, whose body sees the names of `scope`. */
 export function define(statement: StatementOf<"def" | "class">, scope: Scope, frame: Frame): PyValue {
   if (statement.kind === "class") return new PyClass(statement, scope, frame);
-  const plain = new PyFunction(statement, scope, frame.origin);
+  const plain = new PyFunction(statement, scope, frame.origin, frame.moment);
   for (const decorator of statement.decorators) {
     const callee = decorator.kind === "call" ? decorator.callee : decorator;
     const value = mayBeJit(callee) ? attempt(() => evaluate(callee, frame)) : undefined;
