@@ -64,17 +64,20 @@ const scan: Rule = (op, builder, destinations) => {
   return buildFold(builder, cpu.Scan, op as Fold, op.operands.map(forward), destinations).map(forward);
 };
 
-const reshape: Rule = (op, builder) => {
+const isDense = ({ shape, strides }: Region): boolean => strides.join() === stridesOf(shape).join();
+
+const reshape: Rule = (op, builder, destinations) => {
   if (keepsLongAxes(op)) return undefined;
   const [source] = op.operands;
-  const region = allocate(builder, source.type, "dense", source.name);
-  write(builder, region, source);
-  const shape = shapeOf(op.result.type);
-  return [read(builder, { ...region, shape, strides: stridesOf(shape) })];
+  const wanted = destinations.wanted(op.result);
+  const region = wanted && isDense(wanted) ? wanted : allocate(builder, op.result.type, "dense", source.name);
+  const shape = shapeOf(source.type);
+  destinations.deliver(builder, { ...region, shape, strides: stridesOf(shape) }, source);
+  return [read(builder, region)];
 };
 
 const join: Rule = (op, builder, destinations) => {
-  const region = destinations.fresh(builder, op.result);
+  const region = destinations.wanted(op.result) ?? destinations.fresh(builder, op.result);
   op.operands.forEach((half, position) => {
     write(builder, sliceOf(region, region.shape.length - 1, position), half);
   });
@@ -82,7 +85,11 @@ const join: Rule = (op, builder, destinations) => {
 };
 
 const split: Rule = (op, builder, destinations) => {
-  const region = destinations.spill(builder, op.operands[0]);
+  const [pairs] = op.operands;
+  const region = pairs.definedBy(tt.Reshape)
+    ? allocate(builder, pairs.type, "dense")
+    : destinations.fresh(builder, pairs);
+  destinations.deliver(builder, region, pairs);
   return [0, 1].map((position) => read(builder, sliceOf(region, region.shape.length - 1, position)));
 };
 
