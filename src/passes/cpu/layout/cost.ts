@@ -1,6 +1,18 @@
 /** A rough measure of the work that goes into each vector of a tile. */
 
-import { arith, elementOf, math, type Op, type OpDef, shapeOf, tt, type Value, view } from "../../../ir/index.js";
+import {
+  arith,
+  elementOf,
+  isConstant,
+  math,
+  type Op,
+  type OpDef,
+  shapeOf,
+  tt,
+  type Value,
+  view,
+} from "../../../ir/index.js";
+import { splitMask } from "../../analysis/index.js";
 import { contiguousAxis } from "./axes.js";
 
 export interface Cost {
@@ -31,6 +43,7 @@ const INSTRUCTIONS = new Map<OpDef, number>([
   ...[arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI].map((def): [OpDef, number] => [def, 8]),
 ]);
 const GATHER_INSTRUCTIONS = 6;
+const PADDING_INSTRUCTIONS = 4;
 const CONVERSION_INSTRUCTIONS = 6;
 
 /** The vector instructions of the op alone. */
@@ -53,5 +66,13 @@ export function costOf(op: Op, costOfOperand: (operand: Value) => Cost): Cost {
   const indexOps = parts.reduce((sum, part) => sum + part.indexOps, 0);
   const depth = Math.max(0, ...parts.map((part) => part.depth)) + 1;
   if (instructions === 0 && INDEX_OPS.has(op.def)) return { instructions, indexOps: indexOps + 1, depth };
-  return { instructions: instructions + instructionsOf(op), indexOps, depth };
+  const padding = isPadded(op) ? PADDING_INSTRUCTIONS : 0;
+  return { instructions: instructions + instructionsOf(op) + padding, indexOps, depth };
+}
+
+/** A load with more to its mask than upper bounds, as in a convolution, cuts each row that uses it into pieces. */
+function isPadded(op: Op): boolean {
+  const mask = op.is(view.Load) ? view.maskOf(op) : undefined;
+  const parts = mask && splitMask(mask);
+  return parts !== undefined && (parts.hasRest || parts.windows.some(({ low }) => !isConstant(low, 0)));
 }
