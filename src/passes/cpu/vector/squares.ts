@@ -1,22 +1,40 @@
 /** Nests with a load that is contiguous across rows: squares of it are read by vectors and turned over. */
 
-import { arith, type Builder, elementOf, numberOf, type Op, type Value, vectorType, view } from "../../../ir/index.js";
+import {
+  arith,
+  type Builder,
+  cpu,
+  elementOf,
+  numberOf,
+  type Op,
+  type Value,
+  vectorType,
+  view,
+} from "../../../ir/index.js";
+import { arrayOf } from "../layout/accesses.js";
 import { contiguousAxis } from "../layout/axes.js";
 import { LANES } from "../machine.js";
 import { boundsOfRow, roundDown } from "./bounds.js";
 import { addressesOf, load } from "./memory.js";
+import type { NestPlan } from "./plan.js";
 import type { Position, Row } from "./row.js";
 import { transposed } from "./shuffles.js";
 import { Step } from "./step.js";
 import { count, NO_TOTALS, type Trips } from "./trips.js";
 
-/** Two squares side by side use half of each cache line that they read, where one would fetch it four times. */
-const STRIP_ROWS = 2 * LANES;
+/**
+ * Two squares side by side use half of each cache line that they read, where one would fetch it four times. Four use
+ * all of it, which pays for its code where the rows have no bounds and the result leaves the cache as well.
+ */
+function rowsInStrip({ bounds, ops }: NestPlan): number {
+  const leavesCache = ops.some((op) => op.is(view.Store) && !arrayOf(op.operands[0]).definedBy(cpu.Scratch));
+  return LANES * (bounds.length === 0 && leavesCache ? 4 : 2);
+}
 
 /** Takes a strip of rows along `axis` at once, for as long as all of them are in the interior. */
 export function buildSquares(trips: Trips, outer: Position, axis: number): void {
   const { builder, plan } = trips;
-  const height = Math.min(STRIP_ROWS, plan.shape[axis]);
+  const height = Math.min(rowsInStrip(plan), plan.shape[axis]);
   count(builder, plan.shape[axis], height, (first) => {
     const positionOf = (row: Value | number): Position => outer.with(axis, builder.add(first, row));
     const positions = Array.from({ length: height }, (_, row) => positionOf(row));
