@@ -183,6 +183,22 @@ describe("order", () => {
     );
     await expectAsInterpreted(source, {}, ...[0, 2, 5].map((n) => ({ n })));
   });
+
+  test("a carried tile is split and joined in its own buffer", async () => {
+    const source = kernel(
+      "n",
+      `
+      i = tl.arange(0, 32)
+      v = tl.load(x + i)
+      for k in range(n):
+          even, odd = tl.split(v.reshape(16, 2))
+          old, v = v, tl.join(odd + k, even).reshape(32)
+          tl.store(y + i, old)
+          v = v.reshape(4, 8).T.reshape(32) if k == 1 else v
+      tl.store(out + i, v)`,
+    );
+    await expectAsInterpreted(source, {}, ...[0, 2, 5].map((n) => ({ n })));
+  });
 });
 
 describe("dot", () => {
@@ -257,6 +273,14 @@ test("dividing by multiplying holds for every divisor", async () => {
   );
   const x = [2 ** -140, 2 ** -126, -(2 ** 127), 0.5, 0, Infinity, Number.NaN, 2 ** -130];
   await expectAsInterpreted(source, { grid: [8], x });
+});
+
+test.each([
+  ["i8", 8],
+  ["i16", 16],
+])("%s is loaded with its sign", async (dtype, bits) => {
+  const source = kernel("", "\n      i = tl.arange(0, 8); tl.store(out + i, tl.load(x + i).to(tl.int32) >> 12)");
+  await expectAsInterpreted(source, { dtype, x: [0, 1, -1, 99, -99, 2 ** (bits - 1) - 1, -(2 ** (bits - 1)), -2] });
 });
 
 test("a long sum of bf16 does not stall", async () => {

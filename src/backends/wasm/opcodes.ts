@@ -40,7 +40,7 @@ const SATURATING: readonly Run[] = [
 ];
 
 const SIMD: readonly Run[] = [
-  [0x00, "v128.", "load _ _ _ load16x4_u _ _ _ _ load32_splat load64_splat store const"],
+  [0x00, "v128.", "load _ _ load16x4_s load16x4_u _ _ _ _ load32_splat load64_splat store const"],
   [0x0d, "", "i8x16.shuffle i8x16.swizzle _ _ i32x4.splat i64x2.splat f32x4.splat f64x2.splat"],
   [0x1b, "i32x4.", "extract_lane replace_lane"],
   [0x1d, "i64x2.", "extract_lane replace_lane"],
@@ -54,9 +54,9 @@ const SIMD: readonly Run[] = [
   [0x5e, "", "f32x4.demote_f64x2_zero f64x2.promote_low_f32x4"],
   [0x67, "f32x4.", "ceil floor trunc nearest"],
   [0x74, "f64x2.", "ceil floor _ _ _ _ trunc"],
-  [0x89, "i16x8.", "extend_low_i8x16_u"],
+  [0x87, "i16x8.", "extend_low_i8x16_s _ extend_low_i8x16_u"],
   [0x94, "f64x2.", "nearest"],
-  [0xa0, "i32x4.", "abs neg _ all_true _ _ _ _ _ extend_low_i16x8_u _ shl shr_s shr_u add _ _ sub"],
+  [0xa0, "i32x4.", "abs neg _ all_true _ _ _ extend_low_i16x8_s _ extend_low_i16x8_u _ shl shr_s shr_u add _ _ sub"],
   [0xb5, "i32x4.", "mul min_s min_u max_s max_u dot_i16x8_s"],
   [0xc0, "i64x2.", "abs neg _ all_true _ _ _ extend_low_i32x4_s _ extend_low_i32x4_u _ shl shr_s shr_u add _ _ sub"],
   [0xd5, "i64x2.", "mul eq ne lt_s gt_s le_s ge_s _ _ extmul_low_i32x4_u extmul_high_i32x4_u"],
@@ -65,6 +65,7 @@ const SIMD: readonly Run[] = [
   [0xf8, "", "i32x4.trunc_sat_f32x4_s i32x4.trunc_sat_f32x4_u f32x4.convert_i32x4_s f32x4.convert_i32x4_u"],
   [0xfc, "i32x4.", "trunc_sat_f64x2_s_zero trunc_sat_f64x2_u_zero"],
   [0xfe, "f64x2.", "convert_low_i32x4_s convert_low_i32x4_u"],
+  [0x100, "", "i8x16.relaxed_swizzle"],
   [0x105, "", "f32x4.relaxed_madd f32x4.relaxed_nmadd f64x2.relaxed_madd f64x2.relaxed_nmadd"],
   [0x10b, "", "i32x4.relaxed_laneselect i64x2.relaxed_laneselect"],
 ];

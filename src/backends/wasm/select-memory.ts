@@ -12,16 +12,17 @@ const PAGE_BYTES = 65536;
 /** The `8` of `i32.store8`. */
 const widthIn = (type: Type, bytes: number): string => (bytes < laneBytesOf(type) ? String(8 * bytes) : "");
 
-const load = selecting(cpu.Load, ({ operands: [address], attrs: { bytes, offset = 0 }, result: { type } }) => {
-  const width = widthIn(type, bytes);
+const load = selecting(cpu.Load, ({ operands: [address], attrs: { bytes, offset = 0, signed }, result: { type } }) => {
+  const [width, sign] = [widthIn(type, bytes), signed ? "s" : "u"];
   if (type.kind !== "vector")
     return [address, memoryAccess(`${valueTypeOf(type)}.load${width && `${width}_u`}`, bytes, offset)];
-  if (bytes === 2) return [address, memoryAccess("v128.load16x4_u", 8, offset)];
+  if (bytes === 2) return [address, memoryAccess(`v128.load16x4_${sign}`, 8, offset)];
   if (bytes > 2) return [address, memoryAccess("v128.load", VECTOR_BYTES, offset)];
-  return [address, memoryAccess("v128.load32_zero", 4, offset), "i16x8.extend_low_i8x16_u", "i32x4.extend_low_i16x8_u"];
+  const extensions = [`i16x8.extend_low_i8x16_${sign}`, `i32x4.extend_low_i16x8_${sign}`];
+  return [address, memoryAccess("v128.load32_zero", 4, offset), ...extensions];
 });
 
-const store = selecting(cpu.Store, ({ operands: [value, address], attrs: { bytes, offset = 0 } }) => {
+const store = selecting(cpu.Store, ({ operands: [value, address], attrs: { bytes, offset = 0 } }, { relaxedSimd }) => {
   const { type } = value;
   if (type.kind !== "vector")
     return [address, value, memoryAccess(`${valueTypeOf(type)}.store${widthIn(type, bytes)}`, bytes, offset)];
@@ -34,7 +35,7 @@ const store = selecting(cpu.Store, ({ operands: [value, address], attrs: { bytes
     address,
     value,
     { constant },
-    "i8x16.swizzle",
+    relaxedSimd ? "i8x16.relaxed_swizzle" : "i8x16.swizzle",
     memoryAccess(`v128.store${8 * packed}_lane`, packed, offset, 0),
   ];
 });

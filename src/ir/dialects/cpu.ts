@@ -157,10 +157,11 @@ const IN_MEMORY = { bytes: intAttr, offset: maybe(intAttr) };
 
 export const Load = defineOp({
   name: "cpu.load",
-  summary: "Reads a scalar, or a vector of adjacent elements.",
+  summary:
+    "Reads a scalar, or a vector of adjacent elements. Narrow ones gain zeros, or in a `signed` vector their sign.",
   traits: ["reads"],
   operands: { address: index },
-  attrs: IN_MEMORY,
+  attrs: { ...IN_MEMORY, signed: maybe(boolAttr) },
   result: numberLike,
 });
 

@@ -115,6 +115,20 @@ const shiftWhole = definePattern({
   },
 });
 
+/** A narrow load is extended with its sign by a shift to the top of the lane and back, or by the load itself. */
+const loadSigned = definePattern({
+  root: cpu.Shift,
+  rewrite({ operands: [atTop, back], attrs: { kind } }) {
+    const up = atTop.definedBy(cpu.Shift);
+    const load = up?.operands[0].definedBy(cpu.Load);
+    if (!load || up?.attrs.kind !== "shl" || kind !== "shr_s" || load.result.users.size > 1) return undefined;
+    const spare = 32 - 8 * load.attrs.bytes;
+    if (spare <= 0 || numberOf(up.operands[1]) !== spare || numberOf(back) !== spare) return undefined;
+    load.attrs = { ...load.attrs, signed: true };
+    return load.result;
+  },
+});
+
 const multiplyByShifting = definePattern({
   root: arith.MulI,
   rewrite({ operands: [source, factor] }, builder) {
@@ -184,6 +198,7 @@ const PATTERNS = [
   signWideComparison,
   pickExtreme,
   shiftWhole,
+  loadSigned,
   multiplyByShifting,
   divideInF64,
   scalarize,
