@@ -1,11 +1,12 @@
 // The Wasm module itself: its encoding, its description, its size, and what it leaves untouched.
 
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import loadWabt from "wabt";
 import { WASM_BLOCK } from "../../src/abi/compiled.js";
 import { emitWasm, emitWat } from "../../src/backends/wasm/index.js";
 import { OPCODES } from "../../src/backends/wasm/opcodes.js";
 import { cpu, parseModule, SourceFile, scf } from "../../src/ir/index.js";
+import { LIMITS } from "../../src/ir/limits.js";
 import { lowerKernel } from "../../src/jit/index.js";
 import { describeLayouts } from "../../src/passes/cpu/index.js";
 import { CASES, fixedKernelOf } from "../support/conformance.js";
@@ -170,4 +171,15 @@ test("an op that has no instruction gets a located error", () => {
   const text =
     "tt.func public @k(%x: f32, %p: i32) {\n  %y = math.exp %x : f32\n  cpu.store %y, %p {bytes = 4}\n  tt.return\n}";
   expect(() => emitWasm(parseModule(new SourceFile("k.low", text)))).toThrow(/k.low:2:\d+: error: .* math.exp on f32/);
+});
+
+// A kernel that reaches the true limits takes too long to build.
+test.each([
+  ["wasmLocals", 20, "keeps more than 20 values at once"],
+  ["wasmCodeBytes", 500, "bytes of WebAssembly, and engines allow 500"],
+])("a kernel beyond the limit %s gets a located error", (name, limit, message) => {
+  const module = lowered(SOFTMAX, "low", { BLOCK: 64n });
+  const lowering = vi.spyOn(LIMITS, name, "get").mockReturnValue(limit);
+  onTestFinished(() => lowering.mockRestore());
+  expect(() => emitWasm(module)).toThrow(new RegExp(`test.tk:\\d+:\\d+: error: .*${message}[^]*unroll less`));
 });

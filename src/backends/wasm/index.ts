@@ -11,18 +11,19 @@ import { UNROLL_LESS } from "./variables.js";
 
 /** The binary for a module at the `low` stage. */
 export function emitWasm(module: Module): WasmKernel {
-  const { name, parameters, scratchBytes } = describe(module);
-  const binary = encodeModule(translate(module));
+  const description = describe(module);
+  const binary = encodeModule(translate(module, description));
   if (binary.length > LIMITS.wasmCodeBytes) {
     const message = `the kernel takes ${binary.length} bytes of WebAssembly, and engines allow ${LIMITS.wasmCodeBytes}`;
     throw new CompileError(message, module.kernel.location, UNROLL_LESS);
   }
+  const { name, parameters, scratchBytes } = description;
   return { target: "wasm", name, parameters, scratchBytes, binary };
 }
 
 /** Text that assembles to the same binary, but for the custom section. */
 export function emitWat(module: Module): Listing {
-  return listWasm(translate(module));
+  return listWasm(translate(module, describe(module)));
 }
 
 function describe(module: Module): WasmDescription {
@@ -34,18 +35,18 @@ function describe(module: Module): WasmDescription {
   };
 }
 
-function translate(module: Module): WasmModule {
+function translate(module: Module, description: WasmDescription): WasmModule {
   const target = module.attrs.target?.kind === "wasm" ? module.attrs.target : PORTABLE_WASM;
   const { program, globals } = translateProgram(module.body, target);
   // Escaped to ASCII, no name can end the comment in which the text format shows this.
-  const text = JSON.stringify(describe(module)).replace(
+  const text = JSON.stringify(description).replace(
     /[^ -~]/g,
     (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
   return {
     sharedMemory: target.sharedMemory,
     globals,
-    constant: { name: "scratch_bytes", value: describe(module).scratchBytes },
+    constant: { name: "scratch_bytes", value: description.scratchBytes },
     functions: [program, runFunction()],
     customSection: { name: WASM_DESCRIPTION.section, text },
   };

@@ -9,8 +9,8 @@ import { arith, type Block, definePass, formatAttr, hasEffect, type Op, sameAttr
 
 export const cse = definePass("cse", "Computes each value once.", (module) => void shareCommonOps(module.body));
 
-/** Says whether any op went. */
-export function shareCommonOps(body: Block): boolean {
+/** Leaves alone the ops that are not `wanted`. Says whether any op went. */
+export function shareCommonOps(body: Block, wanted?: (op: Op) => boolean): boolean {
   const available = new OpTable();
   let firstNonConstant = body.first as Op;
   while (firstNonConstant.is(arith.Constant)) firstNonConstant = firstNonConstant.next as Op;
@@ -18,6 +18,7 @@ export function shareCommonOps(body: Block): boolean {
 
   /** Says whether the op is the first of its kind. */
   const share = (op: Op, known: OpTable): boolean => {
+    if (wanted && !wanted(op)) return false;
     const earlier = known.findOrAdd(op);
     if (!earlier) return true;
     if (op === firstNonConstant) firstNonConstant = op.next as Op;

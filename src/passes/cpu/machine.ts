@@ -1,10 +1,13 @@
 /** The machine that the CPU passes aim at: 128-bit vectors, 16 registers for them, and 64-byte cache lines. */
 
 import { PORTABLE_WASM, type WasmTarget } from "../../abi/target.js";
-import type { Module } from "../../ir/index.js";
+import { arith, type Module, type OpDef } from "../../ir/index.js";
 
 /** Lanes in a vector, whatever their type. Narrow lanes are widened to 32 bits, and 64-bit ones take two registers. */
 export const LANES = 4;
+
+/** WebAssembly has these only for scalars. */
+export const DIVISIONS: readonly OpDef[] = [arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI];
 
 export const CACHE_LINE_BYTES = 64;
 

@@ -13,6 +13,7 @@ import {
   view,
 } from "../../../ir/index.js";
 import { splitMask } from "../../analysis/index.js";
+import { DIVISIONS } from "../machine.js";
 import { contiguousAxis } from "./axes.js";
 
 export interface Cost {
@@ -28,7 +29,7 @@ export const FREE: Cost = { instructions: 0, indexOps: 0, depth: 0 };
 
 const INDEX_OPS: ReadonlySet<OpDef> = new Set<OpDef>([
   ...[arith.AddI, arith.SubI, arith.MulI, arith.ShLI, arith.ShRSI, arith.ShRUI, arith.AndI, arith.OrI],
-  ...[arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI, arith.ExtSI, arith.ExtUI, arith.TruncI, arith.CmpI],
+  ...[...DIVISIONS, arith.ExtSI, arith.ExtUI, arith.TruncI, arith.CmpI],
   ...[arith.MinSI, arith.MaxSI],
 ]);
 
@@ -40,7 +41,7 @@ const INSTRUCTIONS = new Map<OpDef, number>([
     def,
     5,
   ]),
-  ...[arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI].map((def): [OpDef, number] => [def, 8]),
+  ...DIVISIONS.map((def): [OpDef, number] => [def, 8]),
 ]);
 const GATHER_INSTRUCTIONS = 6;
 const PADDING_INSTRUCTIONS = 4;

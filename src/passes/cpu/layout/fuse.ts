@@ -19,6 +19,7 @@ import {
   type Value,
   view,
 } from "../../../ir/index.js";
+import { shareCommonOps } from "../../cleanup/cse.js";
 import { haveSameLanes, isAtomic, isLazy, isSink, viewsMayOverlap, viewsWrittenBy } from "./accesses.js";
 import { contiguousAxis } from "./axes.js";
 import { aligned, coneOf, isAligned, type Placed } from "./cone.js";
@@ -37,21 +38,10 @@ export const fuse = definePass(
     const replaced = module.body.walk().filter((op) => isSink(op) || isLazy(op));
     fuseBlock(module, module.body, outputs);
     for (const op of replaced.reverse()) if (isSink(op) || isDead(op)) op.erase();
-    gatherIntegers(module.body);
+    // The offsets and strides of buffers were made inside the nests, where only tiles and views belong.
+    shareCommonOps(module.body, (op) => op.is(arith.Constant) && op.result.type === i32);
   },
 );
-
-/** Offsets and strides of buffers are made where they are needed. Nests read better with them out of the way. */
-function gatherIntegers(body: Block): void {
-  const known = new Map<unknown, Op>();
-  const anchor = body.ops.find((op) => !op.is(arith.Constant)) as Op;
-  for (const op of body.opsOf(arith.Constant).filter(({ result }) => result.type === i32)) {
-    const same = known.get(op.attrs.value);
-    if (same) op.replaceWith(same.results);
-    else known.set(op.attrs.value, op);
-    if (!same) op.moveBefore(anchor);
-  }
-}
 
 /** What fusing a sink, or a group of them, has to respect. */
 interface Footprint {

@@ -4,9 +4,8 @@
  *   after:   %r = arith.remui %x, (%y == 0 ? 1 : %y)
  */
 
-import { arith, Builder, definePass, numberOf, type OpDef } from "../../../ir/index.js";
-
-const DIVISIONS: readonly OpDef[] = [arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI];
+import { arith, Builder, definePass, numberOf } from "../../../ir/index.js";
+import { DIVISIONS } from "../machine.js";
 
 export const guardDivision = definePass("cpu-guard-division", "Keeps integer division from trapping.", ({ body }) => {
   for (const op of body.walk()) {

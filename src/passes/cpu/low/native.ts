@@ -1,7 +1,7 @@
 /** Which of the ops that `expand-math` can do without are single WebAssembly instructions, or nearly. */
 
 import { arith, elementOf, type Module, math, type Op, type OpDef, tt } from "../../../ir/index.js";
-import { wasmTargetOf } from "../machine.js";
+import { DIVISIONS, wasmTargetOf } from "../machine.js";
 
 type Test = (op: Op, module: Module) => boolean;
 
@@ -17,9 +17,7 @@ const TESTS = new Map<OpDef, Test>([
   ...[tt.PreciseDivF, tt.PreciseSqrt].map((def) => [def, () => true] as const),
   ...[arith.MaxSI, arith.MinSI, arith.MaxUI, arith.MinUI].map((def) => [def, isWordVector] as const),
   // The vector maximum exists too, but engines spend eight instructions on it.
-  ...[arith.MaximumF, arith.MinimumF, arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI].map(
-    (def) => [def, isScalar] as const,
-  ),
+  ...[arith.MaximumF, arith.MinimumF, ...DIVISIONS].map((def) => [def, isScalar] as const),
 ]);
 
 export function isNative(op: Op, module: Module): boolean {

@@ -25,6 +25,7 @@ import {
   vector,
 } from "../../../ir/index.js";
 import { isUniform, uniformLane } from "../../cleanup/shape-patterns.js";
+import { DIVISIONS } from "../machine.js";
 import { EACH_LANE, lanesOf } from "../vector/memory.js";
 
 const isVector = ({ type }: Value): boolean => type.kind === "vector";
@@ -167,7 +168,7 @@ const LOW_BITS_ANCHOR = 1.5 * 2 ** 52;
 
 /** SIMD divides only floats. The reciprocal of a divisor that does not change then leaves the loop. */
 const divideInF64 = definePattern({
-  root: [arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI],
+  root: DIVISIONS,
   rewrite({ def, operands: [dividend, divisor] }, builder) {
     if (!isVector(dividend) || elementOf(dividend.type) !== i32) return undefined;
     const toFloat = def === arith.DivSI || def === arith.RemSI ? arith.SIToFP : arith.UIToFP;
@@ -182,7 +183,7 @@ const divideInF64 = definePattern({
 });
 
 const scalarize = definePattern({
-  root: [arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI, ...SHIFTS.keys()],
+  root: [...DIVISIONS, ...SHIFTS.keys()],
   rewrite: laneByLane,
 });
 

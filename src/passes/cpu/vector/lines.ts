@@ -17,6 +17,7 @@ import {
   type OpDef,
   type Value,
 } from "../../../ir/index.js";
+import { DIVISIONS } from "../machine.js";
 
 /** The same in every lane. */
 export interface Uniform {
@@ -214,7 +215,7 @@ const clamp: PiecewiseRule = (piece, def, bound) => {
 };
 
 const PIECEWISE = new Map<OpDef, PiecewiseRule>([
-  ...[arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI].map((def) => [def, division] as const),
+  ...DIVISIONS.map((def) => [def, division] as const),
   ...[arith.ShRSI, arith.ShRUI, arith.AndI].map((def) => [def, bitField] as const),
   ...[arith.MinSI, arith.MaxSI].map((def) => [def, clamp] as const),
 ]);

@@ -5,7 +5,6 @@ import {
   type cpu,
   numberOf,
   type Op,
-  type OpDef,
   type OpOf,
   type Shape,
   shapeOf,
@@ -17,7 +16,7 @@ import { backwardSlice } from "../../analysis/index.js";
 import { isAtomic } from "../layout/accesses.js";
 import { instructionsOf } from "../layout/cost.js";
 import { isLeaf } from "../layout/nest-builder.js";
-import { LANES } from "../machine.js";
+import { DIVISIONS, LANES } from "../machine.js";
 
 /** A range or a window, and the axis of the nest that it lies along. */
 export interface Leaf {
@@ -116,8 +115,6 @@ function mainWindows(ops: readonly Op[], windowsOf: ReadonlyMap<Value, readonly 
   const masked = ops.filter((op) => view.isAccess(op) || op.is(arith.Select));
   return tightest(masked.filter((op) => op.has("writes"))) ?? tightest(masked) ?? [];
 }
-
-const DIVISIONS: readonly OpDef[] = [arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI];
 
 function addressingOperands(op: Op): readonly Value[] {
   if (op.is(view.Make)) return view.partsOf(op.result).indices;
