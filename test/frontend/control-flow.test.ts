@@ -88,6 +88,30 @@ onEveryTarget((run) => {
     expect(await run.out(body, { out: ints(1, 2, 0), n: 0 })).toEqual([1, 9, 2]);
   });
 
+  test("a loop carries an aggregate that has an __init__", async () => {
+    const module = `
+      @tl.core._aggregate
+      class Cursor:
+          at: tl.tensor
+          STEP: tl.constexpr
+          @triton.constexpr_function
+          def __init__(self, at, STEP):
+              self.at = at
+              self.STEP = tl.constexpr(STEP)
+          @staticmethod
+          def start(at):
+              return Cursor(at, 3)
+          @triton.jit
+          def moved(self):
+              return Cursor(self.at + self.STEP, self.STEP)`;
+    const code = `
+      cursor = Cursor.start(tl.arange(0, 2))
+      for _ in range(n):
+          cursor = cursor.moved()
+      cursor.at + tl.arange(0, cursor.STEP - 1)`;
+    expect(await run.value(code, { n: 4 }, { module })).toEqual([12, 14]);
+  });
+
   test("loops and branches carry tuples and named tuples", async () => {
     const module = `
       from typing import NamedTuple

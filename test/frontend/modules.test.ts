@@ -30,6 +30,38 @@ describe("module-level names", () => {
       "def f(n):\n    k = 0\n    while n > 1:\n        n //= 2\n        k += 1\n    return k\nK = f(64)",
       "6",
     ],
+    [
+      "a list that is rearranged",
+      "K = [3, 1, 2]\nK.sort()\nK.insert(0, 9)\nlast = K.pop()\nK.remove(1)\nK.reverse()",
+      "[2, 9]",
+    ],
+    [
+      "a change deep inside leaves earlier values alone",
+      "D = {'a': [1]}\nn = len(D['a'])\nD['a'].append(2)\nK = D, n",
+      "({'a': [1, 2]}, 1)",
+    ],
+    [
+      "keys and equality",
+      "K = {1: 'a'}[True], {1, 2} == {2, 1}, dict(a=1, b=2) == dict(b=2, a=1)",
+      "('a', True, True)",
+    ],
+    ["a default that holds a loop's counter", "K = [f() for f in [lambda i=i: i for i in range(3)]]", "[0, 1, 2]"],
+    ["a function with a cache", "SEEN = {}\ndef f(n): return SEEN.setdefault(n, n + 1)\nK = f(1)", "2"],
+    [
+      "a probe that succeeds",
+      "try:\n    import triton.language as L\n    L.dot\n    assert L.int8\n    K = 1\nexcept Exception:\n    K = 0",
+      "1",
+    ],
+    [
+      "inherited fields, __post_init__ and properties",
+      "class A:\n    a: int = 1\nclass B(A):\n    b: int = 2\n    def __post_init__(self): self.b += self.a\n    @property\n    def c(self): return self.b * 10\nK = B(5).c",
+      "70",
+    ],
+    [
+      "__init__, static methods and class methods",
+      "class A:\n    def __init__(self, n): self.n = self.twice(n)\n    @staticmethod\n    def twice(n): return 2 * n\n    @classmethod\n    def of(cls, n): return cls(n)\nK = A.of(3).of(4).n",
+      "8",
+    ],
     ["unpacking", "a, (b, *K) = 1, (2, 3, 4)", "[3, 4]"],
     [
       "an enum",
@@ -46,12 +78,23 @@ describe("module-level names", () => {
     "import torch\nK = 1\nif torch.cuda.is_available():\n    K = 2",
     "K = 1\ndef f():\n    global K\n    K = 2\nf()",
     "K = !nproc",
+    "L = [1, 2]\ndel L[0]\nK = L[0]",
+    "L = []\ndef fill(): L.append(1)\nfill()\nK = len(L)",
+    "L = []\ndef listed(f): L.append(f)\n@listed\ndef g(): pass\nK = len(L)",
+    "class A:\n    N = 1\nA.N = 2\nK = A.N",
+    "try:\n    tl.from_the_future\n    K = 1\nexcept AttributeError:\n    K = 0",
+    "def f():\n    assert False\n    return 1\nK = f()",
     "import importlib.util\nK = 1 if importlib.util.find_spec('elsewhere') else 2",
     "K = 1\nmatch 3:\n    case 3:\n        K = 2",
   ])("what only the host knows is asked for: %j", (module) => {
     const source = kernelText("p", "tl.store(p, K)", module);
     expect(errorOf(() => ttirOf(source)).message).toMatch(/:3:17: error: 'K' cannot be evaluated.*-D K=VALUE/s);
     expect(ttirOf(source, { constexprs: { K: 0.25 } })).toContain("2.500000e-01");
+  });
+
+  test("one file's writes to the environment do not reach another", () => {
+    shown("f()", { module: "import os\ndef f(): os.environ['K'] = '2'" });
+    expect(shown("K", { module: "import os\nK = os.environ.get('K')" })).toBe("None");
   });
 
   test("of two functions under an undecided `if`, the one that can be used is taken", () => {

@@ -2,14 +2,15 @@
 import { roundHalfToEven } from "../../abi/floats.js";
 import { BlockType, DataType } from "../lower/data-types.js";
 import { Tile } from "../lower/tile.js";
-import { dictEntries, findAttribute } from "../python/attributes.js";
+import { findAttribute } from "../python/attributes.js";
 import { reserve } from "../python/budget.js";
 import { apply, Native, type NativeBody, natives } from "../python/calls.js";
-import type { Frame } from "../python/frame.js";
-import { binary, boundedInt, order, unary } from "../python/operators.js";
+import { sorted } from "../python/methods.js";
+import { binary, boundedInt, unary } from "../python/operators.js";
 import * as py from "../python/values.js";
 import {
   Dict,
+  dictEntries,
   fail,
   isTruthy,
   list,
@@ -50,11 +51,6 @@ function isInstance(value: PyValue, types: PyValue): PyValue {
   if (value instanceof Unknown && !(value instanceof HostArray)) return value;
   const candidates = types instanceof Sequence ? types.items : [types];
   return candidates.some((type) => type instanceof Native && py.entry(INSTANCE_TESTS, type.name)?.(value));
-}
-
-function sorted(frame: Frame, items: readonly PyValue[], key: PyValue, direction: number): PyValue[] {
-  const keyed = items.map((item) => ({ item, key: key === null ? item : apply(key, [item], frame) }));
-  return keyed.sort((a, b) => direction * order(a.key, b.key)).map(({ item }) => item);
 }
 
 function extreme(name: "minimum" | "maximum"): NativeBody {

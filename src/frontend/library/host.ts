@@ -90,7 +90,11 @@ function specOf(module: PyValue): PyValue {
   return new Instance("a module's spec", { module, loader });
 }
 
-/** The environment is taken to be empty, so a setting read from it has its default. */
+/** A setting read from it has its default. Every program shares it, so none may leave anything in it. */
+class EmptyEnvironment extends Dict {
+  override set(): void {}
+}
+
 export const HOST_MODULES: Readonly<Record<string, () => Members>> = {
   math,
   torch,
@@ -98,7 +102,10 @@ export const HOST_MODULES: Readonly<Record<string, () => Members>> = {
     const { pi, e, inf, nan, sqrt, exp, log, log2 } = math();
     return { pi, e, inf, nan, sqrt, exp, log, log2 };
   },
-  os: () => ({ environ: new Dict(), ...natives("os.", { "getenv(key, default?)": (_, _key, fallback) => fallback }) }),
+  os: () => ({
+    environ: new EmptyEnvironment(),
+    ...natives("os.", { "getenv(key, default?)": (_, _key, fallback) => fallback }),
+  }),
   typing: () => ({ TYPE_CHECKING: false, ...natives("typing.", { "cast(type, value)": (_, _type, value) => value }) }),
   operator: () =>
     natives("operator.", {

@@ -1,11 +1,10 @@
 /** Which import paths tilec answers itself, and with what. */
 import { EXTERN_FUNCTIONS } from "../../ir/libdevice.js";
-import { dictEntries } from "../python/attributes.js";
 import { natives } from "../python/calls.js";
 import type { Origin, Scope } from "../python/frame.js";
 import type { Libraries } from "../python/modules.js";
 import { binary } from "../python/operators.js";
-import { Dict, entry, Instance, type PyValue, toInt, Unknown } from "../python/values.js";
+import { Dict, dictEntries, entry, Instance, type PyValue, toInt, Unknown } from "../python/values.js";
 import { BUILTINS } from "./builtins.js";
 import { DecoratorFactory, Jit } from "./decorators.js";
 import { extremum, libdeviceFunction, MATH_FUNCTIONS } from "./elementwise.js";

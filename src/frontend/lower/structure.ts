@@ -1,5 +1,6 @@
 /** A variable may hold many IR values, or none. Loops and branches pass on those within it, and rebuild the rest. */
 import { deeper } from "../python/budget.js";
+import { NamedTuple } from "../python/classes.js";
 import type { Frame } from "../python/frame.js";
 import { isNumber, PyObject, type PyValue, repr, Sequence } from "../python/values.js";
 import { builderOf, constantTile, Tile } from "./tile.js";
@@ -40,8 +41,11 @@ export function typeText(value: PyValue): string {
 
 /** Triton turns numbers into run-time scalars when they are assigned or returned. Those returned stay known. */
 export function toRuntime(value: PyValue, frame: Frame, cause: "assignment" | "return"): PyValue {
-  if (value instanceof Sequence)
-    return deeper(() => value.with(value.items.map((item) => toRuntime(item, frame, cause))));
+  if (value instanceof Sequence) {
+    const convert = (item: PyValue, i: number): PyValue =>
+      value instanceof NamedTuple && value.isConstexpr(i) ? item : toRuntime(item, frame, cause);
+    return deeper(() => value.with(value.items.map(convert)));
+  }
   if (!isNumber(value)) return value;
   const tile = constantTile(builderOf(frame), value);
   return cause === "return" ? new Tile(tile.builder, tile.value, tile.dtype, value) : tile;

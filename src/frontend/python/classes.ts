@@ -1,13 +1,23 @@
+/** Classes as far as kernels use them: namespaces, enums, and records whose fields are fixed once they are made. */
+import { CompileError } from "../../ir/diagnostics.js";
 import { type StatementOf, textOf } from "../syntax/ast.js";
-import { bindArguments, type Formal, method } from "./calls.js";
+import { attempt, deeper } from "./budget.js";
+import { apply, bindArguments, type Formal, method } from "./calls.js";
+import { evaluate } from "./expressions.js";
 import type { Frame, Scope } from "./frame.js";
+import { PyFunction } from "./functions.js";
 import { LazyScope } from "./lazy-scope.js";
-import { type CallArguments, fail, Instance, PyObject, type PyValue, Sequence, Unknown } from "./values.js";
+import { type CallArguments, Instance, PyObject, type PyValue, Sequence, Unknown } from "./values.js";
 
-/** A class as far as kernels use one: a namespace, an enum, or a named tuple or dataclass with methods. */
+interface Field extends Formal {
+  readonly isConstexpr: boolean;
+}
+
 export class PyClass extends PyObject {
   private readonly body: LazyScope;
   private readonly members = new Map<string, Instance>();
+  /** Those that are in the source. The others, such as `NamedTuple`, add nothing that tilec needs. */
+  private readonly bases: readonly PyClass[];
 
   constructor(
     private readonly node: StatementOf<"class">,
@@ -16,6 +26,8 @@ export class PyClass extends PyObject {
   ) {
     super();
     this.body = new LazyScope(node.body, scope, frame.origin);
+    const bases = node.bases.map(({ value }) => attempt(() => evaluate(value, frame)));
+    this.bases = bases.filter((base) => base instanceof PyClass);
   }
 
   get description(): string {
@@ -23,7 +35,8 @@ export class PyClass extends PyObject {
   }
 
   override attribute(name: string, frame: Frame): PyValue | undefined {
-    const value = this.body.own(name, frame);
+    const value = this.find(name, frame);
+    if (isDecorated(value, "classmethod")) return method(value, this);
     const isEnum = this.node.bases.length === 1 && /(^|\.)Enum$/.test(textOf(this.node.bases[0].value));
     if (value === undefined || !isEnum || (value instanceof PyObject && value.isCode)) return value;
     const member = this.members.get(name) ?? new Instance(`${this.node.name}.${name}`, { name, value });
@@ -31,28 +44,88 @@ export class PyClass extends PyObject {
     return member;
   }
 
+  /** What an instance has from its class. */
+  attributeOf(self: PyValue, name: string, frame: Frame): PyValue | undefined {
+    const value = this.attribute(name, frame);
+    if (isDecorated(value, "property") || isDecorated(value, "cached_property")) return apply(value, [self], frame);
+    const isMethod = value instanceof PyObject && value.isCode && value === this.find(name, frame);
+    return isMethod && !isDecorated(value, "staticmethod") ? method(value, self) : value;
+  }
+
   override attributeNames(): Iterable<string> {
     return this.body.ownNames();
   }
 
+  /** The host's classes do all sorts of things when they are made, and matter only if a kernel needs the result. */
   override call(args: CallArguments, frame: Frame): PyValue {
-    if (this.body.ownNames().includes("__init__")) {
-      const reason = `${this.description} has an __init__, which only the host can run`;
-      return frame.mode === "kernel" ? fail(reason, "use a NamedTuple") : new Unknown(reason);
+    if (frame.mode === "kernel") return this.instantiate(args, frame);
+    const instance = attempt(() => this.instantiate(args, frame));
+    return instance instanceof CompileError
+      ? new Unknown(`only the host can make an instance of ${this.description}`)
+      : instance;
+  }
+
+  declaresConstexpr(name: string): boolean {
+    return this.fields().some((field) => field.name === name && field.isConstexpr);
+  }
+
+  private instantiate(args: CallArguments, frame: Frame): NamedTuple {
+    const [initializer, finisher] = ["__init__", "__post_init__"].map((name) => this.find(name, frame));
+    const draft = new Draft(this);
+    if (initializer instanceof PyFunction) initializer.run({ ...args, positional: [draft, ...args.positional] }, frame);
+    else {
+      const fields = this.fields();
+      for (const [i, value] of bindArguments(this.node.name, fields, args).entries()) {
+        draft.setAttribute(fields[i].name, value === undefined ? (this.find(fields[i].name, frame) ?? null) : value);
+      }
+      if (finisher instanceof PyFunction) finisher.run({ positional: [draft], keywords: new Map() }, frame);
     }
-    const fields = this.node.body.flatMap((statement): Formal[] => {
-      const assigned = statement.kind === "assign" && statement.annotation ? statement.targets[0] : undefined;
-      const target = statement.kind === "declare" ? statement.target : assigned;
-      return target?.kind === "name" ? [{ name: target.name, stars: 0, default: assigned }] : [];
+    return new NamedTuple([...draft.fields.keys()], [...draft.fields.values()], this);
+  }
+
+  private find(name: string, frame: Frame): PyValue | undefined {
+    const own = this.body.own(name, frame);
+    if (own !== undefined) return own;
+    return deeper(() => this.bases.map((base) => base.find(name, frame)).find((value) => value !== undefined));
+  }
+
+  /** The annotated names, the inherited ones first. */
+  private fields(): Field[] {
+    const own = this.node.body.flatMap((statement): Field[] => {
+      if (statement.kind !== "declare" && statement.kind !== "assign") return [];
+      const [target] = statement.kind === "assign" ? statement.targets : [statement.target];
+      if (target.kind !== "name" || !statement.annotation) return [];
+      const isConstexpr = textOf(statement.annotation).includes("constexpr");
+      return [{ name: target.name, stars: 0, default: statement.kind === "assign" || undefined, isConstexpr }];
     });
-    const names = fields.map(({ name }) => name);
-    const values = bindArguments(this.node.name, fields, args).map((value, i) =>
-      value === undefined ? (this.body.own(names[i], frame) ?? null) : value,
-    );
-    return new NamedTuple(names, values, this);
+    const inherited = deeper(() => this.bases.toReversed().flatMap((base) => base.fields()));
+    return [...new Map([...inherited, ...own].map((field) => [field.name, field])).values()];
   }
 }
 
+function isDecorated(value: PyValue | undefined, decorator: string): value is PyFunction {
+  return value instanceof PyFunction && value.hasDecorator(decorator);
+}
+
+/** `self` while an instance is being made, which is the only time that it can change. */
+class Draft extends PyObject {
+  readonly description = "an instance";
+  readonly fields = new Map<string, PyValue>();
+
+  constructor(private readonly owner: PyClass) {
+    super();
+  }
+
+  override attribute(name: string, frame: Frame): PyValue | undefined {
+    return this.fields.has(name) ? this.fields.get(name) : this.owner.attributeOf(this, name, frame);
+  }
+
+  override setAttribute(name: string, value: PyValue): void {
+    this.fields.set(name, value);
+  }
+}
+
+/** Any instance is one, so loops and branches can carry the tiles in it. */
 export class NamedTuple extends Sequence {
   constructor(
     private readonly fields: readonly string[],
@@ -68,8 +141,11 @@ export class NamedTuple extends Sequence {
 
   override attribute(name: string, frame: Frame): PyValue | undefined {
     if (this.fields.includes(name)) return this.items[this.fields.indexOf(name)];
-    const shared = this.owner?.attribute(name, frame);
-    return shared instanceof PyObject && shared.isCode ? method(shared, this) : shared;
+    return this.owner?.attributeOf(this, name, frame);
+  }
+
+  isConstexpr(index: number): boolean {
+    return this.owner?.declaresConstexpr(this.fields[index]) === true;
   }
 
   override attributeNames(): Iterable<string> {

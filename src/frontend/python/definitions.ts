@@ -1,6 +1,7 @@
 /** Which statements of a block give each name its value, and under which conditions they run. */
 import {
   type Block,
+  type Expression,
   namesBoundBy,
   namesInTarget,
   nodesIn,
@@ -9,7 +10,7 @@ import {
   statementsIn,
   textOf,
 } from "../syntax/ast.js";
-import { MUTATORS } from "./attributes.js";
+import { MUTATORS } from "./methods.js";
 
 /** A statement runs if the test of its `if` has this outcome, or if the imports of its `try` have. */
 export interface Guard {
@@ -74,21 +75,41 @@ function globalsOf(statement: Statement): string[] {
   return statementsIn(statement.body).flatMap((inner) => (inner.kind === "global" ? namesInTarget(inner.names) : []));
 }
 
-/** Whether a statement of the block itself, not of a function in it, mentions `name`. */
-export function isUsedIn(block: Block, name: string): boolean {
-  const simple = statementsIn(block).filter(({ kind }) => kind === "expression" || kind === "assign");
-  return nodesIn(simple).some((node) => node.kind === "name" && node.name === name);
+/** The names that the block's own statements mention, as opposed to the bodies of its functions. */
+export function namesUsedIn(block: Block): Set<string> {
+  const evaluated = statementsIn(block).flatMap((statement): readonly (Statement | Expression)[] => {
+    if (statement.kind === "def" || statement.kind === "class") return statement.decorators;
+    return statement.kind === "expression" || statement.kind === "assign" ? [statement] : [];
+  });
+  return new Set(evaluated.flatMap(nodesIn).flatMap((node) => (node.kind === "name" ? [node.name] : [])));
 }
 
-/** `configs` in `configs.append(...)` and `configs[key] = ...`. */
+/** The names of a block whose contents are changed by a function that the block itself uses. */
+export function namesChangedByCalls(block: Block): Set<string> {
+  const used = namesUsedIn(block);
+  const changed = statementsIn(block).flatMap((statement) => {
+    if (statement.kind !== "def" || !used.has(statement.name)) return [];
+    const body = statementsIn(statement.body);
+    const locals = new Set([...statement.parameters.map(({ name }) => name), ...body.flatMap(namesBoundBy)]);
+    return body.flatMap(namesChangedBy).filter((name) => !locals.has(name));
+  });
+  return new Set(changed);
+}
+
+/** `configs` in `configs.append(...)`, `configs[key].size = ...` and `del configs[0]`. */
 function namesChangedBy(statement: Statement): string[] {
-  const callee =
-    statement.kind === "expression" && statement.value.kind === "call" ? statement.value.callee : undefined;
-  const grows = callee?.kind === "attribute" && MUTATORS.includes(callee.name);
-  const accesses = grows ? [callee] : statement.kind === "assign" ? statement.targets : [];
-  return accesses.flatMap((access) =>
-    (access.kind === "subscript" || access === callee) && "object" in access && access.object.kind === "name"
-      ? [access.object.name]
-      : [],
-  );
+  if (statement.kind === "del") return ownersOf([statement.target]);
+  if (statement.kind !== "expression" && statement.kind !== "assign") return [];
+  const callee = statement.value.kind === "call" ? statement.value.callee : undefined;
+  const mutators = callee?.kind === "attribute" && MUTATORS.includes(callee.name) ? [callee] : [];
+  return ownersOf([...mutators, ...(statement.kind === "assign" ? statement.targets : [])]);
+}
+
+/** The names at the roots of those expressions that are attributes or subscripts. */
+function ownersOf(accesses: readonly Expression[]): string[] {
+  return accesses.flatMap((access) => {
+    let root = access;
+    while (root.kind === "attribute" || root.kind === "subscript") root = root.object;
+    return root !== access && root.kind === "name" ? [root.name] : [];
+  });
 }

@@ -4,7 +4,7 @@ import type { Location } from "../../ir/location.js";
 import type { Expression, ExpressionOf } from "../syntax/ast.js";
 import { parseExpression } from "../syntax/parser.js";
 import { decodeString } from "../syntax/strings.js";
-import { attribute, dictEntries } from "./attributes.js";
+import { attribute } from "./attributes.js";
 import { attempt, deeper, reserve, spend } from "./budget.js";
 import { callValue } from "./calls.js";
 import { Frame } from "./frame.js";
@@ -12,7 +12,7 @@ import { PyFunction } from "./functions.js";
 import { lookUp } from "./names.js";
 import { binary, compare, position, subscript, unary } from "./operators.js";
 import * as py from "./values.js";
-import { Deferred, Dict, fail, PyObject, type PyValue, Sequence, Slice } from "./values.js";
+import { Deferred, Dict, dictEntries, fail, PyObject, type PyValue, Sequence, Slice } from "./values.js";
 
 export function evaluate(node: Expression, frame: Frame): PyValue {
   return node.kind === "literal" ? node.value : frame.within(node, () => evaluateNode(node, frame));

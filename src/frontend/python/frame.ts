@@ -1,7 +1,7 @@
 import { CompileError } from "../../ir/diagnostics.js";
 import type { Builder } from "../../ir/index.js";
 import type { Location } from "../../ir/location.js";
-import { deeper, LimitError } from "./budget.js";
+import { deeper, LimitError, spend } from "./budget.js";
 import type { CallArguments, PyNumber, PyValue } from "./values.js";
 
 export interface Scope {
@@ -32,6 +32,15 @@ export class Variables implements Scope {
     return undefined;
   }
 
+  /** A copy that later assignments leave alone. */
+  snapshot(): Variables {
+    const { parent } = this;
+    const copy = new Variables(parent instanceof Variables ? deeper(() => parent.snapshot()) : parent);
+    spend(this.own.size / 8);
+    for (const [name, value] of this.own) copy.own.set(name, value);
+    return copy;
+  }
+
   names(): Iterable<string> {
     return [...this.own.keys(), ...this.parent.names()];
   }
@@ -57,6 +66,12 @@ export interface Session {
   readonly intercept?: (callee: PyValue, args: CallArguments, frame: Frame) => PyValue | undefined;
   /** The latest condition that only the host could decide, and whose outcome was guessed. */
   guess?: Location;
+}
+
+/** A value, with the guess that it rests on. */
+export interface Remembered<Value> {
+  readonly value: Value;
+  readonly guess?: Location;
 }
 
 /** A point in the running of a module: the statements of `scope` that start ahead of the offset `before` have run. */
@@ -106,6 +121,18 @@ export class Frame {
   pointAt(node: Location): void {
     this.here = this.locate(node);
     if (this.session.builder && this.mode === "kernel") this.session.builder.location = this.here;
+  }
+
+  /** Runs `work`, and hands its guess to the caller in place of the session. */
+  remember<Value>(work: () => Value): Remembered<Value> {
+    const { session } = this;
+    const earlier = session.guess;
+    session.guess = undefined;
+    try {
+      return { value: work(), guess: session.guess };
+    } finally {
+      session.guess = earlier;
+    }
   }
 
   /** Runs `work`, and locates at `node` any error that does not know its place. */

@@ -1,16 +1,22 @@
 import { LIMITS } from "../../ir/limits.js";
-import type { ExpressionOf, Parameter, StatementOf } from "../syntax/ast.js";
+import { type ExpressionOf, type Parameter, type StatementOf, textOf } from "../syntax/ast.js";
 import { LimitError } from "./budget.js";
 import { bindArguments } from "./calls.js";
 import { evaluate } from "./expressions.js";
 import { Frame, type Moment, type Origin, type Scope, type Session, Variables } from "./frame.js";
 import { executeBlock } from "./statements.js";
-import { type CallArguments, fail, PyObject, type PyValue } from "./values.js";
+import { type CallArguments, fail, isRuntime, PyObject, type PyValue } from "./values.js";
+
+/** A kernel may pass run-time values to a plain function under one of these decorators. */
+const TAKE_TILES = ["constexpr_function", "staticmethod"];
 
 /** A `def` or a lambda. Calling it evaluates its body here, where nothing of the host can be reached. */
 export class PyFunction<
   Node extends StatementOf<"def"> | ExpressionOf<"lambda"> = StatementOf<"def"> | ExpressionOf<"lambda">,
 > extends PyObject {
+  /** The variables that its defaults read may change after it is defined, as a loop's counter does. */
+  private readonly scopeAtDefinition: Scope;
+
   constructor(
     readonly node: Node,
     readonly scope: Scope,
@@ -18,6 +24,8 @@ export class PyFunction<
     private readonly definedAt?: Moment,
   ) {
     super();
+    const hasDefaults = node.parameters.some((parameter) => parameter.default);
+    this.scopeAtDefinition = hasDefaults && scope instanceof Variables ? scope.snapshot() : scope;
   }
 
   get name(): string {
@@ -28,6 +36,11 @@ export class PyFunction<
     return `the function ${this.name}`;
   }
 
+  /** Goes by how the decorator is spelt, with or without its module. */
+  hasDecorator(name: string): boolean {
+    return this.node.kind === "def" && this.node.decorators.some((node) => textOf(node).split(".").at(-1) === name);
+  }
+
   /** Sees the names around it as its body does. */
   outerFrame(session: Session): Frame {
     return new Frame(session, "host", this.origin, new Variables(this.scope));
@@ -35,7 +48,7 @@ export class PyFunction<
 
   /** For its defaults and decorators, which see the names as they were when it was defined. */
   definitionFrame(session: Session): Frame {
-    return this.outerFrame(session).at(this.definedAt);
+    return new Frame(session, "host", this.origin, new Variables(this.scopeAtDefinition)).at(this.definedAt);
   }
 
   defaultOf(parameter: Parameter, session: Session): PyValue | undefined {
@@ -63,11 +76,16 @@ export class PyFunction<
   }
 
   override call(args: CallArguments, caller: Frame): PyValue {
+    const takesTiles = this.origin.isLibrary || TAKE_TILES.some((decorator) => this.hasDecorator(decorator));
+    if (this.node.kind === "def" && caller.mode === "kernel" && !takesTiles && args.positional.some(isRuntime)) {
+      fail(`${this.name} is not a jit function`, "decorate it with @triton.jit");
+    }
+    return this.run(args, caller);
+  }
+
+  run(args: CallArguments, caller: Frame): PyValue {
     const node: StatementOf<"def"> | ExpressionOf<"lambda"> = this.node;
     if (node.kind === "lambda") return evaluate(node.body, this.enter(args, caller, caller.mode));
-    if (caller.mode === "kernel" && args.positional.some((value) => value instanceof PyObject && value.isRuntime)) {
-      if (!this.origin.isLibrary) fail(`${this.name} is not a jit function`, "decorate it with @triton.jit");
-    }
     const completion = executeBlock(node.body, this.enter(args, caller, "host"));
     return completion?.kind === "return" ? completion.value : null;
   }

@@ -6,19 +6,14 @@ import { CompileError } from "../../ir/diagnostics.js";
 import type { Location } from "../../ir/location.js";
 import type { Block, Statement, StatementOf } from "../syntax/ast.js";
 import { findAttribute } from "./attributes.js";
-import { attempt, spend } from "./budget.js";
-import { type Definition, type Guard, indexDefinitions, isUsedIn } from "./definitions.js";
+import { attempt, deeper, spend } from "./budget.js";
+import { PyClass } from "./classes.js";
+import { type Definition, type Guard, indexDefinitions, namesChangedByCalls, namesUsedIn } from "./definitions.js";
 import { evaluateCondition } from "./expressions.js";
-import { Frame, type Origin, type Scope, Variables } from "./frame.js";
+import { Frame, type Origin, type Remembered, type Scope, Variables } from "./frame.js";
 import { PyFunction } from "./functions.js";
 import { define, executeBlock, importsOf } from "./statements.js";
-import { Dict, isTruthy, PyObject, type PyValue, Sequence, Unknown } from "./values.js";
-
-/** A value, with the guess that it rests on. */
-interface Remembered<Value> {
-  readonly value: Value;
-  readonly guess?: Location;
-}
+import { Dict, Instance, isTruthy, PyObject, type PyValue, Sequence, Unknown } from "./values.js";
 
 type Outcome = PyValue | CompileError | undefined;
 
@@ -32,6 +27,7 @@ export class LazyScope implements Scope {
   private readonly definitions: Map<string, Definition[]>;
   private readonly guards = new Map<Statement, Remembered<boolean>>();
   private readonly results = new Map<string, Remembered<PyValue | undefined> | "pending">();
+  private changedByCalls: ReadonlySet<string> | undefined;
 
   constructor(
     private readonly block: Block,
@@ -78,9 +74,9 @@ export class LazyScope implements Scope {
       if (isUsable(standIn) && (!mayBeStub || isKernelCode(standIn))) return standIn;
     }
     if (outcome instanceof CompileError) throw outcome;
-    return isUsable(outcome) && this.hostMayReplace(name, outcome)
-      ? new Unknown("a host function assigns to it")
-      : outcome;
+    const isUnsettled =
+      isUsable(outcome) && (this.hostMayReplace(name, outcome) || this.hostMayFill(name, outcome, frame));
+    return isUnsettled ? new Unknown("a host function changes it") : outcome;
   }
 
   /** The definitions that may give `name`, the latest first. */
@@ -96,7 +92,14 @@ export class LazyScope implements Scope {
     const setters = (this.definitions.get(name) ?? []).flatMap(({ statement, effect }) =>
       effect === "declares" && statement.kind === "def" ? [statement.name] : [],
     );
-    return setters.some((setter) => value === null || isUsedIn(this.block, setter));
+    return setters.some((setter) => value === null || namesUsedIn(this.block).has(setter));
+  }
+
+  /** The module calls a function that changes this list or dict. Such a function may still use it, as its cache. */
+  private hostMayFill(name: string, value: PyValue, frame: Frame): boolean {
+    if (!(value instanceof Sequence || value instanceof Dict) || (frame.call && frame.mode === "host")) return false;
+    this.changedByCalls ??= namesChangedByCalls(this.block);
+    return this.changedByCalls.has(name);
   }
 
   /** A frame that sees the scope as it is when `statement` starts, and so do the functions that it calls. */
@@ -110,13 +113,29 @@ export class LazyScope implements Scope {
     let guess: Location | undefined;
     for (const { statement, outcome } of guards.reverse()) {
       spend();
-      const actual =
-        this.guards.get(statement) ?? remember(frame, () => passes(statement, this.frameAt(statement, frame)));
+      const actual = this.guards.get(statement) ?? frame.remember(() => this.passes(statement, frame));
       this.guards.set(statement, actual);
       guess ??= actual.guess;
       if (actual.value !== outcome) return { value: false, guess };
     }
     return { value: true, guess };
+  }
+
+  private passes(statement: StatementOf<"if" | "try">, asker: Frame): boolean {
+    const frame = this.frameAt(statement, asker);
+    if (statement.kind === "if") return isTruthy(evaluateCondition(statement.test, frame));
+    if (!importsSucceed(statement, frame)) return false;
+    // The probes see the names that the body has bound so far.
+    this.guards.set(statement, { value: true });
+    const raises = (probe: Statement): boolean =>
+      attempt(() => executeBlock([probe], this.frameAt(probe, asker))) instanceof CompileError;
+    try {
+      const failing = statement.body.filter(isProbe).find(raises);
+      if (failing) asker.session.guess = frame.locate(failing);
+      return !failing;
+    } finally {
+      this.guards.delete(statement);
+    }
   }
 
   private evaluate(definition: Definition, name: string, frame: Frame): PyValue | undefined {
@@ -127,7 +146,7 @@ export class LazyScope implements Scope {
     if (!result) {
       this.results.set(key, "pending");
       try {
-        result = remember(frame, () => frame.within(definition.statement, () => this.run(definition, name, frame)));
+        result = frame.remember(() => frame.within(definition.statement, () => this.run(definition, name, frame)));
       } finally {
         this.results.delete(key);
       }
@@ -145,13 +164,19 @@ export class LazyScope implements Scope {
       return new Map(importsOf(statement, frame)).get(name)?.();
     if (effect === "changes") {
       const before = this.own(name, frame, statement.start);
-      if (before instanceof Sequence) frame.variables.own.set(name, before.with([...before.items]));
-      else if (before instanceof Dict) frame.variables.own.set(name, new Dict(before.entries()));
-      else return before;
+      if (before instanceof Sequence || before instanceof Dict) frame.variables.own.set(name, deepCopy(before));
+      else return before instanceof PyClass || before instanceof Instance ? new Unknown("the host changes it") : before;
     }
     executeBlock([statement], frame);
     return frame.variables.own.get(name);
   }
+}
+
+function deepCopy(value: PyValue): PyValue {
+  if (value instanceof Sequence) return deeper(() => value.with(value.items.map(deepCopy)));
+  return value instanceof Dict
+    ? deeper(() => new Dict(value.entries().map(([key, item]) => [key, deepCopy(item)])))
+    : value;
 }
 
 function importStarred(statement: StatementOf<"from">, name: string, frame: Frame): PyValue | undefined {
@@ -160,18 +185,7 @@ function importStarred(statement: StatementOf<"from">, name: string, frame: Fram
   return value instanceof Unknown || value === module ? undefined : value;
 }
 
-function remember<Value>({ session }: Frame, work: () => Value): Remembered<Value> {
-  const earlier = session.guess;
-  session.guess = undefined;
-  try {
-    return { value: work(), guess: session.guess };
-  } finally {
-    session.guess = earlier;
-  }
-}
-
-function passes(statement: StatementOf<"if" | "try">, frame: Frame): boolean {
-  if (statement.kind === "if") return isTruthy(evaluateCondition(statement.test, frame));
+function importsSucceed(statement: StatementOf<"try">, frame: Frame): boolean {
   const imports = statement.body.flatMap((inner) =>
     inner.kind === "import" || inner.kind === "from" ? importsOf(inner, frame) : [],
   );
@@ -179,6 +193,12 @@ function passes(statement: StatementOf<"if" | "try">, frame: Frame): boolean {
     const value = name === "*" ? null : attempt(load);
     return !(value instanceof CompileError || (value instanceof Unknown && value.isModule));
   });
+}
+
+/** The ways in which the body of a `try` asks whether something is there, other than by importing it. */
+function isProbe(statement: Statement): boolean {
+  if (statement.kind === "expression" || statement.kind === "assign") return statement.value.kind === "attribute";
+  return statement.kind === "assert" || statement.kind === "raise";
 }
 
 /** A kernel in an arm that does not run can still be compiled, and needs the helpers and imports beside it. */

@@ -8,7 +8,7 @@ import { PyClass } from "./classes.js";
 import { assign, evaluate, evaluateCondition } from "./expressions.js";
 import type { Frame, Scope } from "./frame.js";
 import { PyFunction } from "./functions.js";
-import { fail, isTruthy, PyObject, type PyValue, toItems, Unknown } from "./values.js";
+import { fail, isTruthy, known, PyObject, type PyValue, toItems, Unknown } from "./values.js";
 
 /** How a block ends, if not by running out. */
 type Jump = { readonly kind: "return"; readonly value: PyValue } | { readonly kind: "break" | "continue" };
@@ -59,12 +59,18 @@ function execute(statement: Statement, frame: Frame): Jump | undefined {
     case "raise":
       return fail("the code raises an exception");
     case "assert":
+      return isCertainlyFalse(statement.test, frame) ? fail("an assertion fails") : undefined;
     case "declare":
     case "pass":
       return undefined;
     default:
       return refuse(statement, "in code that is evaluated at compile time");
   }
+}
+
+function isCertainlyFalse(test: Expression, frame: Frame): boolean {
+  const { value, guess } = frame.remember(() => attempt(() => isTruthy(known(evaluate(test, frame)))));
+  return value === false && !guess;
 }
 
 export function refuse(statement: Statement, where: string): never {

@@ -98,7 +98,9 @@ export class Sequence extends PyObject {
   /** A list equals a tuple, since Triton makes a tuple of either. */
   override equals(other: PyValue): boolean {
     if (!(other instanceof Sequence) || other.items.length !== this.items.length) return false;
-    return deeper(() => this.items.every((item, i) => equals(item, other.items[i])));
+    const matches = (item: PyValue, i: number): boolean =>
+      this.kind === "set" ? other.items.some((any) => equals(item, any)) : equals(item, other.items[i]);
+    return deeper(() => this.items.every(matches));
   }
 
   override repr(): string {
@@ -113,6 +115,11 @@ export const list = (items: readonly PyValue[]): Sequence => new Sequence("list"
 export const set = (items: readonly PyValue[]): Sequence =>
   new Sequence("set", new Dict(items.map((item) => [item, null])).iterate());
 
+/** 1, 1.0 and True are one key. */
+function keyText(key: PyValue): string {
+  return repr(isNumber(key) && Number.isInteger(Number(key)) ? BigInt(key) : known(key));
+}
+
 export class Dict extends PyObject {
   readonly description = "a dict";
   private readonly byKey = new Map<string, readonly [PyValue, PyValue]>();
@@ -123,11 +130,12 @@ export class Dict extends PyObject {
   }
 
   get(key: PyValue): PyValue | undefined {
-    return this.byKey.get(repr(known(key)))?.[1];
+    return this.byKey.get(keyText(key))?.[1];
   }
 
   set(key: PyValue, value: PyValue): void {
-    this.byKey.set(repr(known(key)), [key, value]);
+    const text = keyText(key);
+    this.byKey.set(text, [this.byKey.get(text)?.[0] ?? key, value]);
   }
 
   entries(): (readonly [PyValue, PyValue])[] {
@@ -145,7 +153,10 @@ export class Dict extends PyObject {
   }
 
   override equals(other: PyValue): boolean {
-    return other instanceof Dict && this.repr() === other.repr();
+    if (!(other instanceof Dict) || other.byKey.size !== this.byKey.size) return false;
+    const agrees = ([key, value]: readonly [PyValue, PyValue]): boolean =>
+      other.get(key) !== undefined && equals(value, other.subscript(key));
+    return deeper(() => this.entries().every(agrees));
   }
 
   override repr(): string {
@@ -324,6 +335,14 @@ export function toItems(value: PyValue): readonly PyValue[] {
   if (!items) fail(`expected a sequence, but this is ${describe(value)}`);
   spend(items.length / 8);
   return items;
+}
+
+export function dictEntries(source: PyValue): (readonly [PyValue, PyValue])[] {
+  if (source instanceof Dict) return source.entries();
+  return toItems(source).map((item) => {
+    const pair = toItems(item);
+    return pair.length === 2 ? [pair[0], pair[1]] : fail("expected pairs of a key and a value");
+  });
 }
 
 /** `role` says what the value is for: "the end of tl.arange". */

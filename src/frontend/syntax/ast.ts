@@ -65,7 +65,7 @@ export type Statement =
   | Node<"expression", { value: Expression }>
   | Node<"assign", { targets: readonly Expression[]; value: Expression; annotation?: Expression }>
   /** `name: annotation`, with no value. */
-  | Node<"declare", { target: Expression }>
+  | Node<"declare", { target: Expression; annotation: Expression }>
   | Node<"return", { value?: Expression }>
   | Node<"assert", { test: Expression; message?: Expression }>
   | Node<"if", { test: Expression; body: Block; orElse: Block }>
@@ -79,6 +79,7 @@ export type Statement =
   /** `module` keeps its leading dots. `from m import *` has the one name `*`. */
   | Node<"from", { module: string; names: readonly ImportedName[] }>
   | Node<"match", { cases: readonly Block[] }>
+  | Node<"del", { target: Expression }>
   | Node<"global", { names: Expression }>
   | Node<"pass" | "break" | "continue" | "raise">
   | Node<"unsupported", { what: string }>;

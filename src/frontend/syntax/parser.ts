@@ -63,7 +63,9 @@ export class PythonParser extends ExpressionParser {
     const hostOnly = (): Statement => {
       const keywords = [T.token("del"), T.token("nonlocal"), T.TypeAlias];
       this.OR1(keywords.map((keyword) => ({ ALT: () => this.CONSUME(keyword) })));
-      this.SUBRULE(this.assignment);
+      const rest = this.SUBRULE(this.assignment);
+      if (first.image === "del" && rest.kind === "expression")
+        return { kind: "del", ...this.from(first), target: rest.value };
       return { kind: "unsupported", ...this.from(first), what: `'${first.image}'` };
     };
     return this.OR<Statement>([
@@ -101,7 +103,10 @@ export class PythonParser extends ExpressionParser {
     });
     const at = this.from(first);
     if (targets.length > 0) return { kind: "assign", ...at, targets, value, annotation };
-    return augmented ?? (annotation ? { kind: "declare", ...at, target: left } : { kind: "expression", ...at, value });
+    return (
+      augmented ??
+      (annotation ? { kind: "declare", ...at, target: left, annotation } : { kind: "expression", ...at, value })
+    );
   });
 
   private readonly imports: Rule<Statement> = this.rule("imports", () => {
