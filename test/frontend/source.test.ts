@@ -52,7 +52,7 @@ describe("gives the same IR as the clean file", () => {
   ])("%s", (_, source) => expect(ttirOf(source)).toBe(ttirOf(CLEAN)));
 
   test("names that are not ASCII, or that JavaScript's objects have", () => {
-    const anonymous = (ttir) => ttir.replace(/%\w+/g, "%");
+    const anonymous = (ttir) => ttir.replace(/%\w+/g, "%").replace(/ \{tilec\.name = ".*?"\}/, "");
     for (const name of ["größe", "列", "constructor", "__proto__"]) {
       expect(anonymous(ttirOf(CLEAN.replace(/\bn\b/g, name)))).toBe(anonymous(ttirOf(CLEAN)));
     }
