@@ -9,5 +9,6 @@
  *   kernel/     the interface in api.ts
  */
 export type * from "./api.js";
-export { evaluateGrid, formatConstant, gridNames, parseConstant } from "./kernel/constants.js";
+export { formatConstant, parseConstant } from "./kernel/constants.js";
+export { evaluateGrid, gridNames } from "./kernel/grid.js";
 export { loadProgram } from "./kernel/program.js";

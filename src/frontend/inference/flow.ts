@@ -7,7 +7,7 @@ import { isNumber, type Operator, PyObject, type PyValue, Sequence } from "../py
 import type { ExpressionOf, UnaryOperator } from "../syntax/ast.js";
 
 /** What a use needs of a value, or what an operation gives. */
-export type Category = "integer" | "float" | "bool" | "pointer";
+type Category = "integer" | "float" | "bool" | "pointer";
 
 /**
  * - `sum`: an addition, which may be a pointer plus an offset.
@@ -16,7 +16,7 @@ export type Category = "integer" | "float" | "bool" | "pointer";
  * - `bitwise`: integers or bools throughout.
  * - `conversion`: has the class `gives`, whatever its operands have.
  */
-export type FlowKind =
+type FlowKind =
   "parameter" | "literal" | "load" | "sum" | "arithmetic" | "choice" | "bitwise" | "comparison" | "conversion";
 
 export class FlowGraph {

@@ -3,8 +3,10 @@ import type { Decoration } from "../lower/jit-function.js";
 import { callValue } from "../python/calls.js";
 import { Dict, Instance, list, type PyValue, toInt, toItems, toText } from "../python/values.js";
 import { formatConstant, toConstexprs, toPyValue } from "./constants.js";
-import { type Decorations, orUndefined } from "./decorations.js";
+import type { Decorations } from "./decorations.js";
 import { PreHook } from "./hooks.js";
+import { inductorConfig } from "./inductor.js";
+import { orUndefined } from "./request.js";
 
 interface Tuning extends Autotune {
   hookFor(constexprs: Constexprs): PreHook | undefined;
@@ -80,26 +82,4 @@ function findHook(configs: readonly HookedConfig[], given: Constexprs): PreHook 
       ([name, value]) => Object.hasOwn(given, name) && formatConstant(given[name]) === formatConstant(value),
     );
   return (configs.find(agrees) ?? configs.at(0))?.hook;
-}
-
-/** The elements of one block of a `torch.compile` kernel, at most. */
-const INDUCTOR_BLOCK = 1024;
-
-/** The reduction axes take what they can of a block, and the others share the rest, innermost first. */
-function inductorConfig(decorations: Decorations, inductor: Decoration, parameters: readonly string[]): Config {
-  const hints = decorations.argument(inductor, "size_hints", 0);
-  const hintFor = (axis: string): number => {
-    const hint = hints instanceof Dict ? hints.get(axis.toLowerCase()) : undefined;
-    return typeof hint === "bigint" && hint > 0n ? 2 ** Math.ceil(Math.log2(Number(hint))) : Infinity;
-  };
-  const constexprs: Record<string, bigint> = {};
-  const isPersistent = hints instanceof Dict && hints.get("r0_") !== undefined && !parameters.includes("R0_BLOCK");
-  let room = Math.max(1, INDUCTOR_BLOCK / (isPersistent ? hintFor("r0_") : 1));
-  for (const axis of ["R", "R0_", "R1_", "X", "Y", "Z"].filter((prefix) => parameters.includes(`${prefix}BLOCK`))) {
-    const isTiled = axis === "X" && parameters.includes("YBLOCK");
-    const size = Math.min(room, hintFor(axis), isTiled ? Math.sqrt(INDUCTOR_BLOCK) : Infinity);
-    constexprs[`${axis}BLOCK`] = BigInt(size);
-    room /= size;
-  }
-  return { constexprs, zeroed: [] };
 }

@@ -1,7 +1,8 @@
+/** Constants on their way between the interface in api.ts and the evaluator. */
 import { CompileError } from "../../ir/diagnostics.js";
 import { SourceFile } from "../../ir/location.js";
-import type { Arguments, ArrayArgument, Constant, Constexprs } from "../api.js";
-import { findLibrary, LIBRARIES } from "../library/index.js";
+import type { ArrayArgument, Constant, Constexprs } from "../api.js";
+import { LIBRARIES } from "../library/index.js";
 import { HostArray } from "../library/torch.js";
 import { DataType, findDataType } from "../lower/data-types.js";
 import { JitFunction } from "../lower/jit-function.js";
@@ -13,9 +14,9 @@ import * as py from "../python/values.js";
 import { PyObject, type PyValue, Sequence } from "../python/values.js";
 import { type Expression, nodesIn, textOf } from "../syntax/ast.js";
 import { parseExpression } from "../syntax/parser.js";
-import { orUndefined } from "./decorations.js";
+import { orUndefined } from "./request.js";
 
-function parseText(text: string, name: string): Expression {
+export function parseText(text: string, name: string): Expression {
   return parseExpression({ source: new SourceFile(name, text), start: 0, end: text.length });
 }
 
@@ -77,42 +78,4 @@ export function parseConstant(text: string, flag: string): Constant {
   if (value instanceof CompileError && !nodesIn(node).some(({ kind }) => kind === "name")) throw value;
   const constant = value instanceof CompileError ? undefined : metered(() => toConstant(value));
   return constant === undefined ? { python: textOf(node) } : constant;
-}
-
-const GRID_FUNCTIONS = ["cdiv", "next_power_of_2"];
-
-/** The arguments and constexprs that a grid expression reads. */
-export function gridNames(text: string): string[] {
-  const builtins = new Set([...GRID_FUNCTIONS, ...LIBRARIES.builtins.names()]);
-  return [
-    ...new Set(
-      nodesIn(parseText(text, "--grid")).flatMap((node) =>
-        node.kind === "name" && !builtins.has(node.name) ? [node.name] : [],
-      ),
-    ),
-  ];
-}
-
-/** One to three sizes, from expressions such as `cdiv(M, BM), cdiv(N, BN)`. */
-export function evaluateGrid(text: string, args: Arguments): number[] {
-  const node = parseText(text, "--grid");
-  const frame = hostFrame();
-  const { own } = frame.variables;
-  const sizes = (): number[] => {
-    for (const name of GRID_FUNCTIONS) own.set(name, findLibrary("triton")?.attribute(name) ?? null);
-    for (const [name, given] of Object.entries(args)) {
-      const value = attempt(() => toPyValue(name, given, hostFrame()));
-      if (!(value instanceof CompileError)) own.set(name, value);
-    }
-    const grid = evaluate(node, frame);
-    const axes = grid instanceof Sequence ? grid.items : [grid];
-    if (axes.length < 1 || axes.length > 3) py.fail(`a grid has one to three axes, but this has ${axes.length}`);
-    return axes.map((axis) => {
-      if (typeof axis === "number" && !Number.isInteger(axis))
-        py.fail(`the size ${axis} is not whole`, "round up with cdiv(a, b)");
-      const size = typeof axis === "number" ? axis : Number(py.toInt(axis, "a size of the grid"));
-      return size < 0 ? py.fail(`a size of the grid cannot be negative, but one is ${size}`) : size;
-    });
-  };
-  return metered(() => frame.within(node, sizes));
 }

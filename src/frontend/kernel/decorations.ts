@@ -1,23 +1,11 @@
 /** Reads what the decorators of a kernel say. Whatever cannot be evaluated counts as not said. */
-import { CompileError } from "../../ir/diagnostics.js";
 import { Decorator, force } from "../library/decorators.js";
 import type { Decoration, JitFunction } from "../lower/jit-function.js";
-import { metered } from "../python/budget.js";
 import { evaluate, evaluateArguments } from "../python/expressions.js";
 import type { Frame } from "../python/frame.js";
-import { type PyValue, toItems, Unknown } from "../python/values.js";
+import { type PyValue, toItems } from "../python/values.js";
 import { type Expression, textOf } from "../syntax/ast.js";
-
-/** The result of one request of its own, or undefined if it fails in any way that the source is to blame for. */
-export function orUndefined<Result>(request: () => Result): Result | undefined {
-  try {
-    const result = metered(request);
-    return result instanceof Unknown ? undefined : result;
-  } catch (error) {
-    if (error instanceof CompileError) return undefined;
-    throw error;
-  }
-}
+import { orUndefined } from "./request.js";
 
 export class Decorations {
   /** Outermost first, which is the order in which they see a launch. */

@@ -6,7 +6,7 @@ import { apply, Native } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
 import { Dict, fail, list, PyObject, type PyValue, Unknown } from "../python/values.js";
 import type { Composites } from "./composites.js";
-import { orUndefined } from "./decorations.js";
+import { orUndefined } from "./request.js";
 
 class WatchedArray extends PyObject {
   readonly description = "an argument";

@@ -12,10 +12,11 @@ import { Dict, entry, isNumber, type PyValue, toText, Unknown, UnknownArgument }
 import { autotuneOf } from "./autotune.js";
 import { assemble, type Composites } from "./composites.js";
 import { toConstexprs, toPyValue } from "./constants.js";
-import { Decorations, orUndefined } from "./decorations.js";
+import { Decorations } from "./decorations.js";
 import { lowerKernel } from "./lower.js";
 import { describeParameters } from "./parameters.js";
 import { reachOf } from "./references.js";
+import { orUndefined } from "./request.js";
 
 function once<Result>(compute: () => Result): () => Result {
   let cached: { readonly result: Result } | undefined;

@@ -4,10 +4,12 @@ import { isConstexprAnnotation } from "../lower/body.js";
 import { DataType, findDataType, parameterTypeOf } from "../lower/data-types.js";
 import type { JitFunction } from "../lower/jit-function.js";
 import { evaluate } from "../python/expressions.js";
-import { Dict, entry, type PyValue } from "../python/values.js";
+import { entry, type PyValue } from "../python/values.js";
 import { type Parameter, textOf } from "../syntax/ast.js";
 import { type Composites, partsOf } from "./composites.js";
-import { type Decorations, orUndefined } from "./decorations.js";
+import type { Decorations } from "./decorations.js";
+import { inductorSignature } from "./inductor.js";
+import { orUndefined } from "./request.js";
 
 const PYTHON_TYPES: Readonly<Record<string, ParameterType>> = { int: "i32", float: "fp32", bool: "i1" };
 
@@ -46,12 +48,4 @@ function annotatedType({ annotation }: Parameter, decorations: Decorations): Par
 function typeNamedBy(value: PyValue | undefined): ParameterType | undefined {
   const type = typeof value === "string" ? findDataType(value) : value;
   return type instanceof DataType ? parameterTypeOf(type) : undefined;
-}
-
-/** `torch.compile` writes the types into its decorator. */
-function inductorSignature(decorations: Decorations): Dict | undefined {
-  const [inductor] = decorations.named("inductor");
-  const meta = inductor && decorations.argument(inductor, "triton_meta");
-  const signature = meta instanceof Dict ? meta.get("signature") : undefined;
-  return signature instanceof Dict ? signature : undefined;
 }

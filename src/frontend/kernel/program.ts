@@ -9,9 +9,9 @@ import { Importer, type PythonFile } from "../python/modules.js";
 import { Unknown } from "../python/values.js";
 import { type Block, namesBoundBy, type Statement, statementsIn, textOf } from "../syntax/ast.js";
 import { hostFrame } from "./constants.js";
-import { orUndefined } from "./decorations.js";
 import { PythonKernel } from "./kernel.js";
 import { referencesOf } from "./references.js";
+import { orUndefined } from "./request.js";
 
 export function loadProgram(
   source: string | Uint8Array,

@@ -4,7 +4,7 @@ import { evaluate } from "../python/expressions.js";
 import { PyFunction } from "../python/functions.js";
 import { type PyValue, repr } from "../python/values.js";
 import { type Expression, namesBoundBy, nodesIn, statementsIn, textOf } from "../syntax/ast.js";
-import { orUndefined } from "./decorations.js";
+import { orUndefined } from "./request.js";
 
 function rootOf(node: Expression): Expression {
   let root = node;
@@ -33,7 +33,7 @@ export function referencesOf(plain: PyFunction): Map<string, PyValue | undefined
   return references;
 }
 
-export interface Reach {
+interface Reach {
   /** The source of every function, and the value of every other global. */
   readonly texts: string[];
   /** The plain names among the globals that are neither functions nor modules. */

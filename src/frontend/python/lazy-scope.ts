@@ -3,17 +3,16 @@
  * and then only the statements that give it its value, so the rest of the file may do anything at all.
  */
 import { CompileError } from "../../ir/diagnostics.js";
-import type { Location } from "../../ir/location.js";
 import type { Block, Statement, StatementOf } from "../syntax/ast.js";
 import { findAttribute } from "./attributes.js";
 import { attempt, deeper, spend } from "./budget.js";
 import { PyClass } from "./classes.js";
-import { type Definition, type Guard, indexDefinitions, namesChangedByCalls, namesUsedIn } from "./definitions.js";
-import { evaluateCondition } from "./expressions.js";
+import { type Definition, indexDefinitions, namesChangedByCalls, namesUsedIn } from "./definitions.js";
 import { Frame, type Origin, type Remembered, type Scope, Variables } from "./frame.js";
 import { PyFunction } from "./functions.js";
+import { Guards } from "./guards.js";
 import { define, executeBlock, importsOf } from "./statements.js";
-import { Dict, Instance, isTruthy, PyObject, type PyValue, Sequence, Unknown } from "./values.js";
+import { Dict, Instance, PyObject, type PyValue, Sequence, Unknown } from "./values.js";
 
 type Outcome = PyValue | CompileError | undefined;
 
@@ -25,7 +24,7 @@ const isKernelCode = (value: PyValue): boolean =>
 
 export class LazyScope implements Scope {
   private readonly definitions: Map<string, Definition[]>;
-  private readonly guards = new Map<Statement, Remembered<boolean>>();
+  private readonly guards = new Guards((statement, asker) => this.frameAt(statement, asker));
   private readonly results = new Map<string, Remembered<PyValue | undefined> | "pending">();
   private changedByCalls: ReadonlySet<string> | undefined;
 
@@ -58,7 +57,7 @@ export class LazyScope implements Scope {
     let outcome: Outcome;
     let mayBeStub = false;
     for (const definition of this.candidates(name, before)) {
-      const runs = this.decide(definition.guard, frame);
+      const runs = this.guards.decide(definition.guard, frame);
       if (runs.guess) frame.session.guess = runs.guess;
       if (runs.value && outcome === undefined) {
         outcome = attempt(() => this.evaluate(definition, name, frame));
@@ -107,37 +106,6 @@ export class LazyScope implements Scope {
     return new Frame(session, "host", this.origin, new Variables(this)).at({ scope: this, before: statement.start });
   }
 
-  private decide(innermost: Guard | undefined, frame: Frame): Remembered<boolean> {
-    const guards: Guard[] = [];
-    for (let guard = innermost; guard; guard = guard.outer) guards.push(guard);
-    let guess: Location | undefined;
-    for (const { statement, outcome } of guards.reverse()) {
-      spend();
-      const actual = this.guards.get(statement) ?? frame.remember(() => this.passes(statement, frame));
-      this.guards.set(statement, actual);
-      guess ??= actual.guess;
-      if (actual.value !== outcome) return { value: false, guess };
-    }
-    return { value: true, guess };
-  }
-
-  private passes(statement: StatementOf<"if" | "try">, asker: Frame): boolean {
-    const frame = this.frameAt(statement, asker);
-    if (statement.kind === "if") return isTruthy(evaluateCondition(statement.test, frame));
-    if (!importsSucceed(statement, frame)) return false;
-    // The probes see the names that the body has bound so far.
-    this.guards.set(statement, { value: true });
-    const raises = (probe: Statement): boolean =>
-      attempt(() => executeBlock([probe], this.frameAt(probe, asker))) instanceof CompileError;
-    try {
-      const failing = statement.body.filter(isProbe).find(raises);
-      if (failing) asker.session.guess = frame.locate(failing);
-      return !failing;
-    } finally {
-      this.guards.delete(statement);
-    }
-  }
-
   private evaluate(definition: Definition, name: string, frame: Frame): PyValue | undefined {
     const key = `${name} ${definition.effect} ${definition.statement.start}`;
     let result = this.results.get(key);
@@ -183,22 +151,6 @@ function importStarred(statement: StatementOf<"from">, name: string, frame: Fram
   const module = name.startsWith("_") ? undefined : frame.origin.import(statement.module);
   const value = module === undefined || module instanceof Unknown ? undefined : findAttribute(module, name, frame);
   return value instanceof Unknown || value === module ? undefined : value;
-}
-
-function importsSucceed(statement: StatementOf<"try">, frame: Frame): boolean {
-  const imports = statement.body.flatMap((inner) =>
-    inner.kind === "import" || inner.kind === "from" ? importsOf(inner, frame) : [],
-  );
-  return imports.every(([name, load]) => {
-    const value = name === "*" ? null : attempt(load);
-    return !(value instanceof CompileError || (value instanceof Unknown && value.isModule));
-  });
-}
-
-/** The ways in which the body of a `try` asks whether something is there, other than by importing it. */
-function isProbe(statement: Statement): boolean {
-  if (statement.kind === "expression" || statement.kind === "assign") return statement.value.kind === "attribute";
-  return statement.kind === "assert" || statement.kind === "raise";
 }
 
 /** A kernel in an arm that does not run can still be compiled, and needs the helpers and imports beside it. */

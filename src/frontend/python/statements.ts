@@ -68,7 +68,7 @@ function execute(statement: Statement, frame: Frame): Jump | undefined {
   }
 }
 
-function isCertainlyFalse(test: Expression, frame: Frame): boolean {
+export function isCertainlyFalse(test: Expression, frame: Frame): boolean {
   const { value, guess } = frame.remember(() => attempt(() => isTruthy(known(evaluate(test, frame)))));
   return value === false && !guess;
 }
