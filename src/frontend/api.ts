@@ -77,7 +77,7 @@ export interface Kernel {
   readonly autotune: Autotune | undefined;
   /** The names that `@triton.heuristics` computes; `num_warps` may be one. */
   readonly heuristics: readonly string[];
-  /** The module-level constants that it reads. Like constexprs, they may be given values. */
+  /** The module-level constants that it reads and helpers that it calls. Like constexprs, they may be given values. */
   readonly globals: readonly string[];
   /** A hash of the kernel's text and of every helper and global that it reaches. */
   readonly fingerprint: string;

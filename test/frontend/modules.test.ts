@@ -298,6 +298,22 @@ describe("flags", () => {
     );
   });
 
+  test.each([
+    ["tl.cos", "math.cos"],
+    ["lambda x: tl.sin(x) * 2", "math.sin"],
+  ])("-D replaces a helper, wherever it is called, by %s", (replacement, op) => {
+    const module = `
+      @triton.jit
+      def wave(x):
+          return tl.inline_asm_elementwise("cos.approx.f32 $0, $1;", "=f,f", [x], tl.float32, True, 1)
+      @triton.jit
+      def outer(x):
+          return wave(x)`;
+    const source = kernelText("p", "tl.store(p, outer(tl.load(p)))", module);
+    expect(errorOf(() => ttirOf(source)).message).toContain("replace the helper that holds it");
+    expect(ttirOf(source, { constexprs: { wave: parseConstant(replacement, "-D wave") } })).toContain(op);
+  });
+
   test("--grid", () => {
     expect(evaluateGrid("cdiv(M, BM) * 2, triton.cdiv(N, 8)", { M: 33n, BM: 16n, N: 8n })).toEqual([6, 1]);
     expect(gridNames("cdiv(M, BM), 3").sort()).toEqual(["BM", "M"]);

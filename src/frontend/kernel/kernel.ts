@@ -68,7 +68,7 @@ export class PythonKernel implements Kernel {
   }
 
   get globals(): readonly string[] {
-    return this.reach().constants;
+    return this.reach().replaceable;
   }
 
   get fingerprint(): string {

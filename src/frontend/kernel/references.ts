@@ -36,12 +36,12 @@ export function referencesOf(plain: PyFunction): Map<string, PyValue | undefined
 interface Reach {
   /** The source of every function, and the value of every other global. */
   readonly texts: string[];
-  /** The plain names among the globals that are neither functions nor modules. */
-  readonly constants: string[];
+  /** The plain names of the constants and of the user's own functions among the globals. */
+  readonly replaceable: string[];
 }
 
 export function reachOf(kernel: JitFunction): Reach {
-  const reach: Reach = { texts: [], constants: [] };
+  const reach: Reach = { texts: [], replaceable: [] };
   const functions = new Set<PyFunction>([kernel.plain]);
   for (const plain of functions) {
     reach.texts.push(textOf(plain.node), ...(plain.node.kind === "def" ? plain.node.decorators.map(textOf) : []));
@@ -49,10 +49,11 @@ export function reachOf(kernel: JitFunction): Reach {
       reach.texts.push(orUndefined(() => repr(evaluate(node, plain.definitionFrame({})))) ?? "?");
     for (const [text, value] of referencesOf(plain)) {
       const callee = value instanceof JitFunction ? value.plain : value;
-      if (callee instanceof PyFunction && !callee.origin.isLibrary) functions.add(callee);
+      const isUsers = callee instanceof PyFunction && !callee.origin.isLibrary;
+      if (isUsers) functions.add(callee);
       reach.texts.push(`${text}=${value === undefined ? "?" : orUndefined(() => repr(value))}`);
       const isCode = typeof value === "object" && value?.isCode;
-      if (!isCode && !text.includes(".")) reach.constants.push(text);
+      if ((isUsers || !isCode) && !text.includes(".")) reach.replaceable.push(text);
     }
   }
   return reach;

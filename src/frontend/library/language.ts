@@ -96,7 +96,7 @@ const TYPE_FUNCTIONS: NativeTable = {
 const REFUSED: Readonly<Record<string, readonly [reason: string, help: string]>> = {
   inline_asm_elementwise: [
     "inline assembly is PTX for NVIDIA's hardware, which neither WebGPU nor WebAssembly can run",
-    "write the operation with tl or libdevice functions",
+    "write it with tl or libdevice, or replace the helper that holds it, as in -D fast_tanh=libdevice.tanh",
   ],
   extern_elementwise: ["external libraries cannot be linked", "use the functions of libdevice, which are built in"],
 };
