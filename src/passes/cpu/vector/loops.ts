@@ -88,43 +88,44 @@ function isPiecewise(plan: NestPlan): boolean {
   return !startsAtZero(plan) || (plan.length > 2 * LANES && tryStretch(plan, ({ isLimited }) => isLimited) === true);
 }
 
-/** Goes through the interior stretch by stretch. What no stretch covers is treated as an edge. */
+/** Goes through the interior stretch by stretch. A vector in which a stretch ends is treated as an edge. */
 function buildPieces(trips: Trips, position: Position, { low, high, exterior }: RowBounds, initial: Totals): Totals {
   const { builder } = trips;
-  const piece = ([start, lastSuccess, ...before]: Value[]): readonly Value[] => {
+  const piece = ([start, earlierSuccess, ...before]: Value[]): readonly Value[] => {
     const isInside = builder.and(builder.compare("sge", start, low), builder.compare("slt", start, high));
     const stretch = (): Value[] => buildStretch(trips, position, start, high, regroup(initial, before));
-    const [reached, ...after] = builder.ifElse(isInside, stretch, () => [start, ...before]);
+    const [end, ...after] = builder.ifElse(isInside, stretch, () => [builder.add(start, 1), ...before]);
+    const reached = roundDown(builder, end, LANES);
+    const success = builder.select(builder.compare("sgt", builder.sub(reached, start), LANES), reached, earlierSuccess);
     const edge = (): Value[] => {
-      // The longer the search for a stretch has failed, the further it is put off.
-      const wait = roundDown(builder, builder.binary(arith.ShRSI, builder.sub(start, lastSuccess), 1), LANES);
-      const end = builder.binary(arith.MinSI, builder.add(start, builder.binary(arith.MaxSI, wait, LANES)), exterior);
-      return [
-        end,
-        ...flatten(trips.loop([trips.rowAt(position, { kind: "edge" })], [start, end], regroup(initial, after))),
-      ];
+      // The longer no stretch has been worth the search, the further the next search is put off.
+      const wait = roundDown(builder, builder.binary(arith.ShRSI, builder.sub(reached, success), 1), LANES);
+      const wanted = builder.add(reached, builder.binary(arith.MaxSI, wait, LANES));
+      const span: Span = [reached, builder.binary(arith.MinSI, wanted, exterior)];
+      const row = trips.rowAt(position, { kind: "edge" });
+      return [span[1], ...flatten(trips.loop([row], span, regroup(initial, after)))];
     };
-    const [next, ...totals] = builder.ifElse(builder.compare("eq", reached, start), edge, () => [reached, ...after]);
-    const isSuccess = builder.compare("sgt", builder.sub(reached, start), LANES);
-    return [next, builder.select(isSuccess, reached, lastSuccess), ...totals];
+    const [next, ...totals] = builder.ifElse(builder.compare("ne", reached, end), edge, () => [reached, ...after]);
+    return [next, success, ...totals];
   };
   const goesOn = (carried: Value[]): Value[] => [builder.compare("slt", carried[0], exterior), ...carried];
   const [, , ...results] = builder.whileLoop([builder.int(0), low, ...flatten(initial)], goesOn, piece);
   return regroup(initial, results);
 }
 
-/** Gives the position that it has reached, and then the totals. */
+/** Covers the whole vectors of a stretch. Gives the lane at which it ends, and then the totals. */
 function buildStretch(trips: Trips, position: Position, start: Value, high: Value, totals: Totals): Value[] {
   const { builder, plan } = trips;
   const stretch = new Stretch(start, plan.length);
   const row = trips.rowAt(position, { kind: "interior", stretch });
-  const end = roundDown(builder, stretch.end(builder, high), LANES);
+  const end = stretch.end(builder, high);
+  const reached = roundDown(builder, end, LANES);
   const masks = row.uniformMasks();
-  if (plan.unroll === 1 && masks.size === 0) return [end, ...flatten(trips.loop([row], [start, end], totals))];
+  if (plan.unroll === 1 && masks.size === 0) return [end, ...flatten(trips.loop([row], [start, reached], totals))];
   // The first loop is for where no access is masked off, which is nearly everywhere in a padded convolution.
   const areAllOn = [...masks.values()].reduce((all, isOn) => builder.and(all, isOn), builder.bool(true));
-  const length = builder.select(areAllOn, roundDown(builder, builder.sub(end, start), LANES * plan.unroll), 0);
+  const length = builder.select(areAllOn, roundDown(builder, builder.sub(reached, start), LANES * plan.unroll), 0);
   const middle = builder.add(start, length);
   const unrolled = trips.loop([row], [start, middle], totals, { unroll: plan.unroll, masksOn: [...masks.keys()] });
-  return [end, ...flatten(trips.loop([row], [middle, end], unrolled))];
+  return [end, ...flatten(trips.loop([row], [middle, reached], unrolled))];
 }
