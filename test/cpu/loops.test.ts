@@ -66,7 +66,7 @@ describe("whole tiles and bands", () => {
       `
       r = tl.arange(0, M)[:, None]
       c = tl.arange(0, N)[None, :]
-      v = tl.load(x + r * 300 + c, mask=(r < m) & (c < n), other=2.0)
+      v = tl.load(x + r * (n * 3) + c, mask=(r < m) & (c < n), other=2.0)
       ${statements}`,
     );
   const launches = [
@@ -87,7 +87,7 @@ describe("whole tiles and bands", () => {
     ["a remainder that may wrap", "tl.store(out + r * N + c, v + tl.load(y + r + (c + 32 - n % 32) % 32))"],
     ["a remainder that differs by row", "tl.store(out + r * N + c, v + tl.load(y + (c + 5 * r) % 32))"],
   ])("%s", async (_, statements) => {
-    await expectAsInterpreted(tile(statements), { length: 2400 }, ...launches);
+    await expectAsInterpreted(tile(statements), { length: 3200 }, ...launches);
   });
 });
 

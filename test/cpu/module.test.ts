@@ -145,6 +145,16 @@ def row_sums(x, out, m, n):
   expect(whole.opsOf(cpu.Store).map(({ operands }) => operands[0].type.text)).toEqual(["vector<4xf32>"]);
 });
 
+test("rows that follow one another in memory are summed in order", () => {
+  const source = `
+@triton.jit
+def row_sums(x, out):
+    r, c = tl.arange(0, 8), tl.arange(0, 64)
+    tl.store(out + r, tl.sum(tl.load(x + r[:, None] * 64 + c), 1))
+`;
+  expect(lowered(source, "vector").body.opsOf(cpu.Store)[0].operands[0].type.text).toBe("f32");
+});
+
 test("a prefetch of a row beyond the memory does not trap", () => {
   const source = SOFTMAX.replace("i = tl.arange(0, BLOCK)", "i = tl.arange(0, BLOCK); x += tl.program_id(0) * n");
   const module = lowered(source, "low", { BLOCK: 256n });

@@ -3,9 +3,9 @@
  * is then loaded and stored once for all four, and the lanes of four totals along them are combined together.
  */
 
-import { type Builder, cpu, type Op, view } from "../../../ir/index.js";
+import { type Builder, byteSize, cpu, elementOf, type Op, shapeOf, type Value, view } from "../../../ir/index.js";
 import { isAtomic, isFold } from "../layout/accesses.js";
-import { LANES } from "../machine.js";
+import { CACHE_LINE_BYTES, LANES } from "../machine.js";
 import { type Fold, type RunningFold, runningFold } from "./folds.js";
 import { addressIn, EACH_LANE, storeLanes } from "./memory.js";
 import { MAX_UNROLL, type NestPlan } from "./plan.js";
@@ -13,14 +13,28 @@ import { reducerFor, type Total } from "./reducers.js";
 import type { Position } from "./row.js";
 import { shuffled, TURNS } from "./shuffles.js";
 
-/** The plan by bands, if its rows have no bounds and four of their vectors fit in registers. */
-export function withBands(plan: NestPlan): NestPlan {
-  const { ops, shape, outerAxes, vectorAxis, bounds, unroll, length } = plan;
-  const bandAxis = outerAxes.at(-1);
-  if (vectorAxis === undefined || bandAxis === undefined || shape[bandAxis] < LANES || bounds.length > 0) return plan;
+/** The axis to take bands along, if the rows have no bounds and four of their vectors fit in registers. */
+export function bandAxisOf({ ops, shape, outerAxes, bounds, unroll, length }: NestPlan): number | undefined {
+  const axis = outerAxes.at(-1);
+  if (axis === undefined || shape[axis] < LANES || bounds.length > 0) return undefined;
   // A prefetch works best when it goes through memory in order.
   const gains = ops.some(isFold) && !ops.some((op) => isAtomic(op) || op.is(cpu.Prefetch));
-  return gains && unroll === Math.min(MAX_UNROLL, length / LANES) ? { ...plan, bandAxis, unroll: 1 } : plan;
+  return gains && unroll === Math.min(MAX_UNROLL, length / LANES) ? axis : undefined;
+}
+
+/**
+ * Whether no array is streamed through by rows that follow one another. Bands would take its cache lines out of order,
+ * and the hardware would stop prefetching them.
+ */
+export function keepsStreams(builder: Builder, { ops, shape, length }: NestPlan, axis: number): Value {
+  const tests = ops.filter(view.isAccess).flatMap(({ operands: [place] }) => {
+    const { array, strides, indices } = view.partsOf(place);
+    const rowBytes = length * byteSize(elementOf(place.type));
+    const isStreamed = !array.definedBy(cpu.Scratch) && shapeOf(place.type).join() === shape.join();
+    if (!isStreamed || rowBytes < CACHE_LINE_BYTES) return [];
+    return indices.length > 0 ? builder.bool(false) : builder.compare("ugt", strides[axis], 2 * length);
+  });
+  return tests.reduce((all, test) => builder.and(all, test), builder.bool(true));
 }
 
 export function rowsOfBand(builder: Builder, first: Position, axis: number): Position[] {

@@ -3,14 +3,13 @@
 import { arith, Builder, type cpu, numberOf, type OpOf, type Value } from "../../../ir/index.js";
 import { LANES } from "../machine.js";
 import type { Sharing } from "./atomics.js";
-import { withBands } from "./bands.js";
-import { boundsOfRow, type RowBounds, roundDown, startsAtZero, windowsAlongRow } from "./bounds.js";
+import { boundsOfRow, type RowBounds, roundDown, windowsAlongRow } from "./bounds.js";
 import { Stretch } from "./lines.js";
 import { type NestPlan, planNest } from "./plan.js";
 import type { Total } from "./reducers.js";
 import type { Position } from "./row.js";
 import { buildSquares } from "./squares.js";
-import { tryStretch } from "./trial.js";
+import { isPiecewise } from "./trial.js";
 import { count, flatten, regroup, type Span, type Totals, Trips } from "./trips.js";
 import { testWholeTile } from "./whole-tile.js";
 
@@ -18,17 +17,18 @@ type RowBuilder = (trips: Trips, position: Position, initial: Totals) => Totals;
 
 export function buildLoops(nest: OpOf<typeof cpu.Nest>, sharing: Sharing): void {
   const [builder, plan] = [Builder.before(nest), planNest(nest)];
-  const build = (version: NestPlan, row: RowBuilder): undefined =>
+  const build = (version: NestPlan, row: RowBuilder = isPiecewise(version) ? buildRowInPieces : buildRow): undefined =>
     void buildVersion(new Trips(builder, version, sharing), row);
-  const buildAny = (version: NestPlan): undefined =>
-    isPiecewise(version) ? build(version, buildRowInPieces) : build(withBands(version), buildRow);
   const versions = testWholeTile(builder, plan);
   if (versions) {
     const { isWhole, whole, isStretched, ragged } = versions;
-    const buildWhole = (): undefined => (isStretched ? build(withBands(whole), buildStraightRow) : buildAny(whole));
-    builder.ifElse(isWhole, buildWhole, () => buildAny(ragged));
+    builder.ifElse(
+      isWhole,
+      () => (isStretched ? build(whole, buildStraightRow) : build(whole)),
+      () => build(ragged),
+    );
   } else {
-    buildAny(plan);
+    build(plan);
   }
 }
 
@@ -81,11 +81,6 @@ function buildRowInPieces(trips: Trips, position: Position, initial: Totals): To
   const bounds = boundsOfRow(builder, plan, position);
   const totals = buildPieces(trips, position, bounds, initial);
   return trips.zone(position, { kind: "exterior" }, [bounds.exterior, builder.int(plan.length)], totals);
-}
-
-/** Whether the interior starts anywhere, or some address or mask is straight only piece by piece. */
-function isPiecewise(plan: NestPlan): boolean {
-  return !startsAtZero(plan) || (plan.length > 2 * LANES && tryStretch(plan, ({ isLimited }) => isLimited) === true);
 }
 
 /** Goes through the interior stretch by stretch. A vector in which a stretch ends is treated as an edge. */

@@ -1,6 +1,8 @@
 /** Finds out what a row would assume about its first stretch, by building one in a block of its own. */
 
 import { Block, Builder, i32 } from "../../../ir/index.js";
+import { LANES } from "../machine.js";
+import { startsAtZero } from "./bounds.js";
 import { Stretch } from "./lines.js";
 import type { NestPlan } from "./plan.js";
 import { Row } from "./row.js";
@@ -17,4 +19,9 @@ export function tryStretch<T>(plan: NestPlan, inspect: (stretch: Stretch, trial:
   const result = inspect(stretch, trial);
   for (const op of trial.block.ops) op.erase();
   return result;
+}
+
+/** Whether the interior starts anywhere, or some address or mask is straight only piece by piece. */
+export function isPiecewise(plan: NestPlan): boolean {
+  return !startsAtZero(plan) || (plan.length > 2 * LANES && tryStretch(plan, ({ isLimited }) => isLimited) === true);
 }

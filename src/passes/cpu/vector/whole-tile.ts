@@ -4,11 +4,11 @@
  * So does a nest that could go by bands.
  */
 
-import { type Builder, numberOf, type Op, shapeOf, type Value, view } from "../../../ir/index.js";
+import { type Builder, isConstant, numberOf, type Op, shapeOf, type Value, view } from "../../../ir/index.js";
 import { backwardSlice } from "../../analysis/index.js";
-import { withBands } from "./bands.js";
+import { bandAxisOf, keepsStreams } from "./bands.js";
 import type { NestPlan } from "./plan.js";
-import { tryStretch } from "./trial.js";
+import { isPiecewise, tryStretch } from "./trial.js";
 
 const LONGEST_SHORT_ROW = 128;
 /** Ragged short rows leave little for a longer trip. */
@@ -32,18 +32,24 @@ export function testWholeTile(builder: Builder, plan: NestPlan): Versions | unde
   const fullWindows = windows.map(([mask]) => mask);
   const whole = { ...plan, fullWindows, bounds: bounds.filter((mask) => !fullWindows.includes(mask)) };
   const isShort = length <= LONGEST_SHORT_ROW;
-  if (!isShort && withBands(whole).bandAxis === undefined) return undefined;
+  const bandAxis = bandAxisOf(whole);
+  if (!isShort && bandAxis === undefined) return undefined;
+
+  const straight = straightLength(builder, whole);
+  const canBand = bandAxis !== undefined && (straight !== undefined || !isPiecewise(whole));
+  const bandsGain = canBand ? keepsStreams(builder, whole, bandAxis) : builder.bool(false);
+  const isBanded = !isConstant(bandsGain, 0);
+  if (!isShort && !isBanded) return undefined;
 
   const tests = windows.flatMap(([, { op }]) => [
     builder.compare("eq", op.operands[0], 0),
     builder.compare("eq", op.operands[1], shapeOf(op.result.type)[0]),
   ]);
-  const straight = straightLength(builder, whole);
   if (straight) tests.push(builder.compare("eq", straight, length));
-  if (tests.length === 0) return undefined;
+  if (isBanded) tests.push(bandsGain);
   return {
-    isWhole: tests.reduce((all, test) => builder.and(all, test)),
-    whole,
+    isWhole: tests.reduce((all, test) => builder.and(all, test), builder.bool(true)),
+    whole: isBanded ? { ...whole, bandAxis, unroll: 1 } : whole,
     isStretched: straight !== undefined,
     ragged: isShort ? { ...plan, unroll: Math.min(unroll, RAGGED_UNROLL) } : plan,
   };
