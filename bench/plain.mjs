@@ -79,6 +79,24 @@ export function columnSums([x], out, { M, N }) {
   for (let row = 0; row < M; row++) addScaled(out, 0, x, row * N, N, 1);
 }
 
+export function gemv([a, x], out, { M, N }) {
+  for (let row = 0; row < M; row++) {
+    let sum = 0;
+    for (let col = 0; col < N; col++) sum += a[row * N + col] * x[col];
+    out[row] = sum;
+  }
+}
+
+export function boxBlur([x], out, { M, N }) {
+  const threeAt = (start, col) =>
+    x[start + Math.max(col - 1, 0)] + x[start + col] + x[start + Math.min(col + 1, N - 1)];
+  for (let row = 0; row < M; row++) {
+    const [above, here, below] = [Math.max(row - 1, 0) * N, row * N, Math.min(row + 1, M - 1) * N];
+    for (let col = 0; col < N; col++)
+      out[here + col] = (threeAt(above, col) + threeAt(here, col) + threeAt(below, col)) / 9;
+  }
+}
+
 export function cumsum([x], out, { n_cols }) {
   for (let row = 0; row < x.length; row += n_cols) {
     for (let col = 0, sum = 0; col < n_cols; col++) {

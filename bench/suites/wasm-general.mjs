@@ -114,6 +114,20 @@ const WORKLOADS = {
     args: { M: rows, N: cols, BLOCK_M: 32, BLOCK_N: 128 },
     grid: [cdiv(cols, 128)],
   },
+  gemv: {
+    kernel: "gemv",
+    plain: plain.gemv,
+    arrays: { a_ptr: floats(rows * cols), x_ptr: floats(cols), out_ptr: floats(rows) },
+    args: { M: rows, N: cols, BLOCK_M: 16, BLOCK_N: 128 },
+    grid: [rows / 16],
+  },
+  box_blur: {
+    kernel: "box_blur",
+    plain: plain.boxBlur,
+    arrays: { x_ptr: floats(rows * cols), out_ptr: floats(rows * cols) },
+    args: { M: rows, N: cols, BLOCK_M: 8, BLOCK_N: 128 },
+    grid: [cdiv(cols, 128), rows / 8],
+  },
   cumsum: byRow("row_cumsum", plain.cumsum, { x_ptr: floats(rows * cols), out_ptr: floats(rows * cols) }, 4096),
   argmax: byRow(
     "row_argmax",
