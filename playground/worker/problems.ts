@@ -27,7 +27,7 @@ export function problemOf({ severity, message, help, location }: Diagnostic): Pr
 
 /** The compiler's hints name the command line's flags, and the page has fields in their place. */
 function forThePage(help: string): string {
-  if (/^add (-D|--arg) /.test(help)) return "fill in the empty fields under Launch";
+  if (/^(on the command line )?add (-D|--arg) /.test(help)) return "fill in the empty fields under Launch";
   if (help.includes("-I DIR")) return "the playground has only this file, so paste in what it imports";
   if (help.startsWith("for a string, keep its quotes")) return "a string needs quotes";
   return help;
