@@ -38,6 +38,9 @@ interface Trial {
 }
 
 const ALL_TARGETS: readonly Target[] = ["wasm", "webgpu"];
+const MISMATCH_HELP =
+  "allow for rounding with --rtol or --atol. A zero divisor, too long a shift or a cast out of range may give any " +
+  "integer. If the kernel has none of these, it is a bug in tilec";
 const NOT_RUN: Trial = { verdict: { outcome: "skipped", detail: "the errors come first" }, findings: [] };
 
 export async function check(given: CompleteLaunch, options: CheckOptions = {}): Promise<CheckReport> {
@@ -108,7 +111,7 @@ async function compareOn(device: JitDevice, { launch, plan, arrays }: Reference,
       location: plan.module.kernel.location,
       help: hasOrder
         ? "the kernel uses what its atomics return, which depends on the order of the programs"
-        : "if rounding cannot explain this, it is a bug in tilec; if it can, allow for it with --rtol or --atol",
+        : MISMATCH_HELP,
     });
   }
   const closeness = largestError === 0 ? "exactly" : `to within ${largestError.toPrecision(2)}`;
