@@ -1,4 +1,4 @@
-import { type Attr, type Attrs, isDictionary, isList, isType } from "./attributes.js";
+import { type Attr, type Attrs, isDictionary, isList } from "./attributes.js";
 import { elementOf, i1, i32, isScalar, type ScalarType, type Type, withoutLayout } from "./types.js";
 
 /** An op breaks its type rule. The verifier adds which op it is. */
@@ -72,10 +72,6 @@ export const intAttr: AttrConstraint<number> = attrThat("an integer", Number.isS
 export const boolAttr: AttrConstraint<boolean> = attrThat("a boolean", (attr) => typeof attr === "boolean");
 export const stringAttr: AttrConstraint<string> = attrThat("a string", (attr) => typeof attr === "string");
 export const dictionaryAttr: AttrConstraint<Attrs> = attrThat("a dictionary", isDictionary);
-export const scalarTypeAttr: AttrConstraint<ScalarType> = attrThat(
-  "a scalar type",
-  (attr) => attr !== undefined && isType(attr) && isScalar(attr),
-);
 
 export function oneOf<const T extends string>(...choices: readonly T[]): AttrConstraint<T> {
   return attrThat(`one of ${choices.join(", ")}`, (attr) => choices.includes(attr as T));

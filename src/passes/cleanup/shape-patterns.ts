@@ -15,7 +15,7 @@ import {
 } from "../../ir/index.js";
 
 /** The scalar that fills a tensor or vector, if it is a splat. */
-export function splatSource(value: Value): Value | undefined {
+function splatSource(value: Value): Value | undefined {
   return (value.definedBy(tt.Splat) ?? value.definedBy(vector.Splat))?.operands[0];
 }
 
