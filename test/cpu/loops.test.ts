@@ -303,3 +303,21 @@ test("a chain of thousands of ops compiles", async () => {
   );
   await expectAsInterpreted(source, {});
 }, 60_000);
+
+describe("a stretch whose guess fails at once reads nothing through it", () => {
+  const FAR = 400_000_000;
+  test.each([
+    ["a falling line or a flat value", `tl.where(row != n, row * 64 + 63 - i, ${FAR})`, "row != n"],
+    ["groups of a chosen line", "tl.where(row != n, far + i, 0) // 16", "row == n"],
+    ["groups of a line under a ceiling", "tl.minimum(far + i + row, n) // 16", "row != 9"],
+    ["groups of a line over a floor", "tl.maximum(i + row - far, n) >> 4", "row != 9"],
+  ])("%s", async (_, index, mask) => {
+    const source = kernel(
+      "n, far",
+      `
+      row, i = tl.arange(0, 4)[:, None], tl.arange(0, 64)[None, :]
+      tl.store(out + row * 64 + i, tl.load(x + (${index}), mask=${mask}, other=3.0))`,
+    );
+    await expectAsInterpreted(source, {}, { n: 3, far: 2_000_000_000 });
+  });
+});

@@ -3,7 +3,8 @@
  * load, and what is computed from it can often be done once, before the innermost loop.
  *
  * `x // c`, `x % c`, `x < c` and `minimum(x, c)` are lines only piece by piece. They are taken to go on as they are at
- * the start of a stretch, which is then cut short where that stops being true.
+ * the start of a stretch, which is then cut short where that stops being true. Every form must be right in the first
+ * lane, however short the stretch: a load through a flat index runs before its length is known.
  */
 
 import {
@@ -110,9 +111,17 @@ function chosenLine(
   const steps = [ifTrue, ifFalse].map(({ step }) => numberOf(step));
   if (condition.kind !== "uniform" || steps.includes(undefined)) return undefined;
   if (steps[0] === steps[1]) return line(builder.select(condition.value, ifTrue.start, ifFalse.start), ifTrue.step);
-  const prefersTrue = Number(steps[0]) > Number(steps[1]);
+  const prefersTrue = Math.abs(Number(steps[0])) > Math.abs(Number(steps[1]));
   stretch.limit(builder, builder.select(condition.value, prefersTrue ? -1 : 0, prefersTrue ? 0 : -1), 1);
-  return prefersTrue ? arms[0] : arms[1];
+  const [firstIfTrue, firstIfFalse] = [ifTrue, ifFalse].map((arm) => valueAt(builder, arm, stretch.start));
+  const first = builder.select(condition.value, firstIfTrue, firstIfFalse);
+  return lineThrough(builder, first, stretch.start, Number(steps[prefersTrue ? 0 : 1]));
+}
+
+/** The line that has `value` at `position`. */
+function lineThrough(builder: Builder, value: Value, position: Value, step: number): Straight {
+  const rise = builder.mul(builder.cast(arith.ExtSI, position, elementOf(value.type)), step);
+  return line(builder.sub(value, rise), builder.constant(step, value.type));
 }
 
 function line(start: Value, step: Value): Straight {
@@ -126,7 +135,6 @@ function asLine(builder: Builder, form: Straight): Line {
 /** A rising line at the start of a stretch. */
 interface Piece {
   readonly builder: Builder;
-  readonly whole: Line;
   readonly step: number;
   /** The line's value there, built only when it is asked for. */
   first(): Value;
@@ -141,14 +149,10 @@ function pieceOf(builder: Builder, x: Line, stretch: Stretch): Piece | undefined
   if (step <= 0 || step > 2 ** 20) return undefined;
   return {
     builder,
-    whole: x,
     step,
     first: () => valueAt(builder, x, stretch.start),
     limit: (room) => stretch.limit(builder, room, step),
-    through(value) {
-      const rise = builder.mul(builder.cast(arith.ExtSI, stretch.start, elementOf(value.type)), step);
-      return line(builder.sub(value, rise), builder.constant(step, value.type));
-    },
+    through: (value) => lineThrough(builder, value, stretch.start, step),
   };
 }
 
@@ -211,7 +215,7 @@ const clamp: PiecewiseRule = (piece, def, bound) => {
   const last = def === arith.MinSI ? bound : highest(builder, first, true);
   const passes = builder.compare(def === arith.MinSI ? "sle" : "sge", first, bound);
   piece.limit(builder.select(passes, builder.sub(last, first), 0));
-  return piece.whole;
+  return piece.through(builder.select(passes, first, bound));
 };
 
 const PIECEWISE = new Map<OpDef, PiecewiseRule>([
