@@ -2,7 +2,7 @@
 import { type DType, dtypeOf, isArrayType, type ParameterType } from "../../abi/types.js";
 import { elementCount, pointerType, type ScalarType, type Shape, typeOfDType } from "../../ir/index.js";
 import { attribute } from "../python/attributes.js";
-import { apply, Native, natives } from "../python/calls.js";
+import { apply, Native } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
 import { type CallArguments, describe, entry, fail, PyObject, type PyValue, tuple } from "../python/values.js";
 
@@ -203,17 +203,20 @@ export class BlockType extends PyObject {
   }
 
   override attribute(name: string): PyValue | undefined {
-    const [shape, numel] = [tuple(this.shape.map(BigInt)), BigInt(elementCount(this.shape))];
-    const methods = natives("", {
-      "is_block()": () => true,
-      "get_block_shapes()": () => shape,
-      "with_element_ty(scalar_ty)": (_, element) => new BlockType(toDataType(element), this.shape),
-    });
-    const nbytes = numel * BigInt(this.element.bits >> 3);
-    const own = entry<PyValue>({ ...methods, element_ty: this.element, shape, numel, nbytes }, name);
-    return own ?? this.element.attribute(name);
+    return entry(BLOCK_PROPERTIES, name)?.(this) ?? this.element.attribute(name);
   }
 }
+
+const BLOCK_PROPERTIES: Readonly<Record<string, (type: BlockType) => PyValue>> = {
+  element_ty: ({ element }) => element,
+  shape: ({ shape }) => tuple(shape.map(BigInt)),
+  numel: ({ shape }) => BigInt(elementCount(shape)),
+  nbytes: ({ element, shape }) => BigInt(elementCount(shape) * (element.bits >> 3)),
+  is_block: () => new Native("is_block", "", () => true),
+  get_block_shapes: ({ shape }) => new Native("get_block_shapes", "", () => tuple(shape.map(BigInt))),
+  with_element_ty: ({ shape }) =>
+    new Native("with_element_ty", "scalar_ty", (_, element) => new BlockType(toDataType(element), shape)),
+};
 
 /** `fp32[16, 64]`, or just `fp32`. */
 export function formatType(element: DataType, shape: Shape): string {

@@ -91,7 +91,9 @@ export class LazyScope implements Scope {
     const setters = (this.definitions.get(name) ?? []).flatMap(({ statement, effect }) =>
       effect === "declares" && statement.kind === "def" ? [statement.name] : [],
     );
-    return setters.some((setter) => value === null || namesUsedIn(this.block).has(setter));
+    if (setters.length === 0) return false;
+    const used = namesUsedIn(this.block);
+    return value === null || setters.some((setter) => used.has(setter));
   }
 
   /** The module calls a function that changes this list or dict. Such a function may still use it, as its cache. */
