@@ -5,7 +5,7 @@ import { build } from "esbuild";
 import { inlineEmbedded } from "./embedded.mjs";
 import { root } from "./lib/process.mjs";
 
-const outdir = join(root, ".cache/fuzz");
+const outdir = join(root, "node_modules/.cache/fuzz");
 await build({
   absWorkingDir: root,
   entryPoints: ["fuzz/main.ts", "fuzz/worker.ts"],
