@@ -2,14 +2,15 @@ import { posix } from "node:path";
 import { expect, test } from "vitest";
 import { filesUnder, readProjectFile } from "./support/files.js";
 
-const COMPILER = ["abi", "ir", "frontend", "passes", "backends"];
+const COMPILER = ["abi", "ir", "analysis", "frontend", "passes", "backends"];
 
 /** What each part may import besides itself. A part names only those above it, so imports point one way. */
 const MAY_IMPORT = {
   abi: [],
   ir: ["abi"],
+  analysis: ["abi", "ir"],
   frontend: ["abi", "ir"],
-  passes: ["abi", "ir"],
+  passes: ["abi", "ir", "analysis"],
   backends: ["abi", "ir"],
   runtime: ["abi"],
   jit: [...COMPILER, "runtime"],

@@ -1,6 +1,7 @@
 // How many neighbouring elements one instruction may move. Layouts, bindings and accesses are all chosen from this.
+
+import { axisPatterns, type Divisibility, splitMask } from "../../analysis/index.js";
 import { byteSize, elementOf, type Op, QUAD_BYTES, shapeOf, type Value, view } from "../../ir/index.js";
-import { axisPatterns, type Divisibility, splitMask } from "../analysis/index.js";
 import { type Bits, bitsOfAxis, type Layout, layoutOf } from "./bit-layout.js";
 
 /** What assign-bindings notes on a load or store. */

@@ -1,3 +1,4 @@
+import { backwardSlice, type Divisibility, inOrderOfDefinition } from "../../analysis/index.js";
 import {
   arith,
   type Block,
@@ -16,7 +17,6 @@ import {
   type Value,
   view,
 } from "../../ir/index.js";
-import { backwardSlice, type Divisibility, inOrderOfDefinition } from "../analysis/index.js";
 import { isUniform, uniformLane } from "../cleanup/shape-patterns.js";
 
 /**

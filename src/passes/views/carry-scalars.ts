@@ -3,6 +3,8 @@
  *   before:  scf.for ... iter_args(%o = %offsets) { use %o; scf.yield %o + splat(%step) }
  *   after:   scf.for ... iter_args(%d = %c0) { use %offsets + splat(%d); scf.yield %d + %step }
  */
+
+import { backwardSlice } from "../../analysis/index.js";
 import {
   arith,
   type Block,
@@ -14,8 +16,8 @@ import {
   type Op,
   type Value,
 } from "../../ir/index.js";
-import { backwardSlice, buildCompanions } from "../analysis/index.js";
 import { isUniform, uniformLane } from "../cleanup/shape-patterns.js";
+import { buildCompanions } from "./companions.js";
 
 export const carryScalars = definePass("carry-scalars", "Carries a scalar for a tile that moves whole.", ({ body }) => {
   const junctions = body.walk().flatMap((op) => (op.regions.length > 0 ? Junction.allOf(op) : []));

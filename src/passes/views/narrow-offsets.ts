@@ -17,7 +17,7 @@ import {
   type Value,
   withElement,
 } from "../../ir/index.js";
-import { buildCompanions } from "../analysis/index.js";
+import { buildCompanions } from "./companions.js";
 
 const RING_OPS: readonly OpDef[] = [
   arith.AddI,

@@ -1,3 +1,4 @@
+import { backwardSlice } from "../../analysis/index.js";
 import {
   arith,
   type Block,
@@ -11,7 +12,7 @@ import {
   type Value,
   withElement,
 } from "../../ir/index.js";
-import { backwardSlice, buildCompanions } from "../analysis/index.js";
+import { buildCompanions } from "./companions.js";
 
 export function holdsPointers({ type }: { readonly type: Type }): boolean {
   return type.kind !== "opaque" && elementOf(type).kind === "pointer";

@@ -3,8 +3,9 @@
  *   before:  view.make %x[%c0] strides [%c0, %c0] indices [splat(%start) + (%rows % %m)[:, None] * %n + range[None, :]]
  *   after:   view.make %x[%start] strides [%c0, %c1] indices [(%rows % %m)[:, None] * %n] {reason = "... remainder"}
  */
+
+import { Divisibility } from "../../analysis/index.js";
 import { Builder, definePass, type OpOf, type Value, view } from "../../ir/index.js";
-import { Divisibility } from "../analysis/index.js";
 import { type Affine, affineForms } from "./affine.js";
 
 export const raiseViews = definePass("raise-views", "Finds the strides of views.", (module) => {

@@ -4,6 +4,8 @@
  *   before:  %mask = arith.cmpi slt, splat(%start) + range(0, 64), splat(%n)
  *   after:   %mask = view.window %c0, minui(maxsi(%n, %start) - %start, 64)
  */
+
+import { Divisibility } from "../../analysis/index.js";
 import {
   arith,
   Builder,
@@ -19,7 +21,6 @@ import {
   type Value,
   view,
 } from "../../ir/index.js";
-import { Divisibility } from "../analysis/index.js";
 import { type Affine, affineForms, cannotWrap, isFlat, rampAxis } from "./affine.js";
 
 export const raiseWindows = definePass("raise-windows", "Turns masks into bounds along an axis.", (module) => {

@@ -5,6 +5,8 @@
  *   after:   scf.if 0 <= %start && %start + 64 <= %n { scf.for ... { view.make %b[%k + %start] strides [%n, %c1] } }
  *            else { the same as before }
  */
+
+import { Divisibility, splitMask } from "../../analysis/index.js";
 import {
   arith,
   type Builder,
@@ -18,7 +20,6 @@ import {
   type Value,
   view,
 } from "../../ir/index.js";
-import { Divisibility, splitMask } from "../analysis/index.js";
 import { type Affine, type AffineRule, affineForms, EXACT_RULES, isFlat, rampAxis } from "./affine.js";
 import { absorbForms } from "./raise-views.js";
 import { versionFrom } from "./versioning.js";

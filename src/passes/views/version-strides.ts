@@ -4,8 +4,9 @@
  *   before:  view.make %a[%o] strides [%stride_m, %stride_k]
  *   after:   scf.if %stride_k == 1 { view.make %a[%o] strides [%stride_m, %c1] } else { the same as before }
  */
+
+import { axisPatterns } from "../../analysis/index.js";
 import { arith, Builder, definePass, type Op, type Value, view } from "../../ir/index.js";
-import { axisPatterns } from "../analysis/index.js";
 import { versionFrom } from "./versioning.js";
 
 export const versionStrides = definePass("version-strides", "Tests unknown strides for 1 at run time.", (module) => {

@@ -1,6 +1,7 @@
 // How each load and store of a `views` module moves through memory, and why.
+
+import { axisPatterns, splitMask } from "../../analysis/index.js";
 import { type Location, type Module, numberOf, type Op, shapeOf, tt, type Value, view } from "../../ir/index.js";
-import { axisPatterns, splitMask } from "../../passes/analysis/index.js";
 import type { AccessExplanation } from "./report.js";
 import { sourceLineOf } from "./source-line.js";
 import type { Tracer } from "./tracer.js";

@@ -1,7 +1,7 @@
 /** What the layout passes need to know about memory: who touches which view, and when two views may clash. */
 
+import { hasDistinctLanes, mayOverlap } from "../../../analysis/index.js";
 import { cpu, type Module, numberOf, type Op, shapeOf, type Value, view } from "../../../ir/index.js";
-import { hasDistinctLanes, mayOverlap } from "../../analysis/index.js";
 
 export const isTile = (value: Value): boolean => value.type.kind === "tensor";
 export const isAtomic = (op: Op): boolean => op.is(view.AtomicRMW) || op.is(view.AtomicCAS);

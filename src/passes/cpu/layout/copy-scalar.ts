@@ -1,7 +1,7 @@
 /** Makes a scalar available earlier than it is computed, by copying the pure ops that compute it. */
 
+import { backwardSlice } from "../../../analysis/index.js";
 import { type Block, Builder, isScalar, type Op, type Value } from "../../../ir/index.js";
-import { backwardSlice } from "../../analysis/index.js";
 
 const MAX_COPIED_OPS = 200;
 

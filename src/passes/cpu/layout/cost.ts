@@ -1,5 +1,6 @@
 /** A rough measure of the work that goes into each vector of a tile. */
 
+import { splitMask } from "../../../analysis/index.js";
 import {
   arith,
   elementOf,
@@ -12,7 +13,6 @@ import {
   type Value,
   view,
 } from "../../../ir/index.js";
-import { splitMask } from "../../analysis/index.js";
 import { DIVISIONS } from "../machine.js";
 import { contiguousAxis } from "./axes.js";
 

@@ -3,6 +3,7 @@
  * never seen, and beyond the masks of both operands the products are zero.
  */
 
+import { splitMask } from "../../../analysis/index.js";
 import {
   arith,
   type Block,
@@ -17,7 +18,6 @@ import {
   type Value,
   view,
 } from "../../../ir/index.js";
-import { splitMask } from "../../analysis/index.js";
 import { keepsLongAxes, sourceAxes } from "./axes.js";
 import { ScalarCopier } from "./copy-scalar.js";
 

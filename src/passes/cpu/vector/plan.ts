@@ -1,5 +1,6 @@
 /** What is worked out once for a nest, before any code is built. */
 
+import { backwardSlice } from "../../../analysis/index.js";
 import {
   arith,
   type cpu,
@@ -12,7 +13,6 @@ import {
   type Value,
   view,
 } from "../../../ir/index.js";
-import { backwardSlice } from "../../analysis/index.js";
 import { isAtomic } from "../layout/accesses.js";
 import { instructionsOf } from "../layout/cost.js";
 import { isLeaf } from "../layout/nest-builder.js";

@@ -4,8 +4,8 @@
  * So does a nest that could go by bands.
  */
 
+import { backwardSlice } from "../../../analysis/index.js";
 import { type Builder, isConstant, numberOf, type Op, shapeOf, type Value, view } from "../../../ir/index.js";
-import { backwardSlice } from "../../analysis/index.js";
 import { bandAxisOf, keepsStreams } from "./bands.js";
 import type { NestPlan } from "./plan.js";
 import { isPiecewise, tryStretch } from "./trial.js";

@@ -8,6 +8,8 @@
  *            %y = gpu.convert_layout %x : tensor<32x32xf32, {registers = [32, 64, 1], threads = [128, 256, ...]}>
  *            view.store %columns, %y
  */
+
+import { Divisibility } from "../../../analysis/index.js";
 import {
   Builder,
   definePass,
@@ -24,7 +26,6 @@ import {
   type Value,
   view,
 } from "../../../ir/index.js";
-import { Divisibility } from "../../analysis/index.js";
 import { shareCommonOps } from "../../cleanup/cse.js";
 import { removeDeadCode } from "../../cleanup/dce.js";
 import { hoistInvariants } from "../../cleanup/licm.js";

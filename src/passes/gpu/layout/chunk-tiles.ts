@@ -4,6 +4,8 @@
  *   before:  view.store %y, (math.exp (view.load %x)) : tensor<65536xf32>
  *   after:   scf.for %i = 0 to 65536 step 4096 { view.store %y[%i], (math.exp (view.load %x[%i])) : tensor<4096xf32> }
  */
+
+import { allocationOf, hasDistinctLanes } from "../../../analysis/index.js";
 import {
   arith,
   Builder,
@@ -24,7 +26,6 @@ import {
   view,
   viewType,
 } from "../../../ir/index.js";
-import { allocationOf, hasDistinctLanes } from "../../analysis/index.js";
 import { cleanUp } from "../../cleanup/index.js";
 import { applyToLanes, isElementwise } from "../combiner.js";
 import { workgroupOf } from "../workgroup.js";

@@ -1,4 +1,6 @@
 // The layouts that loads, stores and dots would choose for themselves.
+
+import { axisPatterns, type Divisibility } from "../../../analysis/index.js";
 import {
   byteSize,
   elementCount,
@@ -10,7 +12,6 @@ import {
   type Value,
   view,
 } from "../../../ir/index.js";
-import { axisPatterns, type Divisibility } from "../../analysis/index.js";
 import { type Bits, bitsBelow, bitsOfAxis, dealBits, type Layout, without } from "../bit-layout.js";
 import { alignedRun, contiguousAxis, heldRun, wordRun } from "../runs.js";
 

@@ -4,6 +4,8 @@
  *   after:   scf.for %k ... iter_args(%a = view.load at(start)) { %next = view.load at(%k + step); tt.dot %a, ... }
  * Each early load is guarded by the condition of its trip.
  */
+
+import { backwardSlice, inOrderOfDefinition, mayOverlap } from "../../../analysis/index.js";
 import {
   Builder,
   definePass,
@@ -19,7 +21,6 @@ import {
   type Value,
   view,
 } from "../../../ir/index.js";
-import { backwardSlice, inOrderOfDefinition, mayOverlap } from "../../analysis/index.js";
 import { removeDeadCode } from "../../cleanup/dce.js";
 import { workgroupOf } from "../workgroup.js";
 

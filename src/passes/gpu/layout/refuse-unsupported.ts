@@ -1,4 +1,6 @@
 /** Stops at the first thing that WebGPU cannot do, with its place in the source and the reason. Changes nothing. */
+
+import { backwardSlice } from "../../../analysis/index.js";
 import {
   CompileError,
   definePass,
@@ -12,7 +14,6 @@ import {
   type Value,
   view,
 } from "../../../ir/index.js";
-import { backwardSlice } from "../../analysis/index.js";
 
 const USE_WASM = "run this kernel with --target wasm";
 

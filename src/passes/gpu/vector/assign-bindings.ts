@@ -4,6 +4,8 @@
  *   before:  view.store %y, view.load %x        (both aligned, four f32 for each thread)
  *   after:   bindings = [{access = "read", parameters = [0], words = 4}, {access = "read_write", parameters = [1], ...}]
  */
+
+import { allocationOf, Divisibility } from "../../../analysis/index.js";
 import {
   byteSize,
   definePass,
@@ -17,7 +19,6 @@ import {
   view,
   webGpuTargetOf,
 } from "../../../ir/index.js";
-import { allocationOf, Divisibility } from "../../analysis/index.js";
 import { alignedRun, heldRun, layoutOfAccess, maskRuns, type RunNotes } from "../runs.js";
 
 /** The accesses to one binding. */

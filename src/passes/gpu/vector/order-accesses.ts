@@ -4,6 +4,8 @@
  *   before:  view.store %x[0 ...]; view.load %x[1 ...]
  *   after:   view.store %x[0 ...]; gpu.barrier; view.load %x[1 ...]
  */
+
+import { backwardSlice, Divisibility, hasDistinctLanes, mayOverlap } from "../../../analysis/index.js";
 import {
   arith,
   Builder,
@@ -17,7 +19,6 @@ import {
   type Value,
   view,
 } from "../../../ir/index.js";
-import { backwardSlice, Divisibility, hasDistinctLanes, mayOverlap } from "../../analysis/index.js";
 import { sameLayout } from "../bit-layout.js";
 import { separateHazards } from "../hazards.js";
 import { layoutOfAccess } from "../runs.js";

@@ -1,4 +1,6 @@
 // Where one thread's part of an access lies, and which of it the mask leaves on.
+
+import { splitMask } from "../../../analysis/index.js";
 import {
   arith,
   type Builder,
@@ -11,7 +13,6 @@ import {
   type Value,
   view,
 } from "../../../ir/index.js";
-import { splitMask } from "../../analysis/index.js";
 import {
   type BitMap,
   bitsOfAxis,

@@ -1,4 +1,4 @@
-import { arith, isConstant, type Op, shapeOf, tt, type Value, view } from "../../ir/index.js";
+import { arith, isConstant, type Op, shapeOf, tt, type Value, view } from "../ir/index.js";
 
 /** How the address changes along one axis of a view. */
 export type AxisPattern = "contiguous" | "broadcast" | "strided" | "gather";

@@ -1,4 +1,4 @@
-import { type Module, numberOf, shapeOf, type Value, view } from "../../ir/index.js";
+import { type Module, numberOf, shapeOf, type Value, view } from "../ir/index.js";
 
 /** Parameters with the same number lie in one allocation. An array made from an integer has none, and may be any. */
 export function allocationOf(module: Module, array: Value): number | undefined {

@@ -12,7 +12,7 @@ import {
   tt,
   type Value,
   vector,
-} from "../../ir/index.js";
+} from "../ir/index.js";
 
 /** What is claimed for zero, which everything divides. */
 const LARGEST = 2 ** 30;
