@@ -1,7 +1,7 @@
 import { BYTES_PER_ELEMENT } from "../src/abi/types.js";
 import { compile, type JitDevice, type JitKernel, load, openDevice } from "../src/jit/index.js";
 import type { DeviceOptions } from "../src/runtime/api.js";
-import { decodeElements } from "../src/runtime/elements.js";
+import { decodeElements } from "../src/runtime/device/elements.js";
 import { type Allocation, initialBytes, parameterTypeIn, type Sample } from "./sample.js";
 
 /** Each way to run a kernel that is compared with the reference. */

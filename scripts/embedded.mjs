@@ -41,7 +41,7 @@ export const standaloneRuntime = once(() => {
   // Every byte counts against an emitted module's 50 KB, and field declarations would name each field once more.
   const tsconfigRaw = { compilerOptions: { useDefineForClassFields: false } };
   const build = (mangleProps) =>
-    bundle("src/runtime/standalone.ts", { format: "esm", alias, tsconfigRaw, mangleProps });
+    bundle("src/runtime/module/standalone.ts", { format: "esm", alias, tsconfigRaw, mangleProps });
   const code = build(new RegExp(`^(${privateNames(build()).join("|")})$`));
   const returned = (_, list) => `return{${list.replace(/([\w$]+) as (\w+)/g, "$2:$1")}}`;
   return `(()=>{${code.replace(/export\{([^}]*)\};?$/, returned)}})()`;

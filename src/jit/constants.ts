@@ -7,7 +7,7 @@ import {
   type Arguments as PythonArguments,
 } from "../frontend/index.js";
 import type { Arguments } from "../runtime/api.js";
-import { DeviceTensor } from "../runtime/tensor.js";
+import { DeviceTensor } from "../runtime/device/tensor.js";
 
 /** Undefined for what Python has no constant for. A whole number is an int. */
 export function toConstant(value: unknown): Constant | undefined {

@@ -1,10 +1,10 @@
 import type { Target } from "../abi/target.js";
 import { CompileError, type Module } from "../ir/index.js";
-import { brokenAssumption } from "../runtime/arguments.js";
+import type { NativeEngine } from "../runtime/device/open.js";
 import { andThen, type Eventually, type Executable } from "../runtime/engine.js";
 import { launchError } from "../runtime/errors.js";
-import type { NativeEngine } from "../runtime/open.js";
-import { offers } from "../runtime/variants.js";
+import { brokenAssumption } from "../runtime/launch/arguments.js";
+import { offers } from "../runtime/module/variants.js";
 import { type InterpreterEngine, referenceFor } from "./interpreter.js";
 import { IrKernel } from "./ir-kernel.js";
 import type { JitKernel } from "./kernel.js";

@@ -19,7 +19,7 @@ import {
   type SourceFile,
   type Value,
 } from "../ir/index.js";
-import { sameBits } from "../runtime/arguments.js";
+import { sameBits } from "../runtime/launch/arguments.js";
 
 /** A kernel that was given as `ttir` or as a later dump. Its types are fixed, and it has no constexprs. */
 export class IrKernel implements Kernel {

@@ -1,10 +1,10 @@
 import type { Config, Arguments as PythonArguments } from "../frontend/index.js";
 import type { Arguments, Grid } from "../runtime/api.js";
-import type { Cached, KernelCache } from "../runtime/cache.js";
-import { type Launcher, snapshot } from "../runtime/device.js";
+import type { Cached, KernelCache } from "../runtime/device/cache.js";
+import { type Launcher, snapshot } from "../runtime/device/device.js";
+import { DeviceTensor } from "../runtime/device/tensor.js";
 import { andThen, type Eventually, type Executable } from "../runtime/engine.js";
-import { resolveGrid } from "../runtime/grid.js";
-import { DeviceTensor } from "../runtime/tensor.js";
+import { resolveGrid } from "../runtime/launch/grid.js";
 import { type Contender, type Trial, type TuningProgress, tune, writeAll } from "./autotune.js";
 import { type BoundLaunch, bindLaunch, givenArguments, withAdded } from "./bind.js";
 import { candidateConfigs, describeConfig, tuningKey } from "./configs.js";

@@ -1,6 +1,6 @@
 import type { Constexprs } from "../frontend/index.js";
 import type { Arguments, Grid } from "../runtime/api.js";
-import { type GridSize, resolveGrid } from "../runtime/grid.js";
+import { type GridSize, resolveGrid } from "../runtime/launch/grid.js";
 import { bindLaunch, givenArguments, withAdded } from "./bind.js";
 import { candidateConfigs } from "./configs.js";
 import { type Reference, type ReferenceValue, referenceFor, referenceValues } from "./interpreter.js";

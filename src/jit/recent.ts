@@ -1,6 +1,6 @@
 import { formatConstant, type Kernel } from "../frontend/index.js";
 import type { Arguments } from "../runtime/api.js";
-import { DeviceTensor } from "../runtime/tensor.js";
+import { DeviceTensor } from "../runtime/device/tensor.js";
 import { toConstant } from "./constants.js";
 import { arrayFactsCode, scalarKind } from "./specialize.js";
 

@@ -1,8 +1,8 @@
 // What the JIT notices about an argument. Values that it does not tell apart share their compiled code.
 import type { ArgumentFacts } from "../abi/compiled.js";
 import type { DType } from "../abi/types.js";
+import type { DeviceTensor } from "../runtime/device/tensor.js";
 import { VECTOR_BYTES } from "../runtime/engine.js";
-import type { DeviceTensor } from "../runtime/tensor.js";
 
 /** There is one object for each kind, so kinds can be compared with `===`. */
 interface ScalarKind {

@@ -1,8 +1,8 @@
 import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { DeviceError, messageOf } from "../runtime/errors.js";
-import type { Host } from "../runtime/host.js";
-import { startNodeWorker } from "../runtime/node-worker.js";
+import type { Host } from "../runtime/host/host.js";
+import { startNodeWorker } from "../runtime/host/node-worker.js";
 import { lacksGpu } from "./gpu-signs.js";
 import { importPackage } from "./import-package.js";
 

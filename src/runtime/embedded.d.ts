@@ -3,7 +3,7 @@
 /** src/runtime/wasm/worker.ts, as a script. */
 export function workerScript(): string;
 
-/** src/runtime/standalone.ts, as an expression whose value has its exports. */
+/** src/runtime/module/standalone.ts, as an expression whose value has its exports. */
 export function standaloneRuntime(): string;
 
 /** The declarations of src/runtime/api.ts, with no import. */

@@ -1,6 +1,6 @@
 import type { Parameter } from "../abi/compiled.js";
 import type { Arguments, TargetName } from "./api.js";
-import type { GridSize } from "./grid.js";
+import type { GridSize } from "./launch/grid.js";
 
 /** The result of work that is often done at once. A launch that needs no waiting then costs no promise. */
 export type Eventually<T> = T | Promise<T>;

@@ -2,7 +2,7 @@
 import { type DType, dtypeOf } from "../abi/types.js";
 import { CompileError, suggestName } from "../ir/index.js";
 import type { JitKernel } from "../jit/index.js";
-import { sameBits } from "../runtime/arguments.js";
+import { sameBits } from "../runtime/launch/arguments.js";
 import type { ArgumentText } from "./argument.js";
 import { generateArray } from "./generate.js";
 import type { HostArray } from "./host-array.js";

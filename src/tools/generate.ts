@@ -3,7 +3,7 @@ import { MAX_WASM_BYTES } from "../abi/limits.js";
 import { BYTES_PER_ELEMENT, type DType } from "../abi/types.js";
 import { CompileError, elementCount, type Location, suggestName } from "../ir/index.js";
 import { suggestDType } from "../jit/signature.js";
-import { encodeElements } from "../runtime/elements.js";
+import { encodeElements } from "../runtime/device/elements.js";
 import { formatBytes } from "../runtime/errors.js";
 import type { HostArray } from "./host-array.js";
 

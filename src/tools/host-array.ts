@@ -2,7 +2,7 @@ import { BYTES_PER_ELEMENT, type DType } from "../abi/types.js";
 import { formatElement } from "../backends/interp/format.js";
 import type { Lane } from "../ir/lanes.js";
 import { elementCount } from "../ir/types.js";
-import { decodeElements } from "../runtime/elements.js";
+import { decodeElements } from "../runtime/device/elements.js";
 
 /** An array in the host's memory: row-major and little-endian. */
 export interface HostArray {

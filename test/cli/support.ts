@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import { onTestFinished } from "vitest";
 import { main } from "../../src/cli/main.js";
 import { decodeNpy, encodeNpy } from "../../src/cli/npy.js";
-import { encodeElements } from "../../src/runtime/elements.js";
+import { encodeElements } from "../../src/runtime/device/elements.js";
 import { elementsOf } from "../../src/tools/host-array.js";
 import { ADD_SOURCE } from "../jit/support.js";
 import { scratchFolder } from "../support/files.js";

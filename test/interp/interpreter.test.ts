@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { formatElement, interpret } from "../../src/backends/interp/index.js";
 import { roundingTo, typeOfDType } from "../../src/ir/index.js";
 import { lowerKernel } from "../../src/jit/index.js";
-import { asBytes } from "../../src/runtime/elements.js";
+import { asBytes } from "../../src/runtime/device/elements.js";
 import { kernelOf } from "../jit/support.js";
 import { kernelWith } from "../tools/support.js";
 

@@ -11,8 +11,8 @@ import { outputOf } from "../support/programs.js";
 async function runScript(script, { withDawn }) {
   const contents = `
     import { host } from "#host";
-    import { RuntimeDevice } from "./src/runtime/device.js";
-    import { openEngine } from "./src/runtime/open.js";
+    import { RuntimeDevice } from "./src/runtime/device/device.js";
+    import { openEngine } from "./src/runtime/device/open.js";
     const open = async (target) => new RuntimeDevice(await openEngine(host, target, {}), {});
     ${script}`;
   const options = { bundle: true, write: false, platform: "node", format: "esm", plugins: [inlineEmbedded] };

@@ -3,10 +3,10 @@
 import { onTestFinished } from "vitest";
 import wabt from "wabt";
 import { host as nodeHost } from "#host";
-import { RuntimeDevice, snapshot } from "../../src/runtime/device.js";
+import { RuntimeDevice, snapshot } from "../../src/runtime/device/device.js";
+import { openEngine } from "../../src/runtime/device/open.js";
 import { andThen } from "../../src/runtime/engine.js";
-import { resolveGrid } from "../../src/runtime/grid.js";
-import { openEngine } from "../../src/runtime/open.js";
+import { resolveGrid } from "../../src/runtime/launch/grid.js";
 import { machineHas } from "../support/machine.js";
 
 const assembler = await wabt();

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { load } from "../../src/jit/index.js";
-import { asBytes } from "../../src/runtime/elements.js";
+import { asBytes } from "../../src/runtime/device/elements.js";
 import { compareArrays } from "../../src/tools/check/compare.js";
 import { check } from "../../src/tools/check/index.js";
 import { addFlags, tilec } from "../cli/support.js";

@@ -1,13 +1,13 @@
 import { WASM_BLOCK, WASM_SCRATCH_ALIGNMENT, type WasmKernel } from "../../abi/compiled.js";
 import type { WasmTarget } from "../../abi/target.js";
 import type { DeviceOptions } from "../api.js";
+import type { DeviceTensor } from "../device/tensor.js";
 import { type Allocation, andThen, type Engine, type Eventually, type Executable } from "../engine.js";
 import { type DeviceError, launchError, messageOf } from "../errors.js";
-import { programCount } from "../grid.js";
-import type { Host } from "../host.js";
+import type { Host } from "../host/host.js";
+import { programCount } from "../launch/grid.js";
+import { slotWriterFor, writeGrid } from "../launch/slots.js";
 import { roundUp } from "../numbers.js";
-import { slotWriterFor, writeGrid } from "../slots.js";
-import type { DeviceTensor } from "../tensor.js";
 import { Heap, type Span } from "./heap.js";
 import { ARGUMENT_BLOCK, instantiate } from "./job.js";
 import type { Scratch, WasmProgram } from "./pool.js";

@@ -1,7 +1,7 @@
 import { workerScript } from "#embedded";
 import type { Eventually } from "../engine.js";
 import { messageOf } from "../errors.js";
-import type { Host, HostWorker } from "../host.js";
+import type { Host, HostWorker } from "../host/host.js";
 import { CONTROL, type Mail, type Report, type RunPrograms, STATE, spinUntil, work } from "./job.js";
 
 /** How long the launching thread watches the last chunks before it yields, as a browser's main thread must. */

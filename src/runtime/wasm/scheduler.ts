@@ -1,6 +1,6 @@
 import type { Eventually } from "../engine.js";
 import { messageOf } from "../errors.js";
-import type { Host } from "../host.js";
+import type { Host } from "../host/host.js";
 import { cdiv } from "../numbers.js";
 import { ARGUMENT_BLOCK } from "./job.js";
 import { type Job, type Scratch, ThreadPool, type WasmProgram } from "./pool.js";

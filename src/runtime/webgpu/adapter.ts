@@ -1,7 +1,7 @@
 // Getting a GPUDevice, and describing it to the compiler.
 import { PORTABLE_WEBGPU, type WebGpuTarget } from "../../abi/target.js";
 import { DeviceError, messageOf } from "../errors.js";
-import type { Host } from "../host.js";
+import type { Host } from "../host/host.js";
 
 const SUBGROUP_MATRIX = "chromium-experimental-subgroup-matrix";
 const WANTED_FEATURES = ["shader-f16", "subgroups", SUBGROUP_MATRIX];

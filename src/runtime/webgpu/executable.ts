@@ -1,11 +1,11 @@
 import { type Parameter, WGSL_BLOCK, type WgslKernel } from "../../abi/compiled.js";
 import type { Arguments } from "../api.js";
+import type { DeviceTensor } from "../device/tensor.js";
 import { type Eventually, type Executable, VECTOR_BYTES } from "../engine.js";
 import { launchError, messageOf } from "../errors.js";
-import { type GridSize, programCount } from "../grid.js";
+import { type GridSize, programCount } from "../launch/grid.js";
+import { type SlotWriter, slotWriterFor, writeGrid } from "../launch/slots.js";
 import { roundUp } from "../numbers.js";
-import { type SlotWriter, slotWriterFor, writeGrid } from "../slots.js";
-import type { DeviceTensor } from "../tensor.js";
 import type { Gpu, GpuAllocation } from "./buffers.js";
 import { COMPUTE_STAGE } from "./flags.js";
 import type { Pack, Packer } from "./packing.js";

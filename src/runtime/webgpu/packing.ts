@@ -1,7 +1,8 @@
 // A kernel with more arrays than the device has bindings finds several in one buffer, so the launch copies them there.
+
+import type { DeviceTensor } from "../device/tensor.js";
 import { VECTOR_BYTES } from "../engine.js";
 import { roundDown, roundUp } from "../numbers.js";
-import type { DeviceTensor } from "../tensor.js";
 import { type Gpu, GpuAllocation } from "./buffers.js";
 import { USAGE } from "./flags.js";
 import type { Copy } from "./stream.js";

@@ -1,5 +1,5 @@
 import type { Eventually } from "../engine.js";
-import type { GridSize } from "../grid.js";
+import type { GridSize } from "../launch/grid.js";
 import { roundUp } from "../numbers.js";
 import type { Faults } from "./faults.js";
 import { USAGE } from "./flags.js";

@@ -4,7 +4,7 @@ import { formatConstant } from "../../frontend/index.js";
 import { CompileError, type Module } from "../../ir/index.js";
 import { mapValues } from "../../jit/constants.js";
 import { type LaunchPlan, lowerKernel } from "../../jit/index.js";
-import { programCount } from "../../runtime/grid.js";
+import { programCount } from "../../runtime/launch/grid.js";
 import type { HostLaunch } from "../launch.js";
 import { explainAccesses } from "./accesses.js";
 import { explainCpu } from "./cpu.js";

@@ -2,7 +2,7 @@
 import { interpret, type Observer, programAt, type Triple } from "../../backends/interp/index.js";
 import { CompileError, elementCount, type Module, type Op, shapeOf, tt, view } from "../../ir/index.js";
 import type { LaunchPlan } from "../../jit/index.js";
-import { programCount } from "../../runtime/grid.js";
+import { programCount } from "../../runtime/launch/grid.js";
 import { elide } from "../host-array.js";
 import type { Work } from "./report.js";
 import { addCounts, noCounts, WorkCounter, workOf } from "./work.js";

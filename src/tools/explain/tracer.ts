@@ -1,7 +1,7 @@
 import { type Access, type Fault, NO_ARRAY, programNumber, shortId } from "../../backends/interp/index.js";
 import type { Op } from "../../ir/index.js";
 import type { LaunchPlan } from "../../jit/index.js";
-import { programCount } from "../../runtime/grid.js";
+import { programCount } from "../../runtime/launch/grid.js";
 import type { ArrayFootprint, ProgramLanes } from "./report.js";
 import { shownPrograms } from "./sampling.js";
 

@@ -1,4 +1,4 @@
-import { BYTES_PER_ELEMENT, type DType } from "../abi/types.js";
+import { BYTES_PER_ELEMENT, type DType } from "../../abi/types.js";
 import type {
   Arguments,
   Bytes,
@@ -10,13 +10,13 @@ import type {
   Launchable,
   Numbers,
   TargetName,
-} from "./api.js";
+} from "../api.js";
+import type { Engine, Eventually } from "../engine.js";
+import { DeviceError, describeValue, launchError } from "../errors.js";
+import { PrecompiledLauncher } from "../module/precompiled.js";
+import { isCount } from "../numbers.js";
 import { KernelCache } from "./cache.js";
 import { asBytes, checkDType, encodeElements, nativeDType } from "./elements.js";
-import type { Engine, Eventually } from "./engine.js";
-import { DeviceError, describeValue, launchError } from "./errors.js";
-import { isCount } from "./numbers.js";
-import { PrecompiledLauncher } from "./precompiled.js";
 import { TaskQueue } from "./queue.js";
 import { DeviceTensor, type TensorOwner } from "./tensor.js";
 

@@ -1,4 +1,4 @@
-import type { Eventually } from "./engine.js";
+import type { Eventually } from "../engine.js";
 
 /** Runs tasks one after another, and each at once if none is ahead of it. A task that fails does not stop the rest. */
 export class TaskQueue {

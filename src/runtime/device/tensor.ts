@@ -1,9 +1,9 @@
-import { BYTES_PER_ELEMENT, type DType } from "../abi/types.js";
-import type { ArrayOf, Bytes, Numbers, Tensor } from "./api.js";
+import { BYTES_PER_ELEMENT, type DType } from "../../abi/types.js";
+import type { ArrayOf, Bytes, Numbers, Tensor } from "../api.js";
+import { type Allocation, VECTOR_BYTES } from "../engine.js";
+import { DeviceError } from "../errors.js";
+import { isCount } from "../numbers.js";
 import { asBytes, decodeElements, encodeElements } from "./elements.js";
-import { type Allocation, VECTOR_BYTES } from "./engine.js";
-import { DeviceError } from "./errors.js";
-import { isCount } from "./numbers.js";
 import type { TaskQueue } from "./queue.js";
 
 /** What a tensor needs of its device. */

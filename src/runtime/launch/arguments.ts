@@ -1,10 +1,10 @@
 // Checks that arguments suit the code that they are given to.
-import type { ArgumentFacts, Parameter } from "../abi/compiled.js";
-import { isArrayType, type ParameterType } from "../abi/types.js";
-import type { Arguments } from "./api.js";
-import { VECTOR_BYTES } from "./engine.js";
-import { describeValue } from "./errors.js";
-import { DeviceTensor } from "./tensor.js";
+import type { ArgumentFacts, Parameter } from "../../abi/compiled.js";
+import { isArrayType, type ParameterType } from "../../abi/types.js";
+import type { Arguments } from "../api.js";
+import { DeviceTensor } from "../device/tensor.js";
+import { VECTOR_BYTES } from "../engine.js";
+import { describeValue } from "../errors.js";
 
 /** Triton's options, which go with the arguments. Only the first means anything here. */
 export const LAUNCH_OPTIONS: readonly string[] = ["num_warps", "num_stages", "num_ctas", "maxnreg"];

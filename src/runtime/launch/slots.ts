@@ -1,13 +1,13 @@
 // The argument block of both calling conventions: the grid, then a slot of eight bytes for each parameter.
-import type { Parameter } from "../abi/compiled.js";
-import { encodeFloat } from "../abi/floats.js";
-import { BYTES_PER_ELEMENT, dtypeOf, isArrayType } from "../abi/types.js";
-import type { Arguments } from "./api.js";
-import { isNarrowFloat } from "./elements.js";
-import { describeValue, launchError } from "./errors.js";
+import type { Parameter } from "../../abi/compiled.js";
+import { encodeFloat } from "../../abi/floats.js";
+import { BYTES_PER_ELEMENT, dtypeOf, isArrayType } from "../../abi/types.js";
+import type { Arguments } from "../api.js";
+import { isNarrowFloat } from "../device/elements.js";
+import type { DeviceTensor } from "../device/tensor.js";
+import { describeValue, launchError } from "../errors.js";
+import { isScalar, type Scalar } from "../numbers.js";
 import type { GridSize } from "./grid.js";
-import { isScalar, type Scalar } from "./numbers.js";
-import type { DeviceTensor } from "./tensor.js";
 
 interface Signature {
   readonly name: string;

@@ -1,5 +1,5 @@
-import type { CacheEntry, CacheStats } from "./api.js";
-import { andThen, type Eventually, type Executable } from "./engine.js";
+import type { CacheEntry, CacheStats } from "../api.js";
+import { andThen, type Eventually, type Executable } from "../engine.js";
 
 const DEFAULT_CACHE_SIZE = 256;
 

@@ -1,12 +1,12 @@
 // The runtime that `--emit js` puts in every module. It is bundled on its own, and has no compiler.
-import type { Device, DeviceOptions } from "./api.js";
-import { RuntimeDevice } from "./device.js";
-import type { Host } from "./host.js";
-import { startNodeWorker, type WorkerThreads } from "./node-worker.js";
-import { openEngine } from "./open.js";
-import { host as webHost } from "./web-host.js";
+import type { Device, DeviceOptions } from "../api.js";
+import { RuntimeDevice } from "../device/device.js";
+import { openEngine } from "../device/open.js";
+import type { Host } from "../host/host.js";
+import { startNodeWorker, type WorkerThreads } from "../host/node-worker.js";
+import { host as webHost } from "../host/web-host.js";
 
-export { cdiv } from "./numbers.js";
+export { cdiv } from "../numbers.js";
 
 interface Builtins {
   getBuiltinModule?(name: "os"): { availableParallelism(): number };

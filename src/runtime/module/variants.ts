@@ -1,10 +1,10 @@
 // The variants of a precompiled kernel: which of them a device can run, and their code.
-import { fromDeltas } from "../abi/deltas.js";
-import type { PrecompiledKernel, PrecompiledVariant } from "../abi/precompiled.js";
-import type { WebGpuTarget } from "../abi/target.js";
-import type { Engine, Executable } from "./engine.js";
-import { WasmEngine } from "./wasm/engine.js";
-import { WebGpuEngine } from "./webgpu/engine.js";
+import { fromDeltas } from "../../abi/deltas.js";
+import type { PrecompiledKernel, PrecompiledVariant } from "../../abi/precompiled.js";
+import type { WebGpuTarget } from "../../abi/target.js";
+import type { Engine, Executable } from "../engine.js";
+import { WasmEngine } from "../wasm/engine.js";
+import { WebGpuEngine } from "../webgpu/engine.js";
 
 /** Undefined if the engine cannot run the variant. */
 export function loaderFor(

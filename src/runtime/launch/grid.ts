@@ -1,7 +1,7 @@
-import { MAX_PROGRAMS } from "../abi/limits.js";
-import type { Arguments, Grid, Meta } from "./api.js";
-import { describeValue, launchError } from "./errors.js";
-import { isCount } from "./numbers.js";
+import { MAX_PROGRAMS } from "../../abi/limits.js";
+import type { Arguments, Grid, Meta } from "../api.js";
+import { describeValue, launchError } from "../errors.js";
+import { isCount } from "../numbers.js";
 
 export type GridSize = readonly [x: number, y: number, z: number];
 

@@ -1,10 +1,10 @@
-import type { DeviceOptions } from "./api.js";
-import { DeviceError, describeValue } from "./errors.js";
-import type { Host } from "./host.js";
-import { isCount } from "./numbers.js";
-import { WasmEngine } from "./wasm/engine.js";
-import { isSoftware, requestAdapter, requestDevice } from "./webgpu/adapter.js";
-import { WebGpuEngine } from "./webgpu/engine.js";
+import type { DeviceOptions } from "../api.js";
+import { DeviceError, describeValue } from "../errors.js";
+import type { Host } from "../host/host.js";
+import { isCount } from "../numbers.js";
+import { WasmEngine } from "../wasm/engine.js";
+import { isSoftware, requestAdapter, requestDevice } from "../webgpu/adapter.js";
+import { WebGpuEngine } from "../webgpu/engine.js";
 
 /** The engines that run compiled code. */
 export type NativeEngine = WasmEngine | WebGpuEngine;

@@ -1,4 +1,4 @@
-import { DeviceError } from "./errors.js";
+import { DeviceError } from "../errors.js";
 import type { Host, HostWorker, WorkerListener } from "./host.js";
 
 export const host: Host = {
