@@ -1,5 +1,6 @@
 import { BYTES_PER_ELEMENT } from "../src/abi/types.js";
-import { compile, type JitDevice, type JitKernel, load, openDevice } from "../src/jit/index.js";
+import { type ConfiguredKernel, compile, load } from "../src/driver/index.js";
+import { type JitDevice, openDevice } from "../src/jit/index.js";
 import type { DeviceOptions } from "../src/runtime/api.js";
 import { decodeElements } from "../src/runtime/device/elements.js";
 import { type Allocation, initialBytes, parameterTypeIn, type Sample } from "./sample.js";
@@ -45,7 +46,7 @@ export class Comparison {
   constructor(private readonly settings: { readonly verify?: boolean } = {}) {}
 
   async check(sample: Sample, configurations: readonly Configuration[]): Promise<Outcome> {
-    let kernel: JitKernel;
+    let kernel: ConfiguredKernel;
     let expected: Memory;
     try {
       kernel = kernelOf(sample).with(this.settings);
@@ -75,7 +76,7 @@ export class Comparison {
     for (const device of this.devices.values()) await device.close();
   }
 
-  private async run(kernel: JitKernel, sample: Sample, configuration: Configuration): Promise<Memory> {
+  private async run(kernel: ConfiguredKernel, sample: Sample, configuration: Configuration): Promise<Memory> {
     const device = await this.device(configuration);
     const entries = Object.entries(sample.allocations);
     const tensors = Object.fromEntries(
@@ -113,12 +114,12 @@ function suitsWebGpu({ source, allocations }: Sample): boolean {
   return !/fp64|float64/.test(source) && bytes < 100e6;
 }
 
-export function kernelOf(sample: Sample): JitKernel {
+export function kernelOf(sample: Sample): ConfiguredKernel {
   const signature = Object.entries(sample.args).map(([name, arg]) => `${name}=${parameterTypeIn(sample, arg)}`);
   return load(sample.source, { fileName: "fuzz.tk" }).kernel("kernel").with({ signature: signature.join() });
 }
 
-function compiledAhead(kernel: JitKernel): JitKernel {
+function compiledAhead(kernel: ConfiguredKernel): ConfiguredKernel {
   return load(compile(kernel, { emit: "views" }), { fileName: "fuzz.views" })
     .kernel()
     .with({ verify: kernel.settings.verify });

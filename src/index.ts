@@ -1,8 +1,10 @@
-// The public library. Everything here must keep working in every later release, so it shows less than `jit` has.
+// The public library. Everything here must keep working in every later release, so it shows less than the folders have.
+import { emitModule } from "./aot/emit-module.js";
+import type { CompileOptions } from "./driver/compile-options.js";
+import type { EmitStage } from "./driver/emit-stages.js";
+import * as driver from "./driver/index.js";
 import type { LoadOptions } from "./frontend/load-options.js";
 import * as diagnostics from "./ir/diagnostics.js";
-import type { CompileOptions } from "./jit/compile-options.js";
-import type { EmitStage } from "./jit/emit-stages.js";
 import * as jit from "./jit/index.js";
 import { checkCompile, checkLoad, checkOpenDevice } from "./jit/public-calls.js";
 import type { Device as BareDevice, DeviceOptions, Launchable, TargetName } from "./runtime/api.js";
@@ -10,9 +12,9 @@ import * as errors from "./runtime/errors.js";
 import * as numbers from "./runtime/numbers.js";
 
 export type { DType } from "./abi/types.js";
+export type { CompileOptions, Feature } from "./driver/compile-options.js";
+export type { EmitStage } from "./driver/emit-stages.js";
 export type { ImportedFile, ImportResolver, LoadOptions } from "./frontend/load-options.js";
-export type { CompileOptions, Feature } from "./jit/compile-options.js";
-export type { EmitStage } from "./jit/emit-stages.js";
 export type {
   Argument,
   Arguments,
@@ -62,7 +64,7 @@ export interface Device extends BareDevice {
 
 /** Reads a file of Triton kernels, a `.ttir` file or a dump of a later stage. It runs none of the file's host code. */
 export function load(source: string | Uint8Array, options?: LoadOptions): Program {
-  return jit.load(source, checkLoad(source, options));
+  return driver.load(source, checkLoad(source, options));
 }
 
 /** The kernel at one stage of the pipeline. */
@@ -74,7 +76,8 @@ export function compile(
 export function compile(kernel: Kernel, options?: CompileOptions): string | Uint8Array;
 export function compile(kernel: Kernel, options?: CompileOptions): string | Uint8Array {
   checkCompile(options);
-  return jit.compile(kernel as jit.JitKernel, options);
+  const configured = kernel as driver.ConfiguredKernel;
+  return options?.emit === "js" ? emitModule(configured, options).code : driver.compile(configured, options);
 }
 
 /** `auto`, the default, is WebGPU where there is a hardware adapter, and WebAssembly elsewhere. */

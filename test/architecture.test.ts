@@ -2,7 +2,9 @@ import { posix } from "node:path";
 import { expect, test } from "vitest";
 import { filesUnder, readProjectFile } from "./support/files.js";
 
-const COMPILER = ["abi", "ir", "analysis", "frontend", "passes", "backends"];
+const FOR_DRIVER = ["abi", "ir", "analysis", "frontend", "passes", "backends"];
+const COMPILER = [...FOR_DRIVER, "driver"];
+const LIBRARY = [...COMPILER, "runtime", "jit", "aot"];
 
 /** What each part may import besides itself. A part names only those above it, so imports point one way. */
 const MAY_IMPORT = {
@@ -13,12 +15,14 @@ const MAY_IMPORT = {
   passes: ["abi", "ir", "analysis"],
   backends: ["abi", "ir"],
   runtime: ["abi"],
+  driver: FOR_DRIVER,
   jit: [...COMPILER, "runtime"],
+  aot: [...COMPILER, "runtime"],
   tools: [...COMPILER, "runtime", "jit"],
-  "index.ts": [...COMPILER, "runtime", "jit"],
-  node: [...COMPILER, "runtime", "jit"],
-  cli: [...COMPILER, "runtime", "jit", "tools", "node"],
-  playground: [...COMPILER, "runtime", "jit", "tools", "examples"],
+  "index.ts": [...LIBRARY, "tools"],
+  node: [...LIBRARY, "tools", "index.ts"],
+  cli: [...LIBRARY, "tools", "node"],
+  playground: [...LIBRARY, "tools", "examples"],
 };
 
 /** Folders that are alternatives to one another, and so share nothing directly. */

@@ -1,7 +1,7 @@
+import { type ConfiguredKernel, type Dump, dumpStages } from "../../src/driver/index.js";
+import type { Variant } from "../../src/driver/variant.js";
 import type { KernelParameter } from "../../src/frontend/index.js";
 import { CompileError } from "../../src/ir/index.js";
-import { type Dump, dumpStages, type JitKernel } from "../../src/jit/index.js";
-import type { Variant } from "../../src/jit/variant.js";
 import { DeviceError } from "../../src/runtime/errors.js";
 import { requireComplete } from "../../src/tools/launch.js";
 import { planReference } from "../../src/tools/reference.js";
@@ -10,7 +10,7 @@ import { inSource, lineOf, problemOfError } from "./problems.js";
 import { kernelOf, launchOf, programOf } from "./sketch.js";
 
 interface Subject {
-  readonly kernel: JitKernel;
+  readonly kernel: ConfiguredKernel;
   readonly variant?: Variant;
 }
 
@@ -29,7 +29,7 @@ export function outline(sketch: Sketch): Outline {
   };
 }
 
-function placeholderOf({ name, defaultText }: KernelParameter, { definition }: JitKernel): string {
+function placeholderOf({ name, defaultText }: KernelParameter, { definition }: ConfiguredKernel): string {
   if (definition.autotune?.configs.some(({ constexprs }) => Object.hasOwn(constexprs, name))) return "autotuned";
   return definition.heuristics.includes(name) ? "by heuristic" : (defaultText ?? "");
 }

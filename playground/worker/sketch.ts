@@ -1,14 +1,14 @@
-import { type JitKernel, type JitProgram, load } from "../../src/jit/index.js";
+import { type ConfiguredKernel, type LoadedProgram, load } from "../../src/driver/index.js";
 import { type HostLaunch, parseLaunch } from "../../src/tools/launch.js";
 import type { Sketch } from "../protocol.js";
 import { FILE_NAME } from "./problems.js";
 
-export function programOf({ source }: Sketch): JitProgram {
+export function programOf({ source }: Sketch): LoadedProgram {
   return load(source, { fileName: FILE_NAME });
 }
 
 /** The chosen kernel while it exists, or else the first that no other calls. */
-export function kernelOf(program: JitProgram, { kernel: chosen }: Sketch): JitKernel {
+export function kernelOf(program: LoadedProgram, { kernel: chosen }: Sketch): ConfiguredKernel {
   const { kernels } = program;
   return (
     kernels.find(({ name }) => name === chosen) ??

@@ -1,11 +1,9 @@
 import type { ArgumentFacts, Parameter, WasmKernel, WgslKernel } from "./compiled.js";
 import type { WasmTarget, WebGpuTarget } from "./target.js";
+import type { FixedValue } from "./values.js";
 
 /** Users keep emitted modules, so a change to the types below needs a new number, and a reader for the old one. */
 export const PRECOMPILED_FORMAT = 1;
-
-export type FixedValue =
-  number | bigint | boolean | string | null | readonly FixedValue[] | { readonly python: string };
 
 /** What a module from `--emit js` exports for a kernel: plain data, which any device can launch. */
 export interface PrecompiledKernel {

@@ -46,3 +46,8 @@ export function isArrayType(type: ParameterType): type is `*${DType}` {
 export function dtypeOf(type: ParameterType): DType {
   return (isArrayType(type) ? type.slice(1) : type) as DType;
 }
+
+/** The types differ at most in the sign of their integers. */
+export function sameBits(a: ParameterType, b: ParameterType): boolean {
+  return a === b || a.replace("u", "i") === b.replace("u", "i");
+}

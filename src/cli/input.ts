@@ -1,13 +1,14 @@
 // From FILE and the kernel flags to a kernel.
+
+import { type ConfiguredKernel, type LoadedProgram, load } from "../driver/index.js";
 import { parseConstant } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
-import { type JitKernel, type JitProgram, load } from "../jit/index.js";
 import { diskResolver } from "../node/imports.js";
 import { readFile, STANDARD_STREAM } from "./files.js";
 import type { KernelFlags, SourceFlags } from "./flags.js";
 import type { Terminal } from "./terminal.js";
 
-export async function readProgram(file: string, { include }: SourceFlags, terminal: Terminal): Promise<JitProgram> {
+export async function readProgram(file: string, { include }: SourceFlags, terminal: Terminal): Promise<LoadedProgram> {
   if (/\.(wgsl|wat|wasm|m?js|npy)$/i.test(file)) {
     const help = "give Triton source (.tk, .py), a .ttir file, or the dump of a stage up to low";
     throw new CompileError(`${file} is not a kind of file that tilec compiles`, undefined, help);
@@ -17,7 +18,7 @@ export async function readProgram(file: string, { include }: SourceFlags, termin
   return load(source, { fileName, resolveImport: diskResolver(include) });
 }
 
-export async function readKernel(file: string, flags: KernelFlags, terminal: Terminal): Promise<JitKernel> {
+export async function readKernel(file: string, flags: KernelFlags, terminal: Terminal): Promise<ConfiguredKernel> {
   const kernel = (await readProgram(file, flags, terminal)).kernel(flags.kernel);
   const constexprs = [...(flags.define ?? [])].map(([name, text]) => [name, parseConstant(text, `-D ${name}`)]);
   const { signature, numWarps, opt: optimize } = flags;

@@ -1,9 +1,9 @@
 // What run, check, bench and explain have in common.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
+import { parameterNamed } from "../driver/signature.js";
 import { CompileError } from "../ir/diagnostics.js";
 import { type JitDevice, openDevice, type TuningProgress } from "../jit/index.js";
-import { parameterNamed } from "../jit/signature.js";
 import { DeviceError } from "../runtime/errors.js";
 import type { ArrayArgument } from "../tools/array-arguments.js";
 import { type HostLaunch, parseLaunch } from "../tools/launch.js";

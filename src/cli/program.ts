@@ -1,6 +1,6 @@
 // The commands and their flags. A command's code is loaded only when it runs.
 import { Command, Option } from "commander";
-import { EMIT_STAGES } from "../jit/emit-stages.js";
+import { EMIT_STAGES } from "../driver/emit-stages.js";
 import {
   assignment,
   commaList,

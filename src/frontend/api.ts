@@ -17,7 +17,7 @@ export interface ArrayArgument {
 }
 
 /** Arguments and constexprs by name. A run-time parameter that is left out has an unknown value other than None. */
-export type Arguments = Readonly<Record<string, Constant | ArrayArgument>>;
+export type PythonArguments = Readonly<Record<string, Constant | ArrayArgument>>;
 export type Constexprs = Readonly<Record<string, Constant>>;
 
 export interface Program {
@@ -58,11 +58,11 @@ export interface Autotune {
   readonly resetToZero: readonly string[];
   readonly restoreValue: readonly string[];
   /** The configs that `early_config_prune` keeps; all of them if there is none or it cannot be evaluated. */
-  prune(args: Arguments): readonly Config[];
+  prune(args: PythonArguments): readonly Config[];
 }
 
 /** What is fixed for one compilation. A constant may be given for any parameter, which then leaves the signature. */
-export interface Binding {
+export interface Instantiation {
   readonly types: Readonly<Record<string, ParameterType>>;
   readonly constexprs: Constexprs;
 }
@@ -86,14 +86,14 @@ export interface Kernel {
    * cannot be evaluated is left out, and `lower` then asks for it. Never throws. Ahead of time, the default of
    * a run-time number is not taken, since a launch may pass another.
    */
-  complete(args: Arguments, options?: { readonly aheadOfTime?: boolean }): Constexprs;
+  complete(args: PythonArguments, options?: { readonly aheadOfTime?: boolean }): Constexprs;
   /** A type for each run-time parameter: the given one, else its annotation, else inferred from its uses. */
-  inferSignature(binding: Binding): Record<string, ParameterType>;
+  inferSignature(binding: Instantiation): Record<string, ParameterType>;
   /**
    * Unoptimised `ttir`, whose function has the parameters that are not in `constexprs`, in order. Types left out are
    * inferred, and constexprs left out take their default; an error lists any that are still missing.
    */
-  lower(binding: Binding): Module;
+  lower(binding: Instantiation): Module;
   /**
    * The kernel with plain parameters in place of these: `t_0`, `t_1`, ... for a tuple `t`, and for a descriptor `d` the
    * array `d`, then `d_shape0`, ... and `d_stride0`, ... for all axes but the last. Absent for a kernel read from IR.

@@ -1,11 +1,12 @@
 // Picks the fastest config by measurement, and leaves every array as it found it.
+
+import { describeConfig } from "../driver/configs.js";
 import type { Autotune, Config } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
 import type { Arguments } from "../runtime/api.js";
 import { DeviceTensor } from "../runtime/device/tensor.js";
 import type { Engine, Eventually, Executable } from "../runtime/engine.js";
 import { DeviceError } from "../runtime/errors.js";
-import { describeConfig } from "./configs.js";
 
 /** Configs take turns, so that a GPU that is waking up, or Wasm that is not yet optimised, is fair to all. */
 const ROUNDS = 4;

@@ -1,17 +1,18 @@
 // From the arguments of a launch to the variant of the kernel that serves them.
 import type { ArgumentFacts } from "../abi/compiled.js";
 import { dtypeOf, isArrayType, type ParameterType } from "../abi/types.js";
-import type { Binding, Config, Constant, Constexprs, Arguments as PythonArguments } from "../frontend/index.js";
+import { describeValue, isScalar, type Scalar } from "../abi/values.js";
+import { type ConfiguredKernel, checkNumWarps } from "../driver/configured.js";
+import { formatConstexprs, fromConstant, isArrayArgument, mapValues } from "../driver/constants.js";
+import { runTimeNames, type Variant } from "../driver/variant.js";
+import type { Config, Constant, Constexprs, Instantiation, PythonArguments } from "../frontend/index.js";
 import { suggestName } from "../ir/diagnostics.js";
 import type { Arguments } from "../runtime/api.js";
 import { DeviceTensor } from "../runtime/device/tensor.js";
-import { describeValue, launchError } from "../runtime/errors.js";
+import { launchError } from "../runtime/errors.js";
 import { LAUNCH_OPTIONS, notATensor, typeMismatch } from "../runtime/launch/arguments.js";
-import { isScalar, type Scalar } from "../runtime/numbers.js";
-import { formatConstexprs, fromConstant, isArrayArgument, mapValues, toPythonArguments } from "./constants.js";
-import { checkNumWarps, type JitKernel } from "./kernel.js";
+import { toPythonArguments } from "./python-arguments.js";
 import { arrayFacts, scalarKind } from "./specialize.js";
-import { runTimeNames, type Variant } from "./variant.js";
 
 export interface BoundLaunch {
   readonly variant: Variant;
@@ -21,10 +22,10 @@ export interface BoundLaunch {
 
 const INFERENCES_KEPT = 256;
 /** Inference walks the whole kernel, so its results are kept, by the text of what it was given. */
-const inferences = new WeakMap<JitKernel, Map<string, Binding["types"]>>();
+const inferences = new WeakMap<ConfiguredKernel, Map<string, Instantiation["types"]>>();
 
 /** Checks the names and kinds of the arguments, and adds the constexprs of the kernel's settings. */
-export function givenArguments(kernel: JitKernel, args: Arguments): PythonArguments {
+export function givenArguments(kernel: ConfiguredKernel, args: Arguments): PythonArguments {
   const given = toPythonArguments(args);
   const names = kernel.parameters.map(({ name }) => name);
   for (const [name, value] of Object.entries(args)) {
@@ -45,7 +46,12 @@ export function givenArguments(kernel: JitKernel, args: Arguments): PythonArgume
   return { ...given, ...kernel.constexprs };
 }
 
-export function bindLaunch(kernel: JitKernel, args: Arguments, given: PythonArguments, config?: Config): BoundLaunch {
+export function bindLaunch(
+  kernel: ConfiguredKernel,
+  args: Arguments,
+  given: PythonArguments,
+  config?: Config,
+): BoundLaunch {
   const { definition, settings } = kernel;
   const chosen = { ...config?.constexprs, ...given };
   const computed: Constexprs = { ...config?.constexprs, ...definition.complete(chosen) };
@@ -74,7 +80,7 @@ export function withAdded(args: Arguments, added: BoundLaunch["added"]): Argumen
   return added ? Object.assign({}, args, added) : args;
 }
 
-function checkComplete(kernel: JitKernel, values: PythonArguments): void {
+function checkComplete(kernel: ConfiguredKernel, values: PythonArguments): void {
   const missing = kernel.parameters
     .filter(({ name, constexpr, defaultText }) => !Object.hasOwn(values, name) && !(constexpr && defaultText))
     .map(({ name }) => `'${name}'`);
@@ -86,7 +92,7 @@ function checkComplete(kernel: JitKernel, values: PythonArguments): void {
 }
 
 /** As in Triton, None, strings and tuples are constants wherever they are passed. */
-function constexprsOf(kernel: JitKernel, values: PythonArguments): Constexprs {
+function constexprsOf(kernel: ConfiguredKernel, values: PythonArguments): Constexprs {
   const runTime = new Set(runTimeNames(kernel.definition, kernel));
   const constexprs: Record<string, Constant> = {};
   for (const [name, value] of Object.entries(values)) {
@@ -104,7 +110,10 @@ interface RunTimeArguments {
   readonly constexprs: Constexprs;
 }
 
-function typesOf(kernel: JitKernel, { names, args, computed, constexprs }: RunTimeArguments): Binding["types"] {
+function typesOf(
+  kernel: ConfiguredKernel,
+  { names, args, computed, constexprs }: RunTimeArguments,
+): Instantiation["types"] {
   const known: Record<string, ParameterType> = {};
   for (const name of names) {
     const value = args[name];
@@ -130,8 +139,8 @@ function typesOf(kernel: JitKernel, { names, args, computed, constexprs }: RunTi
   return Object.fromEntries(names.map((name) => [name, typeOf(name)]));
 }
 
-function infer(kernel: JitKernel, binding: Binding): Binding["types"] {
-  const kept = inferences.get(kernel) ?? new Map<string, Binding["types"]>();
+function infer(kernel: ConfiguredKernel, binding: Instantiation): Instantiation["types"] {
+  const kept = inferences.get(kernel) ?? new Map<string, Instantiation["types"]>();
   inferences.set(kernel, kept);
   const key = `${JSON.stringify(binding.types)} ${formatConstexprs(binding.constexprs)}`;
   const types = kept.get(key) ?? kernel.definition.inferSignature(binding);
@@ -140,7 +149,7 @@ function infer(kernel: JitKernel, binding: Binding): Binding["types"] {
   return types;
 }
 
-function factsOf(kernel: JitKernel, types: Binding["types"], args: Arguments): ArgumentFacts[] {
+function factsOf(kernel: ConfiguredKernel, types: Instantiation["types"], args: Arguments): ArgumentFacts[] {
   const earlier: (DeviceTensor | undefined)[] = [];
   const runTime = kernel.parameters.filter(({ name }) => Object.hasOwn(types, name));
   return runTime.map(({ name, specialize }) => {

@@ -1,5 +1,6 @@
 import { host } from "#host";
 import type { Parameter } from "../abi/compiled.js";
+import { ConfiguredKernel } from "../driver/configured.js";
 import type { Constexprs } from "../frontend/index.js";
 import type { Arguments, DeviceOptions, Grid, Launchable, TargetName } from "../runtime/api.js";
 import { type Launcher, RuntimeDevice, snapshot } from "../runtime/device/device.js";
@@ -9,7 +10,6 @@ import type { Trial } from "./autotune.js";
 import { withAdded } from "./bind.js";
 import type { JitEngine } from "./engines.js";
 import { InterpreterEngine } from "./interpreter.js";
-import { JitKernel } from "./kernel.js";
 import { JitLauncher, type TuningOptions } from "./launcher.js";
 import { TuningTable } from "./tuning-table.js";
 
@@ -36,7 +36,7 @@ export class JitDevice extends RuntimeDevice<JitEngine> {
     this.tuning.load(text);
   }
 
-  prepare(kernel: JitKernel, grid: Grid, args: Arguments, options?: TuningOptions): Promise<PreparedLaunch> {
+  prepare(kernel: ConfiguredKernel, grid: Grid, args: Arguments, options?: TuningOptions): Promise<PreparedLaunch> {
     const call = snapshot(grid, args);
     return this.enqueue(kernel, grid, args, async (launcher) => {
       const { route, executable, trials } = await (launcher as JitLauncher).resolve(call.grid, call.args, options);
@@ -48,7 +48,7 @@ export class JitDevice extends RuntimeDevice<JitEngine> {
   }
 
   protected override createLauncher(kernel: Launchable<unknown>): Launcher {
-    return kernel instanceof JitKernel ? new JitLauncher(kernel, this) : super.createLauncher(kernel);
+    return kernel instanceof ConfiguredKernel ? new JitLauncher(kernel, this) : super.createLauncher(kernel);
   }
 }
 

@@ -1,4 +1,8 @@
 import type { Target } from "../abi/target.js";
+import type { ConfiguredKernel } from "../driver/configured.js";
+import { IrKernel } from "../driver/ir-kernel.js";
+import { compileVariant } from "../driver/lowering.js";
+import type { Variant } from "../driver/variant.js";
 import { CompileError, type Module } from "../ir/index.js";
 import type { NativeEngine } from "../runtime/device/open.js";
 import { andThen, type Eventually, type Executable } from "../runtime/engine.js";
@@ -6,21 +10,17 @@ import { launchError } from "../runtime/errors.js";
 import { brokenAssumption } from "../runtime/launch/arguments.js";
 import { offers } from "../runtime/module/variants.js";
 import { type InterpreterEngine, referenceFor } from "./interpreter.js";
-import { IrKernel } from "./ir-kernel.js";
-import type { JitKernel } from "./kernel.js";
-import { compileVariant } from "./lowering.js";
-import type { Variant } from "./variant.js";
 
 export type JitEngine = NativeEngine | InterpreterEngine;
 
-export function loadVariant(engine: JitEngine, kernel: JitKernel, variant: Variant): Eventually<Executable> {
+export function loadVariant(engine: JitEngine, kernel: ConfiguredKernel, variant: Variant): Eventually<Executable> {
   const { definition } = kernel;
   if (!(definition instanceof IrKernel)) return compileFor(engine, kernel, variant);
   if (engine.kind !== "interp") checkFeatures(definition.module, engine.target);
   return andThen(compileFor(engine, kernel, variant), (executable) => guarded(executable, definition));
 }
 
-function compileFor(engine: JitEngine, kernel: JitKernel, variant: Variant): Eventually<Executable> {
+function compileFor(engine: JitEngine, kernel: ConfiguredKernel, variant: Variant): Eventually<Executable> {
   if (engine.kind === "interp") return engine.load(referenceFor(kernel, variant));
   const code = compileVariant(kernel, variant, engine.target);
   if (code.target === "wasm" && engine.kind === "wasm") return engine.load(code);

@@ -1,15 +1,15 @@
 // The interpreter as a device.
 import { type Parameter, WASM_BLOCK } from "../abi/compiled.js";
 import { interpret } from "../backends/interp/index.js";
+import type { ConfiguredKernel } from "../driver/configured.js";
+import { advance, buildModule, hasTarget, parametersFor } from "../driver/lowering.js";
+import type { Variant } from "../driver/variant.js";
 import { CompileError, type Module } from "../ir/index.js";
 import type { Arguments } from "../runtime/api.js";
 import { DeviceTensor } from "../runtime/device/tensor.js";
 import type { Allocation, Engine, Executable } from "../runtime/engine.js";
 import { DeviceError, formatBytes } from "../runtime/errors.js";
 import { slotWriterFor } from "../runtime/launch/slots.js";
-import type { JitKernel } from "./kernel.js";
-import { advance, buildModule, hasTarget, parametersFor } from "./lowering.js";
-import type { Variant } from "./variant.js";
 
 /** A module for the interpreter. It assumes nothing about the arguments, so it also checks the specialiser. */
 export interface Reference {
@@ -21,7 +21,7 @@ export interface Reference {
 /** The bytes of an array, or the value of a scalar. */
 export type ReferenceValue = Uint8Array | number | bigint;
 
-export function referenceFor(kernel: JitKernel, launched: Variant): Reference {
+export function referenceFor(kernel: ConfiguredKernel, launched: Variant): Reference {
   const variant: Variant = { ...launched, facts: [], knowledge: "signature" };
   const module = buildModule(kernel, variant);
   if (hasTarget(module)) {

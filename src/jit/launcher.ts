@@ -1,4 +1,7 @@
-import type { Config, Arguments as PythonArguments } from "../frontend/index.js";
+import { candidateConfigs, describeConfig, tuningKey } from "../driver/configs.js";
+import type { ConfiguredKernel } from "../driver/configured.js";
+import { describeVariant } from "../driver/variant.js";
+import type { Config, PythonArguments } from "../frontend/index.js";
 import type { Arguments, Grid } from "../runtime/api.js";
 import type { Cached, KernelCache } from "../runtime/device/cache.js";
 import { type Launcher, snapshot } from "../runtime/device/device.js";
@@ -7,12 +10,9 @@ import { andThen, type Eventually, type Executable } from "../runtime/engine.js"
 import { resolveGrid } from "../runtime/launch/grid.js";
 import { type Contender, type Trial, type TuningProgress, tune, writeAll } from "./autotune.js";
 import { type BoundLaunch, bindLaunch, givenArguments, withAdded } from "./bind.js";
-import { candidateConfigs, describeConfig, tuningKey } from "./configs.js";
 import { type JitEngine, loadVariant } from "./engines.js";
-import type { JitKernel } from "./kernel.js";
 import { RecentLaunches } from "./recent.js";
 import type { TuningTable } from "./tuning-table.js";
-import { describeVariant } from "./variant.js";
 
 interface JitContext {
   readonly engine: JitEngine;
@@ -42,7 +42,7 @@ export class JitLauncher implements Launcher {
   private readonly recent: RecentLaunches<Route>;
 
   constructor(
-    private readonly kernel: JitKernel,
+    private readonly kernel: ConfiguredKernel,
     private readonly context: JitContext,
   ) {
     this.recent = new RecentLaunches(kernel.definition);

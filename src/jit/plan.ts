@@ -1,11 +1,11 @@
+import { candidateConfigs } from "../driver/configs.js";
+import type { ConfiguredKernel } from "../driver/configured.js";
+import type { Variant } from "../driver/variant.js";
 import type { Constexprs } from "../frontend/index.js";
 import type { Arguments, Grid } from "../runtime/api.js";
 import { type GridSize, resolveGrid } from "../runtime/launch/grid.js";
 import { bindLaunch, givenArguments, withAdded } from "./bind.js";
-import { candidateConfigs } from "./configs.js";
 import { type Reference, type ReferenceValue, referenceFor, referenceValues } from "./interpreter.js";
-import type { JitKernel } from "./kernel.js";
-import type { Variant } from "./variant.js";
 
 /** All that a launch comes to, for a tool that runs the interpreter itself. */
 export interface LaunchPlan extends Reference {
@@ -18,7 +18,7 @@ export interface LaunchPlan extends Reference {
 }
 
 /** The tensors must be those of an interpreter device. An autotuned kernel takes its first config. */
-export function planLaunch(kernel: JitKernel, grid: Grid, args: Arguments): LaunchPlan {
+export function planLaunch(kernel: ConfiguredKernel, grid: Grid, args: Arguments): LaunchPlan {
   const given = givenArguments(kernel, args);
   const config = candidateConfigs(kernel, given).at(0);
   const { variant, added } = bindLaunch(kernel, args, given, config);

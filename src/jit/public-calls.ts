@@ -1,9 +1,11 @@
 // The mistakes that a caller without types can make in a call to the library, and that would pass in silence.
+
+import { describeValue } from "../abi/values.js";
+import type { CompileOptions } from "../driver/compile-options.js";
 import type { ImportResolver, LoadOptions } from "../frontend/index.js";
 import { CompileError, suggestName } from "../ir/diagnostics.js";
 import type { DeviceOptions } from "../runtime/api.js";
-import { DeviceError, describeValue } from "../runtime/errors.js";
-import type { CompileOptions } from "./compile-options.js";
+import { DeviceError } from "../runtime/errors.js";
 
 type Kind = "string" | "number" | "boolean" | "function" | "object";
 type Kinds<Options> = Readonly<Record<keyof Options, Kind>>;

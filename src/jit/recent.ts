@@ -1,7 +1,7 @@
+import { toConstant } from "../driver/constants.js";
 import { formatConstant, type Kernel } from "../frontend/index.js";
 import type { Arguments } from "../runtime/api.js";
 import { DeviceTensor } from "../runtime/device/tensor.js";
-import { toConstant } from "./constants.js";
 import { arrayFactsCode, scalarKind } from "./specialize.js";
 
 const CAPACITY = 32;

@@ -1,4 +1,5 @@
-import { DeviceError, describeValue, messageOf } from "../runtime/errors.js";
+import { describeValue } from "../abi/values.js";
+import { DeviceError, messageOf } from "../runtime/errors.js";
 
 /** Users keep these files, so a change to their form needs a new version, and a reader for the old one. */
 const HEADER = { format: "tilec-tuning", version: 1 } as const;

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
+import { moduleOfSource } from "../aot/module-source.js";
+import { moduleCode } from "../aot/module-text.js";
 import type { ImportResolver } from "../frontend/load-options.js";
-import { moduleOfSource } from "../jit/module-source.js";
-import { moduleCode } from "../jit/module-text.js";
 import { diskResolver } from "./imports.js";
 
 export interface TilecPluginOptions {

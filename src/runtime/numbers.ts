@@ -1,9 +1,3 @@
-export type Scalar = number | bigint | boolean;
-
-export function isScalar(value: unknown): value is Scalar {
-  return typeof value === "number" || typeof value === "bigint" || typeof value === "boolean";
-}
-
 /** `a / b`, rounded up: the number of blocks of size `b` that cover `a` elements. */
 export function cdiv(a: number, b: number): number {
   return Math.ceil(a / b);

@@ -1,8 +1,7 @@
 // The arrays among the arguments of a launch: read, generated or shared, and checked against the signature.
-import { type DType, dtypeOf } from "../abi/types.js";
+import { type DType, dtypeOf, sameBits } from "../abi/types.js";
+import type { ConfiguredKernel } from "../driver/index.js";
 import { CompileError, suggestName } from "../ir/index.js";
-import type { JitKernel } from "../jit/index.js";
-import { sameBits } from "../runtime/launch/arguments.js";
 import type { ArgumentText } from "./argument.js";
 import { generateArray } from "./generate.js";
 import type { HostArray } from "./host-array.js";
@@ -16,7 +15,11 @@ export type ArrayReader = (path: string) => HostArray;
 
 type Given = ReadonlyMap<string, ArgumentText>;
 
-export function readArrays(kernel: JitKernel, given: Given, readArray?: ArrayReader): Map<string, ArrayArgument> {
+export function readArrays(
+  kernel: ConfiguredKernel,
+  given: Given,
+  readArray?: ArrayReader,
+): Map<string, ArrayArgument> {
   const owners = new Map<string, ArrayArgument>();
   let seed = 0;
   // In the order of the parameters, so that the order of the flags does not change the random numbers.
@@ -55,7 +58,7 @@ function followAlias(name: string, given: Given, owners: ReadonlyMap<string, Arr
 const CARRIERS: Partial<Record<DType, DType>> = { bf16: "u16", fp8e4nv: "u8", fp8e5: "u8" };
 
 /** The type under which a parameter takes an array of `dtype`. */
-function typeFor(dtype: DType, kernel: JitKernel, name: string, { at, kind }: ArgumentText): DType {
+function typeFor(dtype: DType, kernel: ConfiguredKernel, name: string, { at, kind }: ArgumentText): DType {
   const wanted = dtypeOf(kernel.declaredType(name) ?? dtype);
   if (sameBits(wanted, dtype)) return dtype;
   if (CARRIERS[wanted] === dtype) return wanted;

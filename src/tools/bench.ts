@@ -1,16 +1,10 @@
 // Times a launch, and each of the autotuner's configs.
 import { shortId } from "../backends/interp/index.js";
+import { mapValues } from "../driver/constants.js";
+import { type ConfiguredKernel, lowerKernel } from "../driver/index.js";
 import { formatConstant } from "../frontend/index.js";
 import { type Module, view } from "../ir/index.js";
-import { mapValues } from "../jit/constants.js";
-import {
-  type JitDevice,
-  type JitKernel,
-  type LaunchPlan,
-  lowerKernel,
-  type Trial,
-  type TuningProgress,
-} from "../jit/index.js";
+import type { JitDevice, LaunchPlan, Trial, TuningProgress } from "../jit/index.js";
 import type { Arguments, Tensor } from "../runtime/api.js";
 import type { Work } from "./explain/report.js";
 import { sampleLaunch } from "./explain/sampling.js";
@@ -96,7 +90,7 @@ interface Analysis {
   readonly work: Work | undefined;
 }
 
-async function analyse(launch: CompleteLaunch, kernel: JitKernel): Promise<Analysis> {
+async function analyse(launch: CompleteLaunch, kernel: ConfiguredKernel): Promise<Analysis> {
   const plan = await planReference({ ...launch, kernel });
   const views = lowerKernel(kernel, "views", { variant: plan.variant });
   return { plan, views, work: sampleLaunch(views, plan)?.work };

@@ -1,5 +1,5 @@
 import { structuredPatch } from "diff";
-import { EMIT_STAGES, type EmitStage } from "../jit/emit-stages.js";
+import { EMIT_STAGES, type EmitStage } from "../driver/emit-stages.js";
 
 /** The files of a dump folder, by their paths within it. */
 export type DumpFolder = ReadonlyMap<string, Uint8Array>;

@@ -1,8 +1,8 @@
 // Arrays that are made up for a launch, such as `randn:64x64:fp16`.
 import { MAX_WASM_BYTES } from "../abi/limits.js";
 import { BYTES_PER_ELEMENT, type DType } from "../abi/types.js";
+import { suggestDType } from "../driver/signature.js";
 import { CompileError, elementCount, type Location, suggestName } from "../ir/index.js";
-import { suggestDType } from "../jit/signature.js";
 import { encodeElements } from "../runtime/device/elements.js";
 import { formatBytes } from "../runtime/errors.js";
 import type { HostArray } from "./host-array.js";

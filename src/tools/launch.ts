@@ -1,10 +1,11 @@
 // A launch as people type it, on the command line or in the playground.
 import { dtypeOf, isArrayType, type ParameterType } from "../abi/types.js";
+import { candidateConfigs, describeConfig } from "../driver/configs.js";
+import type { ConfiguredKernel } from "../driver/index.js";
+import { parameterNamed } from "../driver/signature.js";
 import { type Constant, evaluateGrid, formatConstant, gridNames, parseConstant } from "../frontend/index.js";
 import { CompileError } from "../ir/index.js";
-import { candidateConfigs, describeConfig } from "../jit/configs.js";
-import { type JitDevice, type JitKernel, toPythonArguments } from "../jit/index.js";
-import { parameterNamed } from "../jit/signature.js";
+import { type JitDevice, toPythonArguments } from "../jit/index.js";
 import type { Argument, Arguments, Grid, Tensor } from "../runtime/api.js";
 import { type ArgumentText, parseArgument } from "./argument.js";
 import { type ArrayArgument, type ArrayReader, readArrays } from "./array-arguments.js";
@@ -19,7 +20,7 @@ export interface LaunchText {
 
 /** A launch that is on no device yet. Arguments may be missing; `requireComplete` refuses that. */
 export interface HostLaunch {
-  readonly kernel: JitKernel;
+  readonly kernel: ConfiguredKernel;
   readonly grid: Grid | undefined;
   /** Parameters that share an array have the same object. */
   readonly arrays: ReadonlyMap<string, ArrayArgument>;
@@ -32,7 +33,7 @@ export interface CompleteLaunch extends HostLaunch {
   readonly grid: Grid;
 }
 
-export function parseLaunch(base: JitKernel, text: LaunchText): HostLaunch {
+export function parseLaunch(base: ConfiguredKernel, text: LaunchText): HostLaunch {
   const constexprs: Record<string, Constant> = {};
   const given = new Map<string, ArgumentText>();
   for (const [name, value] of Object.entries(text.args)) {
@@ -102,7 +103,7 @@ export async function download({ arrays }: HostLaunch, args: Arguments, name: st
   return { ...(arrays.get(name) as ArrayArgument), bytes: await (args[name] as Tensor).readBytes() };
 }
 
-function requireSameConstant(kernel: JitKernel, name: string, text: string): void {
+function requireSameConstant(kernel: ConfiguredKernel, name: string, text: string): void {
   const [fixed, given] = [kernel.constexprs[name], parseConstant(text, `--arg ${name}`)].map(formatConstant);
   if (fixed === given) return;
   const { location } = parameterNamed(kernel.definition, name);
@@ -122,7 +123,7 @@ function checkKind(name: string, argument: ArgumentText, declared: ParameterType
   );
 }
 
-function notesOnFixedGrid(kernel: JitKernel, scalars: Arguments): string[] {
+function notesOnFixedGrid(kernel: ConfiguredKernel, scalars: Arguments): string[] {
   const configs = candidateConfigs(kernel, { ...toPythonArguments(scalars), ...kernel.constexprs });
   if (configs.length < 2) return [];
   return [`the grid is plain numbers, so the first autotune config is taken: ${describeConfig(configs[0])}`];

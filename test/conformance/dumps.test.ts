@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { compile, dumpStages, load } from "../../src/driver/index.js";
 import { parseModule, printModule, SourceFile, STAGES } from "../../src/ir/index.js";
-import { compile, dumpStages, load } from "../../src/jit/index.js";
 import { CASES, fixedKernelOf } from "../support/conformance.js";
 
 describe.each(CASES.map((testCase) => [testCase.name, testCase]))("%s", (_, testCase) => {

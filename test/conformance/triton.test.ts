@@ -1,6 +1,6 @@
 // Real Triton reads the `ttir` that tilec prints. It needs no GPU: conda-forge's `triton` will do.
 import { expect, test } from "vitest";
-import { compile } from "../../src/jit/index.js";
+import { compile } from "../../src/driver/index.js";
 import { CASES, kernelOf } from "../support/conformance.js";
 import { scratchFolder } from "../support/files.js";
 import { outputOf } from "../support/programs.js";

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { lowerKernel } from "../../src/jit/index.js";
+import { lowerKernel } from "../../src/driver/index.js";
 import { kernelOf, testDevice } from "../jit/support.js";
 
 /** Small whole numbers, so that sums are exact in any order. */

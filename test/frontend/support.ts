@@ -1,7 +1,8 @@
 import { afterAll, describe, expect } from "vitest";
 import type { DType } from "../../src/abi/types.js";
+import { compile, type KernelSettings, load } from "../../src/driver/index.js";
 import { CompileError } from "../../src/ir/index.js";
-import { compile, type JitDevice, type KernelSettings, load, openDevice } from "../../src/jit/index.js";
+import { type JitDevice, openDevice } from "../../src/jit/index.js";
 import type { TargetName } from "../../src/runtime/api.js";
 import { machineHas } from "../support/machine.js";
 

@@ -3,8 +3,8 @@ import { afterAll, describe, expect, test } from "vitest";
 import { Comparison, configurationsOf, kernelOf } from "../../fuzz/compare.js";
 import { generate } from "../../fuzz/generate/index.js";
 import { parseSample } from "../../fuzz/sample.js";
+import { dumpStages } from "../../src/driver/index.js";
 import { parseModule, printModule, SourceFile, STAGES } from "../../src/ir/index.js";
-import { dumpStages } from "../../src/jit/index.js";
 import { filesUnder, readProjectFile } from "../support/files.js";
 import { machineHas } from "../support/machine.js";
 

@@ -5,8 +5,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { seededRandom } from "../../fuzz/choices.js";
 import { main } from "../../src/cli/main.js";
 import { decodeNpy } from "../../src/cli/npy.js";
+import { compile, dumpStages, load } from "../../src/driver/index.js";
 import { CompileError, STAGES } from "../../src/ir/index.js";
-import { compile, dumpStages, load } from "../../src/jit/index.js";
 import { CASES, fixedKernelOf } from "../support/conformance.js";
 import { filesUnder, projectPath, readProjectFile, scratchFolder } from "../support/files.js";
 

@@ -1,9 +1,9 @@
 // The tables of docs/language.md. Each name of `tl` is tried in a small kernel on every target.
 import { expect, test, vi } from "vitest";
+import { compile, load } from "../../src/driver/index.js";
 import { findLibrary } from "../../src/frontend/library/index.js";
 import { NUMBER_TYPES } from "../../src/frontend/lower/data-types.js";
 import { CompileError } from "../../src/ir/index.js";
-import { compile, load } from "../../src/jit/index.js";
 import { count, kernelText, Runner } from "../frontend/support.js";
 import { expectSection, table } from "./pages.js";
 

@@ -3,7 +3,7 @@ import { cpSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { diff } from "../../src/cli/commands/diff.js";
 import { Terminal } from "../../src/cli/terminal.js";
-import { dumpStages, load } from "../../src/jit/index.js";
+import { dumpStages, load } from "../../src/driver/index.js";
 import { projectPath, readProjectFile, scratchFolder } from "../support/files.js";
 
 /** Files of examples/. The tiles are small, so that a diff stays readable. */

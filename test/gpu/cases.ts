@@ -1,5 +1,5 @@
 // Kernels that reach each path of the GPU passes, at sizes that take several rounds within WebGPU's default limits.
-import { load } from "../../src/jit/index.js";
+import { load } from "../../src/driver/index.js";
 import type { Device } from "../../src/runtime/api.js";
 
 /** Small whole numbers, so that sums and products come out the same in any order. */

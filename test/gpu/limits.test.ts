@@ -2,7 +2,8 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { PORTABLE_WEBGPU } from "../../src/abi/target.js";
 import { emitWgsl } from "../../src/backends/wgsl/index.js";
-import { compile, type JitDevice, lowerKernel, openDevice } from "../../src/jit/index.js";
+import { compile, lowerKernel } from "../../src/driver/index.js";
+import { type JitDevice, openDevice } from "../../src/jit/index.js";
 import { lower } from "../../src/passes/pipeline.js";
 import { machineHas } from "../support/machine.js";
 import { CASES, kernelFor } from "./cases.js";

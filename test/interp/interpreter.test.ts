@@ -1,8 +1,8 @@
 // The conformance cases and the fuzzer test what kernels compute. This tests what only the interpreter does.
 import { describe, expect, test } from "vitest";
 import { formatElement, interpret } from "../../src/backends/interp/index.js";
+import { lowerKernel } from "../../src/driver/index.js";
 import { roundingTo, typeOfDType } from "../../src/ir/index.js";
-import { lowerKernel } from "../../src/jit/index.js";
 import { asBytes } from "../../src/runtime/device/elements.js";
 import { kernelOf } from "../jit/support.js";
 import { kernelWith } from "../tools/support.js";

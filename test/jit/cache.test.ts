@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { load } from "../../src/jit/index.js";
+import { load } from "../../src/driver/index.js";
 import { ADD_SOURCE, add, IMPORTS, kernelOf, numbersOf, testDevice } from "./support.js";
 
 function launcherOf(device, kernel = add) {

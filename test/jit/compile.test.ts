@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { compile, dumpStages, load } from "../../src/jit/index.js";
+import { emitModule } from "../../src/aot/emit-module.js";
+import { compile, dumpStages, load } from "../../src/driver/index.js";
 import { add, kernelOf } from "./support.js";
 
 const constexprs = { BLOCK: 64 };
@@ -136,5 +137,5 @@ test("a dump goes neither back nor to the other target", () => {
   const low = load(compile(add, { constexprs, emit: "low" })).kernel();
   expect(() => compile(low, { emit: "views" })).toThrow("comes after views");
   expect(() => compile(low, { emit: "wgsl" })).toThrow("this dump is for wasm");
-  expect(() => compile(low, { emit: "js" })).toThrow("start from the views stage");
+  expect(() => emitModule(low)).toThrow("start from the views stage");
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { compile, load } from "../../src/jit/index.js";
+import { compile, load } from "../../src/driver/index.js";
 import { NATIVE_TARGETS } from "../runtime/support.js";
 import { add, kernelOf, numbersOf, range, testDevice } from "./support.js";
 

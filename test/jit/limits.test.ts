@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { compile, load } from "../../src/driver/index.js";
 import { LIMITS } from "../../src/ir/limits.js";
-import { compile, load } from "../../src/jit/index.js";
 import { NATIVE_TARGETS } from "../runtime/support.js";
 import { kernelOf, numbersOf, range, testDevice } from "./support.js";
 

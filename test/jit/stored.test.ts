@@ -1,6 +1,6 @@
 // What earlier releases wrote must go on working. The files of fixtures/stored are never regenerated, only added to.
 import { describe, expect, test } from "vitest";
-import { load } from "../../src/jit/index.js";
+import { load } from "../../src/driver/index.js";
 import { NATIVE_TARGETS } from "../runtime/support.js";
 import { readProjectFile } from "../support/files.js";
 import { numbersOf, range, testDevice } from "./support.js";

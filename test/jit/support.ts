@@ -1,5 +1,6 @@
 import { onTestFinished } from "vitest";
-import { load, openDevice } from "../../src/jit/index.js";
+import { load } from "../../src/driver/index.js";
+import { openDevice } from "../../src/jit/index.js";
 import { readProjectFile } from "../support/files.js";
 
 export const ADD_SOURCE = readProjectFile("examples", "add.tk");

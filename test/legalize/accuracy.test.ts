@@ -3,9 +3,10 @@
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { seededRandom } from "../../fuzz/choices.js";
 import type { DType } from "../../src/abi/types.js";
+import { load } from "../../src/driver/index.js";
 import { fromBits, type Lane, toLane, typeOfDType } from "../../src/ir/index.js";
 import { EXTERN_FUNCTIONS, type ExternFunction } from "../../src/ir/libdevice.js";
-import { type JitDevice, load, openDevice } from "../../src/jit/index.js";
+import { type JitDevice, openDevice } from "../../src/jit/index.js";
 import { readProjectFile } from "../support/files.js";
 import { machineHas } from "../support/machine.js";
 

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { axisPatterns } from "../../src/analysis/index.js";
 import { interpret } from "../../src/backends/interp/index.js";
+import { load, lowerKernel } from "../../src/driver/index.js";
 import { parseModule, SourceFile, view } from "../../src/ir/index.js";
-import { load, lowerKernel } from "../../src/jit/index.js";
 import { lower } from "../../src/passes/pipeline.js";
 
 const PREDICATES = ["slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];

@@ -3,9 +3,10 @@ import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { dtypeOf, type ParameterType } from "../../src/abi/types.js";
 import { decodeNpy } from "../../src/cli/npy.js";
+import { type ConfiguredKernel, compile, load } from "../../src/driver/index.js";
 import { parseConstant } from "../../src/frontend/index.js";
 import { CompileError, type Stage } from "../../src/ir/index.js";
-import { compile, type JitDevice, type JitKernel, load, openDevice, toPythonArguments } from "../../src/jit/index.js";
+import { type JitDevice, openDevice, toPythonArguments } from "../../src/jit/index.js";
 import type { DeviceOptions, TargetName, Tensor } from "../../src/runtime/api.js";
 import { filesUnder, projectPath, readProjectFile } from "./files.js";
 
@@ -37,7 +38,7 @@ export const CASES: readonly ConformanceCase[] = filesUnder(FOLDER, "case.json")
 }));
 
 /** The case's kernel, with its types and constexprs fixed. */
-export function kernelOf({ name, kernel, args, constexprs }: ConformanceCase): JitKernel {
+export function kernelOf({ name, kernel, args, constexprs }: ConformanceCase): ConfiguredKernel {
   const signature = Object.entries(args).map(([parameter, { type }]) => `${parameter}=${type}`);
   const constants = Object.entries(constexprs).map(([constexpr, text]) => [constexpr, parseConstant(text, constexpr)]);
   return load(readProjectFile(FOLDER, name, "kernel.tk"), { fileName: `${name}.tk` })
@@ -46,7 +47,7 @@ export function kernelOf({ name, kernel, args, constexprs }: ConformanceCase): J
 }
 
 /** The same for compiling ahead of time, when heuristics have no arguments to look at. */
-export function fixedKernelOf(testCase: ConformanceCase): JitKernel {
+export function fixedKernelOf(testCase: ConformanceCase): ConfiguredKernel {
   const kernel = kernelOf(testCase);
   const scalars = Object.entries(testCase.args).filter(([, { value }]) => value !== undefined);
   const values = Object.fromEntries(scalars.map(([name, { value, type }]) => [name, scalarOf(value, type)]));
@@ -56,7 +57,7 @@ export function fixedKernelOf(testCase: ConformanceCase): JitKernel {
 }
 
 /** The case's kernel as it is read back from the text of a stage. */
-export function fromDump(stage: Stage): (testCase: ConformanceCase) => JitKernel {
+export function fromDump(stage: Stage): (testCase: ConformanceCase) => ConfiguredKernel {
   return (testCase) => load(compile(fixedKernelOf(testCase), { emit: stage })).kernel();
 }
 
@@ -81,7 +82,7 @@ export function testCases(target: TargetName, options: DeviceOptions, kernelFor 
   }
 }
 
-async function expectConforms(device: JitDevice, testCase: ConformanceCase, kernel: JitKernel): Promise<void> {
+async function expectConforms(device: JitDevice, testCase: ConformanceCase, kernel: ConfiguredKernel): Promise<void> {
   const made: Tensor[] = [];
   const upload = (file: string, type: ParameterType): Tensor => {
     const { bytes } = decodeNpy(readFileSync(projectPath(FOLDER, testCase.name, file)), file);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { load } from "../../src/jit/index.js";
+import { load } from "../../src/driver/index.js";
 import { asBytes } from "../../src/runtime/device/elements.js";
 import { compareArrays } from "../../src/tools/check/compare.js";
 import { check } from "../../src/tools/check/index.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { load } from "../../src/jit/index.js";
+import { load } from "../../src/driver/index.js";
 import { explain } from "../../src/tools/explain/index.js";
 import { tilec } from "../cli/support.js";
 import { ADD_SOURCE, add } from "../jit/support.js";

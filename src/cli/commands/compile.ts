@@ -1,6 +1,7 @@
 import { extname, join, parse } from "node:path";
+import { emitModule } from "../../aot/emit-module.js";
+import * as driver from "../../driver/index.js";
 import { CompileError } from "../../ir/diagnostics.js";
-import * as jit from "../../jit/index.js";
 import { EXIT, UsageError } from "../exit.js";
 import { isSameFile, type OutputFile, STANDARD_STREAM, writeOutputs } from "../files.js";
 import type { Assignments, KernelFlags } from "../flags.js";
@@ -8,11 +9,11 @@ import { readKernel } from "../input.js";
 import type { Terminal } from "../terminal.js";
 
 export interface CompileFlags extends KernelFlags {
-  readonly emit: jit.EmitStage;
+  readonly emit: driver.EmitStage;
   readonly output?: string;
   readonly dumpDir?: string;
   readonly target?: "wasm" | "webgpu";
-  readonly features?: readonly jit.Feature[];
+  readonly features?: readonly driver.Feature[];
   readonly limit?: Assignments;
 }
 
@@ -22,7 +23,7 @@ const DECLARATION_EXTENSIONS: Readonly<Record<string, string>> = { ".mjs": ".d.m
 export async function compile(file: string, flags: CompileFlags, terminal: Terminal): Promise<number> {
   const kernel = await readKernel(file, flags, terminal);
   const notes = new Set<string>();
-  const options: jit.CompileOptions = {
+  const options: driver.CompileOptions = {
     emit: flags.emit,
     target: flags.target,
     features: flags.features,
@@ -37,22 +38,22 @@ export async function compile(file: string, flags: CompileFlags, terminal: Termi
     throw new UsageError(`the output would replace the input, ${file}`, "name another file with -o");
   }
   const outputs =
-    flags.emit === "js" ? moduleFiles(kernel, path, options) : [{ path, content: jit.compile(kernel, options) }];
+    flags.emit === "js" ? moduleFiles(kernel, path, options) : [{ path, content: driver.compile(kernel, options) }];
   const dumps = flags.dumpDir === undefined ? [] : dumpFiles(kernel, flags.dumpDir, options);
   writeOutputs([...dumps.filter((dump) => !isSameFile(dump.path, file)), ...outputs], terminal);
   warnOfMisleadingName(path, flags.emit, terminal);
   return EXIT.success;
 }
 
-function defaultOutput(file: string, stage: jit.EmitStage): string {
+function defaultOutput(file: string, stage: driver.EmitStage): string {
   if (stage !== "wasm") return STANDARD_STREAM;
   return `${file === STANDARD_STREAM ? "kernel" : parse(file).name}.wasm`;
 }
 
 /** `-o add.wgsl` without `--emit wgsl` is an easy slip, since other compilers go by the extension. */
-function warnOfMisleadingName(path: string, stage: jit.EmitStage, terminal: Terminal): void {
+function warnOfMisleadingName(path: string, stage: driver.EmitStage, terminal: Terminal): void {
   const extension = extname(path).replace(".mjs", ".js");
-  const named = jit.EMIT_STAGES.find((each) => extension === `.${each}`);
+  const named = driver.EMIT_STAGES.find((each) => extension === `.${each}`);
   if (named === undefined || named === stage) return;
   terminal.report({
     severity: "warning",
@@ -61,8 +62,8 @@ function warnOfMisleadingName(path: string, stage: jit.EmitStage, terminal: Term
   });
 }
 
-function moduleFiles(kernel: jit.JitKernel, path: string, options: jit.CompileOptions): OutputFile[] {
-  const { code, declarations } = jit.emitModule(kernel, options);
+function moduleFiles(kernel: driver.ConfiguredKernel, path: string, options: driver.CompileOptions): OutputFile[] {
+  const { code, declarations } = emitModule(kernel, options);
   if (path === STANDARD_STREAM) return [{ path, content: code }];
   const { dir, name, ext } = parse(path);
   return [
@@ -71,12 +72,12 @@ function moduleFiles(kernel: jit.JitKernel, path: string, options: jit.CompileOp
   ];
 }
 
-function dumpFiles(kernel: jit.JitKernel, folder: string, options: jit.CompileOptions): OutputFile[] {
-  const dumps = [...jit.dumpStages(kernel, options)];
+function dumpFiles(kernel: driver.ConfiguredKernel, folder: string, options: driver.CompileOptions): OutputFile[] {
+  const dumps = [...driver.dumpStages(kernel, options)];
   const files = dumps.map(({ fileName, contents }) => ({ path: join(folder, fileName), content: contents }));
   const [name] = dumps[0].fileName.split(".");
   try {
-    return [...files, { path: join(folder, `${name}.js`), content: jit.emitModule(kernel, options).code }];
+    return [...files, { path: join(folder, `${name}.js`), content: emitModule(kernel, options).code }];
   } catch (error) {
     if (!(error instanceof CompileError)) throw error;
     options.onNote?.(`there is no js module: ${error.diagnostic.message}`);

@@ -1,6 +1,6 @@
+import { lowerKernel } from "../../driver/index.js";
+import { IrKernel } from "../../driver/ir-kernel.js";
 import { CompileError, findViolation, type Module, type Pass, printModule, suggestName } from "../../ir/index.js";
-import { lowerKernel } from "../../jit/index.js";
-import { IrKernel } from "../../jit/ir-kernel.js";
 import { PASSES, runPass } from "../../passes/pipeline.js";
 import { messageOf } from "../../runtime/errors.js";
 import { EXIT, UsageError } from "../exit.js";

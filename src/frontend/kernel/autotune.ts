@@ -1,4 +1,4 @@
-import type { Arguments, Autotune, Config, Constexprs } from "../api.js";
+import type { Autotune, Config, Constexprs, PythonArguments } from "../api.js";
 import type { Decoration } from "../lower/jit-function.js";
 import { callValue } from "../python/calls.js";
 import { Dict, Instance, list, type PyValue, toInt, toItems, toText } from "../python/values.js";
@@ -38,7 +38,7 @@ function readAutotune(decorations: Decorations, tuner: Decoration, parameters: r
   const configs = configsOf(listed);
   const pruning = decorations.argument(tuner, "prune_configs_by", 2);
   const pruner = pruning instanceof Dict ? pruning.get("early_config_prune") : undefined;
-  const prune = (args: Arguments): readonly Config[] => {
+  const prune = (args: PythonArguments): readonly Config[] => {
     const frame = decorations.frame();
     const kept = orUndefined(() => {
       const keywords = new Map(Object.entries(args).map(([name, value]) => [name, toPyValue(name, value, frame)]));

@@ -1,6 +1,6 @@
 /** The expressions of `--grid`. */
 import { CompileError } from "../../ir/diagnostics.js";
-import type { Arguments } from "../api.js";
+import type { PythonArguments } from "../api.js";
 import { findLibrary, LIBRARIES } from "../library/index.js";
 import { attempt, metered } from "../python/budget.js";
 import { evaluate } from "../python/expressions.js";
@@ -23,7 +23,7 @@ export function gridNames(text: string): string[] {
 }
 
 /** One to three sizes, from expressions such as `cdiv(M, BM), cdiv(N, BN)`. */
-export function evaluateGrid(text: string, args: Arguments): number[] {
+export function evaluateGrid(text: string, args: PythonArguments): number[] {
   const node = parseText(text, "--grid");
   const frame = hostFrame();
   const { own } = frame.variables;

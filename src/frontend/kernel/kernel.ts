@@ -1,7 +1,7 @@
 import type { ParameterType } from "../../abi/types.js";
 import { hashText } from "../../ir/hash.js";
 import { CompileError, type Location, type Module } from "../../ir/index.js";
-import type { Arguments, Autotune, Binding, Constexprs, Kernel, KernelParameter } from "../api.js";
+import type { Autotune, Constexprs, Instantiation, Kernel, KernelParameter, PythonArguments } from "../api.js";
 import { inferTypes, type Known } from "../inference/index.js";
 import type { JitFunction } from "../lower/jit-function.js";
 import { metered } from "../python/budget.js";
@@ -75,7 +75,7 @@ export class PythonKernel implements Kernel {
     return this.hash();
   }
 
-  complete(args: Arguments, { aheadOfTime = false } = {}): Constexprs {
+  complete(args: PythonArguments, { aheadOfTime = false } = {}): Constexprs {
     const found = new Map<string, PyValue>();
     const seen = this.asHeuristicsSee(args);
     for (const { name, constexpr } of this.parameters.filter(({ name }) => !Object.hasOwn(args, name))) {
@@ -102,11 +102,11 @@ export class PythonKernel implements Kernel {
     return new PythonKernel(this.name, this.jit, this.isCalled, composites);
   }
 
-  inferSignature(binding: Binding): Record<string, ParameterType> {
+  inferSignature(binding: Instantiation): Record<string, ParameterType> {
     return Object.fromEntries(this.typesFor(this.known(binding)));
   }
 
-  lower(binding: Binding): Module {
+  lower(binding: Instantiation): Module {
     const known = this.known(binding);
     const missing = this.parameters.filter(({ name, constexpr }) => constexpr && !known.constants.has(name));
     if (missing.length > 0) throw this.missingConstexprs(missing);
@@ -114,7 +114,7 @@ export class PythonKernel implements Kernel {
     return metered(() => lowerKernel(this.jit, known, types));
   }
 
-  private asHeuristicsSee(args: Arguments): Dict {
+  private asHeuristicsSee(args: PythonArguments): Dict {
     const seen = new Dict();
     for (const { name, constexpr } of this.parameters) {
       if (!constexpr) seen.set(name, new UnknownArgument(`'${name}' is not known yet`));
@@ -152,7 +152,7 @@ export class PythonKernel implements Kernel {
     return constants;
   }
 
-  private known({ types, constexprs }: Binding): Known {
+  private known({ types, constexprs }: Instantiation): Known {
     const constants = this.constantsOf(constexprs);
     const runtime = this.parameters.filter(({ name, constexpr }) => !constexpr && !constants.has(name));
     const composites = this.compositesFor(constexprs);

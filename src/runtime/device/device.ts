@@ -1,4 +1,5 @@
 import { BYTES_PER_ELEMENT, type DType } from "../../abi/types.js";
+import { describeValue } from "../../abi/values.js";
 import type {
   Arguments,
   Bytes,
@@ -12,7 +13,7 @@ import type {
   TargetName,
 } from "../api.js";
 import type { Engine, Eventually } from "../engine.js";
-import { DeviceError, describeValue, launchError } from "../errors.js";
+import { DeviceError, launchError } from "../errors.js";
 import { PrecompiledLauncher } from "../module/precompiled.js";
 import { isCount } from "../numbers.js";
 import { KernelCache } from "./cache.js";

@@ -1,9 +1,9 @@
 // Conversion between JavaScript's numbers and the bytes of a tensor.
 import { decodeFloat, encodeFloat, FLOAT_FORMATS, type NarrowFloat } from "../../abi/floats.js";
 import { BYTES_PER_ELEMENT, type DType } from "../../abi/types.js";
+import { describeValue, isScalar, type Scalar } from "../../abi/values.js";
 import type { ArrayOf, Bytes, Numbers } from "../api.js";
-import { DeviceError, describeValue } from "../errors.js";
-import { isScalar, type Scalar } from "../numbers.js";
+import { DeviceError } from "../errors.js";
 
 interface Storage extends ArrayBufferView {
   [index: number]: number | bigint;

@@ -1,5 +1,6 @@
+import { describeValue } from "../../abi/values.js";
 import type { DeviceOptions } from "../api.js";
-import { DeviceError, describeValue } from "../errors.js";
+import { DeviceError } from "../errors.js";
 import type { Host } from "../host/host.js";
 import { isCount } from "../numbers.js";
 import { WasmEngine } from "../wasm/engine.js";

@@ -1,10 +1,11 @@
 // Checks that arguments suit the code that they are given to.
+
 import type { ArgumentFacts, Parameter } from "../../abi/compiled.js";
-import { isArrayType, type ParameterType } from "../../abi/types.js";
+import { isArrayType, type ParameterType, sameBits } from "../../abi/types.js";
+import { describeValue } from "../../abi/values.js";
 import type { Arguments } from "../api.js";
 import { DeviceTensor } from "../device/tensor.js";
 import { VECTOR_BYTES } from "../engine.js";
-import { describeValue } from "../errors.js";
 
 /** Triton's options, which go with the arguments. Only the first means anything here. */
 export const LAUNCH_OPTIONS: readonly string[] = ["num_warps", "num_stages", "num_ctas", "maxnreg"];
@@ -46,11 +47,6 @@ export function brokenAssumption(
     }
   }
   return undefined;
-}
-
-/** The types differ at most in the sign of their integers. */
-export function sameBits(a: ParameterType, b: ParameterType): boolean {
-  return a === b || a.replace("u", "i") === b.replace("u", "i");
 }
 
 function isMultiple(value: unknown, divisor: number): boolean {

@@ -1,6 +1,7 @@
 import { MAX_PROGRAMS } from "../../abi/limits.js";
+import { describeValue } from "../../abi/values.js";
 import type { Arguments, Grid, Meta } from "../api.js";
-import { describeValue, launchError } from "../errors.js";
+import { launchError } from "../errors.js";
 import { isCount } from "../numbers.js";
 
 export type GridSize = readonly [x: number, y: number, z: number];

@@ -2,11 +2,11 @@
 import type { Parameter } from "../../abi/compiled.js";
 import { encodeFloat } from "../../abi/floats.js";
 import { BYTES_PER_ELEMENT, dtypeOf, isArrayType } from "../../abi/types.js";
+import { describeValue, isScalar, type Scalar } from "../../abi/values.js";
 import type { Arguments } from "../api.js";
 import { isNarrowFloat } from "../device/elements.js";
 import type { DeviceTensor } from "../device/tensor.js";
-import { describeValue, launchError } from "../errors.js";
-import { isScalar, type Scalar } from "../numbers.js";
+import { launchError } from "../errors.js";
 import type { GridSize } from "./grid.js";
 
 interface Signature {

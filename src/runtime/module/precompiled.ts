@@ -1,9 +1,10 @@
 import type { ArgumentFacts } from "../../abi/compiled.js";
 import { PRECOMPILED_FORMAT, type PrecompiledKernel } from "../../abi/precompiled.js";
+import { describeValue } from "../../abi/values.js";
 import type { Arguments, Grid } from "../api.js";
 import type { Cached, KernelCache } from "../device/cache.js";
 import { andThen, type Engine, type Eventually, type Executable } from "../engine.js";
-import { DeviceError, describeValue, launchError } from "../errors.js";
+import { DeviceError, launchError } from "../errors.js";
 import { brokenAssumption, LAUNCH_OPTIONS, typeMismatch } from "../launch/arguments.js";
 import { resolveGrid } from "../launch/grid.js";
 import { loaderFor } from "./variants.js";

@@ -1,9 +1,10 @@
 // What a kernel does to memory, and what it asks of each target.
 import { shortId } from "../../backends/interp/index.js";
+import { mapValues } from "../../driver/constants.js";
+import { lowerKernel } from "../../driver/index.js";
 import { formatConstant } from "../../frontend/index.js";
 import { CompileError, type Module } from "../../ir/index.js";
-import { mapValues } from "../../jit/constants.js";
-import { type LaunchPlan, lowerKernel } from "../../jit/index.js";
+import type { LaunchPlan } from "../../jit/index.js";
 import { programCount } from "../../runtime/launch/grid.js";
 import type { HostLaunch } from "../launch.js";
 import { explainAccesses } from "./accesses.js";

@@ -1,16 +1,17 @@
 // Makes the most of the arguments that were given.
 import { dtypeOf, isArrayType, type ParameterType } from "../../abi/types.js";
+import { aheadOfTime } from "../../driver/ahead-of-time.js";
+import { type ConfiguredKernel, lowerKernel } from "../../driver/index.js";
+import type { Variant } from "../../driver/variant.js";
 import type { Constant } from "../../frontend/index.js";
 import { CompileError, typeOfDType } from "../../ir/index.js";
-import { aheadOfTime } from "../../jit/ahead-of-time.js";
-import { type JitKernel, type LaunchPlan, lowerKernel, toPythonArguments } from "../../jit/index.js";
-import type { Variant } from "../../jit/variant.js";
+import { type LaunchPlan, toPythonArguments } from "../../jit/index.js";
 import { type HostLaunch, missingFlags, requireComplete } from "../launch.js";
 import { planReference } from "../reference.js";
 
 /** The compilation to explain, and the launch to trace if enough is known for one. */
 export interface Subject {
-  readonly kernel: JitKernel;
+  readonly kernel: ConfiguredKernel;
   readonly variant: Variant;
   readonly plan?: LaunchPlan;
   readonly notes: readonly string[];

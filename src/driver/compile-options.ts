@@ -1,5 +1,5 @@
 // Part of the public types, so it imports only others that are.
-import type { Constexpr } from "../runtime/api.js";
+import type { FixedValue } from "../abi/values.js";
 import type { EmitStage } from "./emit-stages.js";
 
 export type Feature = "relaxed-simd" | "threads" | "shader-f16" | "subgroups";
@@ -20,7 +20,7 @@ export interface CompileOptions extends TargetOptions {
   readonly emit?: EmitStage;
   /** For `layout`, `vector` and `low`, where the default is `wasm`, and for `js`, where it is both. */
   readonly target?: "wasm" | "webgpu";
-  readonly constexprs?: Readonly<Record<string, Constexpr>>;
+  readonly constexprs?: Readonly<Record<string, FixedValue>>;
   /** As the command line's `--signature`. */
   readonly signature?: string;
   readonly numWarps?: number;

@@ -3,19 +3,19 @@ import type { ArgumentFacts } from "../abi/compiled.js";
 import { PRECOMPILED_FORMAT, type PrecompiledKernel } from "../abi/precompiled.js";
 import { PORTABLE_WASM, PORTABLE_WEBGPU, type Target } from "../abi/target.js";
 import { isArrayType } from "../abi/types.js";
+import type { AheadOfTime } from "../driver/ahead-of-time.js";
+import type { TargetOptions } from "../driver/compile-options.js";
+import type { ConfiguredKernel } from "../driver/configured.js";
+import { fromConstant, mapValues } from "../driver/constants.js";
+import { IrKernel } from "../driver/ir-kernel.js";
+import { advance, buildModule, emit, hasTarget } from "../driver/lowering.js";
+import { targetFor } from "../driver/targets.js";
+import { runTimeNames, type Variant } from "../driver/variant.js";
 import { hashText } from "../ir/hash.js";
 import { CompileError } from "../ir/index.js";
 import { VECTOR_BYTES } from "../runtime/engine.js";
-import type { AheadOfTime } from "./ahead-of-time.js";
 import { type Piece, packPieces } from "./archive.js";
-import type { TargetOptions } from "./compile-options.js";
-import { fromConstant, mapValues } from "./constants.js";
-import { IrKernel } from "./ir-kernel.js";
-import type { JitKernel } from "./kernel.js";
-import { advance, buildModule, emit, hasTarget } from "./lowering.js";
 import { literal, moduleCode } from "./module-text.js";
-import { targetFor } from "./targets.js";
-import { runTimeNames, type Variant } from "./variant.js";
 
 /** Builds that are only faster, or serve rarer launches, are left out of a module that would be larger than this. */
 const SIZE_BUDGET = 50_000;
@@ -34,7 +34,7 @@ interface PrecompileOptions extends TargetOptions {
   onNote?(note: string): void;
 }
 
-export function precompile(kernel: JitKernel, plan: AheadOfTime, options: PrecompileOptions): PrecompiledKernel {
+export function precompile(kernel: ConfiguredKernel, plan: AheadOfTime, options: PrecompileOptions): PrecompiledKernel {
   const { definition } = kernel;
   if (definition instanceof IrKernel && hasTarget(definition.module)) {
     const message = `a module needs several builds, and a dump of ${definition.module.stage} is already one`;
@@ -56,7 +56,7 @@ export function precompile(kernel: JitKernel, plan: AheadOfTime, options: Precom
 
 /** Code that runs anywhere. A kernel that WebGPU cannot take still makes a module for WebAssembly. */
 function generalPieces(
-  kernel: JitKernel,
+  kernel: ConfiguredKernel,
   variant: Variant,
   { targets, onNote }: PrecompileOptions,
 ): { pieces: (Piece & Build)[]; webgpuRefusal?: string } {
@@ -73,7 +73,7 @@ function generalPieces(
 }
 
 /** In order of their worth. */
-function furtherBuilds(kernel: JitKernel, general: Variant, options: TargetOptions): Build[] {
+function furtherBuilds(kernel: ConfiguredKernel, general: Variant, options: TargetOptions): Build[] {
   const isArray = runTimeNames(kernel.definition, general).map((name) => isArrayType(general.types[name]));
   const withArrays = (change: (facts: ArgumentFacts, index: number) => ArgumentFacts): Variant => ({
     ...general,
@@ -98,14 +98,18 @@ function furtherBuilds(kernel: JitKernel, general: Variant, options: TargetOptio
   return isPortable ? builds : [{ purpose: "requested", variant: aligned, target: gpu }, ...builds];
 }
 
-function piecesOf(kernel: JitKernel, build: Build): (Piece & Build)[] {
+function piecesOf(kernel: ConfiguredKernel, build: Build): (Piece & Build)[] {
   const { variant, target } = build;
   const module = advance(buildModule(kernel, variant), "low", variant, target);
   const targets = target.kind === "wasm" ? [target, { ...target, sharedMemory: true }] : [target];
   return targets.map((each) => ({ ...build, target: each, code: emit(module, kernel, variant, each) }));
 }
 
-function assemble({ name }: JitKernel, plan: AheadOfTime, pieces: readonly (Piece & Build)[]): PrecompiledKernel {
+function assemble(
+  { name }: ConfiguredKernel,
+  plan: AheadOfTime,
+  pieces: readonly (Piece & Build)[],
+): PrecompiledKernel {
   const { parameters } = pieces[0].code;
   const packed = packPieces(PURPOSES.flatMap((purpose) => pieces.filter((piece) => piece.purpose === purpose)));
   return {

@@ -1,17 +1,15 @@
-// The compile driver: a kernel to the text or bytes of any stage.
+// A kernel to the text or bytes of any stage.
 import type { Target } from "../abi/target.js";
+import { describeValue } from "../abi/values.js";
 import { emitWasm, emitWat } from "../backends/wasm/index.js";
 import { listWgsl } from "../backends/wgsl/index.js";
 import { CompileError, type Listing, listModule, type Module, STAGES, type Stage } from "../ir/index.js";
-import { describeValue } from "../runtime/errors.js";
 import { type AheadOfTime, aheadOfTime } from "./ahead-of-time.js";
 import type { CompileOptions } from "./compile-options.js";
+import { ConfiguredKernel } from "./configured.js";
 import { mapValues, toConstant } from "./constants.js";
 import { EMIT_STAGES, type EmitStage } from "./emit-stages.js";
-import { JitKernel } from "./kernel.js";
 import { advance, buildModule } from "./lowering.js";
-import { moduleCode, moduleDeclarations } from "./module-text.js";
-import { precompile } from "./precompile.js";
 import { oneOf, targetFor } from "./targets.js";
 import type { Variant } from "./variant.js";
 
@@ -34,28 +32,22 @@ export interface Dump {
   readonly locations?: Listing["locations"];
 }
 
-interface EmittedModule {
-  readonly code: string;
-  /** The text of its `.d.ts`. */
-  readonly declarations: string;
-}
-
 interface Request {
-  readonly kernel: JitKernel;
+  readonly kernel: ConfiguredKernel;
   readonly plan: AheadOfTime;
   /** The one that was named, or that a dump already has. Otherwise both. */
   readonly targets: readonly Target["kind"][];
 }
 
-export function compile(kernel: JitKernel, options: CompileOptions & { readonly emit: "wasm" }): Uint8Array;
+export function compile(kernel: ConfiguredKernel, options: CompileOptions & { readonly emit: "wasm" }): Uint8Array;
 export function compile(
-  kernel: JitKernel,
+  kernel: ConfiguredKernel,
   options?: CompileOptions & { readonly emit?: Exclude<EmitStage, "wasm"> },
 ): string;
-export function compile(kernel: JitKernel, options?: CompileOptions): string | Uint8Array;
-export function compile(kernel: JitKernel, options: CompileOptions = {}): string | Uint8Array {
+export function compile(kernel: ConfiguredKernel, options?: CompileOptions): string | Uint8Array;
+export function compile(kernel: ConfiguredKernel, options: CompileOptions = {}): string | Uint8Array {
   const stage = oneOf("stage", options.emit ?? "ttir", EMIT_STAGES);
-  if (stage === "js") return emitModule(kernel, options).code;
+  if (stage === "js") throw new Error("a module is no stage of the compiler; src/aot makes it");
   const needed = TARGET_OF_STAGE[stage];
   if (needed && options.target && options.target !== needed) {
     throw new CompileError(`${stage} is code for ${needed}, and the target is ${options.target}`);
@@ -68,22 +60,16 @@ export function compile(kernel: JitKernel, options: CompileOptions = {}): string
 }
 
 /** The module at an IR stage. */
-export function lowerKernel(base: JitKernel, stage: Stage, options: VariantOptions = {}): Module {
+export function lowerKernel(base: ConfiguredKernel, stage: Stage, options: VariantOptions = {}): Module {
   const { kernel, variant, targets } = chooseVariant(base, options);
   return advance(buildModule(kernel, variant), stage, variant, targetFor(targets[0], options));
-}
-
-export function emitModule(kernel: JitKernel, options: CompileOptions = {}): EmittedModule {
-  const request = prepare(kernel, options);
-  const kernels = [precompile(request.kernel, request.plan, { ...options, targets: request.targets })];
-  return { code: moduleCode(kernels), declarations: moduleDeclarations(kernels) };
 }
 
 /**
  * Every stage up to the targets' own code, in order, each as soon as it is made. Where there are two targets and
  * WebGPU refuses the kernel, a note says so and its stages end there.
  */
-export function* dumpStages(base: JitKernel, options: VariantOptions = {}): Generator<Dump> {
+export function* dumpStages(base: ConfiguredKernel, options: VariantOptions = {}): Generator<Dump> {
   const { kernel, variant, targets } = chooseVariant(base, options);
   const shared = buildModule(kernel, variant);
   const stages = STAGES.slice(STAGES.indexOf(shared.stage));
@@ -104,14 +90,14 @@ export function* dumpStages(base: JitKernel, options: VariantOptions = {}): Gene
   }
 }
 
-function chooseVariant(base: JitKernel, options: VariantOptions): Omit<Request, "plan"> & { variant: Variant } {
+function chooseVariant(base: ConfiguredKernel, options: VariantOptions): Omit<Request, "plan"> & { variant: Variant } {
   if (options.variant) return { kernel: base, variant: options.variant, targets: targetsOf(base, options) };
   const { kernel, plan, targets } = prepare(base, options);
   return { kernel, variant: plan.variant, targets };
 }
 
-function prepare(base: JitKernel, options: CompileOptions): Request {
-  if (!(base instanceof JitKernel)) {
+export function prepare(base: ConfiguredKernel, options: CompileOptions): Request {
+  if (!(base instanceof ConfiguredKernel)) {
     throw new CompileError(
       `cannot compile ${describeValue(base)}`,
       undefined,
@@ -130,7 +116,7 @@ function prepare(base: JitKernel, options: CompileOptions): Request {
   return { kernel, plan, targets: targetsOf(kernel, options) };
 }
 
-function targetsOf({ ownTarget }: JitKernel, options: CompileOptions): readonly Target["kind"][] {
+function targetsOf({ ownTarget }: ConfiguredKernel, options: CompileOptions): readonly Target["kind"][] {
   const only = options.target ?? ownTarget;
   return only === undefined ? TARGET_KINDS : [oneOf("target", only, TARGET_KINDS)];
 }

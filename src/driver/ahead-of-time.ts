@@ -1,12 +1,12 @@
 // The variant of a kernel to compile when there are no arguments to look at.
 import type { ArgumentFacts } from "../abi/compiled.js";
 import { isArrayType, type ParameterType } from "../abi/types.js";
-import type { Binding, Config, Constant, Constexprs, Arguments as PythonArguments } from "../frontend/index.js";
+import { isScalar } from "../abi/values.js";
+import type { Config, Constant, Constexprs, Instantiation, PythonArguments } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
-import { isScalar } from "../runtime/numbers.js";
 import { candidateConfigs, describeConfig } from "./configs.js";
+import { type ConfiguredKernel, checkNumWarps } from "./configured.js";
 import { IrKernel } from "./ir-kernel.js";
-import { checkNumWarps, type JitKernel } from "./kernel.js";
 import { aliasRoot } from "./signature.js";
 import { runTimeNames, type Variant } from "./variant.js";
 
@@ -18,7 +18,7 @@ export interface AheadOfTime {
   readonly notes: readonly string[];
 }
 
-export function aheadOfTime(kernel: JitKernel): AheadOfTime {
+export function aheadOfTime(kernel: ConfiguredKernel): AheadOfTime {
   const { definition, settings } = kernel;
   const declared = declaredTypes(kernel);
   const { configs, computed } = computeConstants(kernel);
@@ -47,7 +47,7 @@ export function aheadOfTime(kernel: JitKernel): AheadOfTime {
 }
 
 /** The constexprs that have no value without a launch. */
-export function missingConstexprs(kernel: JitKernel): string[] {
+export function missingConstexprs(kernel: ConfiguredKernel): string[] {
   const known = { ...computeConstants(kernel).computed, ...kernel.constexprs };
   return kernel.parameters
     .filter(({ name, constexpr }) => constexpr && !Object.hasOwn(known, name))
@@ -55,7 +55,7 @@ export function missingConstexprs(kernel: JitKernel): string[] {
 }
 
 /** What the first config, the heuristics and the defaults say. */
-function computeConstants(kernel: JitKernel): { configs: readonly Config[]; computed: Constexprs } {
+function computeConstants(kernel: ConfiguredKernel): { configs: readonly Config[]; computed: Constexprs } {
   const given: PythonArguments = { ...arraysAmong(declaredTypes(kernel)), ...kernel.constexprs };
   const configs = candidateConfigs(kernel, given);
   const configured = configs.at(0)?.constexprs;
@@ -66,7 +66,7 @@ function computeConstants(kernel: JitKernel): { configs: readonly Config[]; comp
 }
 
 /** Heuristics must not see these, since a launch may pass other values. */
-function scalarDefaults({ definition }: JitKernel): Constexprs {
+function scalarDefaults({ definition }: ConfiguredKernel): Constexprs {
   const plain = definition.parameters.filter(
     ({ name, constexpr, defaultText }) => !constexpr && defaultText && !definition.heuristics.includes(name),
   );
@@ -76,18 +76,18 @@ function scalarDefaults({ definition }: JitKernel): Constexprs {
   );
 }
 
-function declaredTypes(kernel: JitKernel): Binding["types"] {
+function declaredTypes(kernel: ConfiguredKernel): Instantiation["types"] {
   const entries = runTimeNames(kernel.definition, kernel).map((name) => [name, kernel.declaredType(name)] as const);
   return Object.fromEntries(entries.filter((entry): entry is [string, ParameterType] => entry[1] !== undefined));
 }
 
-function arraysAmong(types: Binding["types"]): PythonArguments {
+function arraysAmong(types: Instantiation["types"]): PythonArguments {
   return Object.fromEntries(
     Object.entries(types).flatMap(([name, type]) => (isArrayType(type) ? [[name, { array: type }]] : [])),
   );
 }
 
-function floatsAmong(defaults: Constexprs): Binding["types"] {
+function floatsAmong(defaults: Constexprs): Instantiation["types"] {
   return Object.fromEntries(
     Object.keys(defaults).flatMap((name) => (typeof defaults[name] === "number" ? [[name, "fp32"]] : [])),
   );
@@ -95,9 +95,9 @@ function floatsAmong(defaults: Constexprs): Binding["types"] {
 
 /** A scalar default stays a parameter. Any other, such as None, is compiled in unless the parameter has a type. */
 function sortConstants(
-  kernel: JitKernel,
+  kernel: ConfiguredKernel,
   computed: Constexprs,
-  declared: Binding["types"],
+  declared: Instantiation["types"],
 ): { constexprs: Constexprs; defaults: Constexprs } {
   const constexprs: Record<string, Constant> = { ...kernel.constexprs };
   const defaults: Record<string, Constant> = {};
@@ -111,7 +111,7 @@ function sortConstants(
 }
 
 /** `out=@x` with no type for either gives both the one that was inferred for `x`. */
-function shareTypes(kernel: JitKernel, types: Binding["types"]): Binding["types"] {
+function shareTypes(kernel: ConfiguredKernel, types: Instantiation["types"]): Instantiation["types"] {
   const entries = Object.entries(types).map(([name, type]) => {
     const root = aliasRoot(name, kernel.signature);
     if (root === name) return [name, type];
@@ -121,7 +121,7 @@ function shareTypes(kernel: JitKernel, types: Binding["types"]): Binding["types"
   return Object.fromEntries(entries);
 }
 
-function promisedFacts({ definition, signature }: JitKernel, binding: Binding): ArgumentFacts[] {
+function promisedFacts({ definition, signature }: ConfiguredKernel, binding: Instantiation): ArgumentFacts[] {
   const names = runTimeNames(definition, binding);
   const inIr = (name: string): ArgumentFacts => (definition instanceof IrKernel ? definition.factsOf(name) : {});
   const groups = names.map((name) => {

@@ -1,7 +1,7 @@
 // Which of `@triton.autotune`'s configs are in question, and what a choice among them depends on.
-import { type Config, formatConstant, type Arguments as PythonArguments } from "../frontend/index.js";
+import { type Config, formatConstant, type PythonArguments } from "../frontend/index.js";
+import type { ConfiguredKernel } from "./configured.js";
 import { formatConstexprs, isArrayArgument } from "./constants.js";
-import type { JitKernel } from "./kernel.js";
 
 /** `BLOCK_M=64, BLOCK_N=32, num_warps=4`. */
 export function describeConfig({ constexprs, numWarps }: Config): string {
@@ -14,7 +14,7 @@ export function describeConfig({ constexprs, numWarps }: Config): string {
  * The distinct configs that are left once `given` has overridden what it names. Those that agree with it are
  * preferred, and if it names all of their constexprs, one is left.
  */
-export function candidateConfigs(kernel: JitKernel, given: PythonArguments): Config[] {
+export function candidateConfigs(kernel: ConfiguredKernel, given: PythonArguments): Config[] {
   const { autotune } = kernel.definition;
   if (!autotune) return [];
   const pruned = autotune.prune(given);
@@ -32,7 +32,7 @@ export function candidateConfigs(kernel: JitKernel, given: PythonArguments): Con
 }
 
 /** The values of the `key` parameters and, as in Triton, the types of the arrays. */
-export function tuningKey(kernel: JitKernel, given: PythonArguments): string {
+export function tuningKey(kernel: ConfiguredKernel, given: PythonArguments): string {
   const { definition } = kernel;
   const key = definition.autotune?.key ?? [];
   const values: PythonArguments = key.every((name) => Object.hasOwn(given, name))

@@ -5,8 +5,8 @@ import { emitWasm } from "../backends/wasm/index.js";
 import { emitWgsl } from "../backends/wgsl/index.js";
 import { CompileError, type Module, type ModuleAttrs, parametersOf, STAGES, type Stage } from "../ir/index.js";
 import { lower, specialize } from "../passes/pipeline.js";
+import type { ConfiguredKernel } from "./configured.js";
 import { IrKernel } from "./ir-kernel.js";
-import type { JitKernel } from "./kernel.js";
 import { runTimeNames, type Variant } from "./variant.js";
 
 /** What the stages after `ttir` may conclude from the facts. */
@@ -17,7 +17,7 @@ const ATTRS_OF_KNOWLEDGE = {
 } as const satisfies Record<Variant["knowledge"], ModuleAttrs>;
 
 /** A fresh module with the variant's facts, as far as its stage can still take them. No pass has run on it. */
-export function buildModule({ definition }: JitKernel, variant: Variant): Module {
+export function buildModule({ definition }: ConfiguredKernel, variant: Variant): Module {
   const module = definition.lower(variant);
   if (hasTarget(module)) return module;
   const annotations = variant.facts.map(({ divisibility, sharesWith }) => ({ divisibility, sharesWith }));
@@ -40,12 +40,12 @@ export function advance(module: Module, stage: Stage, variant: Variant, target?:
   return lower(module, stage, options);
 }
 
-export function compileVariant(kernel: JitKernel, variant: Variant, target: Target): CompiledKernel {
+export function compileVariant(kernel: ConfiguredKernel, variant: Variant, target: Target): CompiledKernel {
   return emit(advance(buildModule(kernel, variant), "low", variant, target), kernel, variant, target);
 }
 
 /** Whether the memory is shared changes only its import, so one `low` module serves both kinds. */
-export function emit(module: Module, kernel: JitKernel, variant: Variant, target: Target): CompiledKernel {
+export function emit(module: Module, kernel: ConfiguredKernel, variant: Variant, target: Target): CompiledKernel {
   const parameters = parametersFor(module, kernel, variant);
   const own = module.attrs.target;
   if (target.kind === "webgpu" || own?.kind !== "wasm") return { ...emitWgsl(module), parameters };
@@ -54,7 +54,7 @@ export function emit(module: Module, kernel: JitKernel, variant: Variant, target
 }
 
 /** The IR has lost the signs of integers, and may have changed the names. */
-export function parametersFor(module: Module, { definition }: JitKernel, variant: Variant): Parameter[] {
+export function parametersFor(module: Module, { definition }: ConfiguredKernel, variant: Variant): Parameter[] {
   const names = runTimeNames(definition, variant);
   const signless = definition instanceof IrKernel || undefined;
   return parametersOf(module).map(({ written }, index) => ({

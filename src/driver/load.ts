@@ -1,19 +1,19 @@
+import { describeValue } from "../abi/values.js";
 import { type Kernel, type LoadOptions, loadProgram, type Program } from "../frontend/index.js";
 import { readSource } from "../frontend/syntax/source.js";
 import { CompileError, STAGES } from "../ir/index.js";
-import { describeValue } from "../runtime/errors.js";
+import { ConfiguredKernel } from "./configured.js";
 import { IrKernel } from "./ir-kernel.js";
-import { JitKernel } from "./kernel.js";
 
-export interface JitProgram {
-  readonly kernels: readonly JitKernel[];
-  kernel(name?: string): JitKernel;
+export interface LoadedProgram {
+  readonly kernels: readonly ConfiguredKernel[];
+  kernel(name?: string): ConfiguredKernel;
 }
 
 const IR_EXTENSIONS = [...STAGES, "mlir"];
 
 /** Reads Python, `ttir` or a dump of a later stage. */
-export function load(source: string | Uint8Array, options: LoadOptions = {}): JitProgram {
+export function load(source: string | Uint8Array, options: LoadOptions = {}): LoadedProgram {
   if (typeof source !== "string" && !ArrayBuffer.isView(source)) {
     throw new CompileError(`load() takes the text of a file, not ${describeValue(source)}`);
   }
@@ -22,14 +22,14 @@ export function load(source: string | Uint8Array, options: LoadOptions = {}): Ji
   const program = isIr(fileName, file.text)
     ? programOf(new IrKernel(file))
     : loadProgram(source, { ...options, fileName });
-  const wrapped = new Map<Kernel, JitKernel>();
-  const wrap = (definition: Kernel): JitKernel => {
-    const kernel = wrapped.get(definition) ?? new JitKernel(definition);
+  const wrapped = new Map<Kernel, ConfiguredKernel>();
+  const wrap = (definition: Kernel): ConfiguredKernel => {
+    const kernel = wrapped.get(definition) ?? new ConfiguredKernel(definition);
     wrapped.set(definition, kernel);
     return kernel;
   };
   return {
-    get kernels(): readonly JitKernel[] {
+    get kernels(): readonly ConfiguredKernel[] {
       return program.kernels.map(wrap);
     },
     kernel: (name) => wrap(program.kernel(name)),

@@ -1,7 +1,7 @@
 // The target of a compilation ahead of time, when there is no device to ask.
 import { PORTABLE_WASM, PORTABLE_WEBGPU, type Target, type WasmTarget, type WebGpuTarget } from "../abi/target.js";
+import { describeValue } from "../abi/values.js";
 import { CompileError, suggestName } from "../ir/diagnostics.js";
-import { describeValue } from "../runtime/errors.js";
 import type { Feature, TargetOptions } from "./compile-options.js";
 
 /** What each feature adds to the portable target. Subgroups may have any size that WebGPU allows. */

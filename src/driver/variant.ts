@@ -1,8 +1,8 @@
 import type { ArgumentFacts } from "../abi/compiled.js";
-import { type Binding, formatConstant, type Kernel } from "../frontend/index.js";
+import { formatConstant, type Instantiation, type Kernel } from "../frontend/index.js";
 
 /** All that one compilation of a kernel depends on, but the target. */
-export interface Variant extends Binding {
+export interface Variant extends Instantiation {
   /** For each name in `types`, in the order of the parameters. */
   readonly facts: readonly ArgumentFacts[];
   /**
@@ -16,7 +16,7 @@ export interface Variant extends Binding {
 }
 
 /** The parameters that stay in the calling convention. */
-export function runTimeNames(kernel: Kernel, binding: Pick<Binding, "constexprs">): string[] {
+export function runTimeNames(kernel: Kernel, binding: Pick<Instantiation, "constexprs">): string[] {
   const remaining = kernel.parameters.filter(
     ({ name, constexpr }) => !constexpr && !Object.hasOwn(binding.constexprs, name),
   );

@@ -1,10 +1,11 @@
 // A whole source file as an ES module, for a bundler's plugin.
+
+import { aheadOfTime, missingConstexprs } from "../driver/ahead-of-time.js";
+import type { ConfiguredKernel } from "../driver/configured.js";
+import { load } from "../driver/load.js";
 import { type Constexprs, type ImportedFile, type ImportResolver, parseConstant } from "../frontend/index.js";
 import { readSource } from "../frontend/syntax/source.js";
 import { CompileError, suggestName } from "../ir/index.js";
-import { aheadOfTime, missingConstexprs } from "./ahead-of-time.js";
-import type { JitKernel } from "./kernel.js";
-import { load } from "./load.js";
 import { jitModuleCode, moduleCode } from "./module-text.js";
 import { precompile } from "./precompile.js";
 
@@ -63,7 +64,7 @@ function asText({ fileName, source }: ImportedFile): ImportedFile {
 }
 
 /** Each kernel takes those of the query's constexprs that it has. */
-function configure(kernels: readonly JitKernel[], query: URLSearchParams): JitKernel[] {
+function configure(kernels: readonly ConfiguredKernel[], query: URLSearchParams): ConfiguredKernel[] {
   const known = kernels.flatMap(({ parameters }) => parameters.map(({ name }) => name));
   const defines = [...query].filter(([name]) => !RESERVED.includes(name));
   for (const [name] of defines) {

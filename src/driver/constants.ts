@@ -1,13 +1,6 @@
 // Between JavaScript's values and Python's. In a `Constant`, a bigint is an int and a number is a float.
-import type { FixedValue } from "../abi/precompiled.js";
-import {
-  type ArrayArgument,
-  type Constant,
-  formatConstant,
-  type Arguments as PythonArguments,
-} from "../frontend/index.js";
-import type { Arguments } from "../runtime/api.js";
-import { DeviceTensor } from "../runtime/device/tensor.js";
+import type { FixedValue } from "../abi/values.js";
+import { type ArrayArgument, type Constant, formatConstant } from "../frontend/index.js";
 
 /** Undefined for what Python has no constant for. A whole number is an int. */
 export function toConstant(value: unknown): Constant | undefined {
@@ -27,12 +20,6 @@ export function fromConstant(constant: Constant): FixedValue {
   return Array.isArray(constant) ? constant.map(fromConstant) : constant;
 }
 
-/** Arguments as heuristics and grid expressions see them. Those that have no Python form are left out. */
-export function toPythonArguments(args: Arguments): PythonArguments {
-  const entries = Object.entries(args).map(([name, value]) => [name, toPythonArgument(value)] as const);
-  return Object.fromEntries(entries.filter((entry) => entry[1] !== undefined)) as PythonArguments;
-}
-
 export function isArrayArgument(value: Constant | ArrayArgument | undefined): value is ArrayArgument {
   return typeof value === "object" && value !== null && "array" in value;
 }
@@ -49,10 +36,4 @@ export function mapValues<T, U>(
   convert: (value: T, name: string) => U,
 ): Record<string, U> {
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, convert(value, name)]));
-}
-
-function toPythonArgument(value: unknown): Constant | ArrayArgument | undefined {
-  if (!(value instanceof DeviceTensor)) return toConstant(value);
-  const tensor: DeviceTensor = value;
-  return { array: `*${tensor.dtype}`, shape: tensor.shape ?? [tensor.length] };
 }

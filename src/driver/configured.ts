@@ -1,6 +1,6 @@
 import type { Target } from "../abi/target.js";
 import type { ParameterType } from "../abi/types.js";
-import type { Binding, Constexprs, Kernel, KernelParameter } from "../frontend/index.js";
+import type { Constexprs, Instantiation, Kernel, KernelParameter } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
 import { LIMITS } from "../ir/limits.js";
 import { expandComposites } from "./composites.js";
@@ -11,7 +11,7 @@ import { aliasRoot, parameterNamed, parseSignature, type Signature } from "./sig
 export interface KernelSettings {
   readonly signature?: string;
   /** For parameters that the signature leaves out. */
-  readonly types?: Binding["types"];
+  readonly types?: Instantiation["types"];
   /** Any parameter may be among them, and any constant of the module. */
   readonly constexprs?: Constexprs;
   readonly numWarps?: number;
@@ -24,7 +24,7 @@ export interface KernelSettings {
 }
 
 /** A kernel from Python or from IR, with settings. */
-export class JitKernel {
+export class ConfiguredKernel {
   /** Its parameters are all plain: a tuple or a descriptor has become several. */
   readonly definition: Kernel;
   readonly signature: Signature;
@@ -70,10 +70,10 @@ export class JitKernel {
   }
 
   /** Constexprs add to the present ones, and the other settings replace theirs. */
-  with(settings: KernelSettings): JitKernel {
+  with(settings: KernelSettings): ConfiguredKernel {
     const given = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
     const constexprs = { ...this.settings.constexprs, ...settings.constexprs };
-    return new JitKernel(this.written, { ...this.settings, ...given, constexprs });
+    return new ConfiguredKernel(this.written, { ...this.settings, ...given, constexprs });
   }
 
   /** The type that the signature or an annotation gives a parameter. */

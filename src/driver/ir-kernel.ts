@@ -1,10 +1,10 @@
 import type { ArgumentFacts } from "../abi/compiled.js";
-import { isArrayType, type ParameterType } from "../abi/types.js";
+import { isArrayType, type ParameterType, sameBits } from "../abi/types.js";
 import {
-  type Binding,
   type Constant,
   type Constexprs,
   formatConstant,
+  type Instantiation,
   type Kernel,
   type KernelParameter,
 } from "../frontend/index.js";
@@ -19,7 +19,6 @@ import {
   type SourceFile,
   type Value,
 } from "../ir/index.js";
-import { sameBits } from "../runtime/launch/arguments.js";
 
 /** A kernel that was given as `ttir` or as a later dump. Its types are fixed, and it has no constexprs. */
 export class IrKernel implements Kernel {
@@ -58,7 +57,7 @@ export class IrKernel implements Kernel {
     return {};
   }
 
-  inferSignature({ types, constexprs }: Binding): Record<string, ParameterType> {
+  inferSignature({ types, constexprs }: Instantiation): Record<string, ParameterType> {
     const remaining = parametersOf(this.module).filter(({ name }) => !Object.hasOwn(constexprs, name));
     for (const { name, type } of remaining) {
       if (!Object.hasOwn(types, name) || sameBits(types[name], type)) continue;
@@ -67,7 +66,7 @@ export class IrKernel implements Kernel {
     return { ...Object.fromEntries(remaining.map(({ name, type }) => [name, type])), ...types };
   }
 
-  lower(binding: Binding): Module {
+  lower(binding: Instantiation): Module {
     this.inferSignature(binding);
     const module = this.module.clone();
     for (const [index, { name, annotation }] of [...this.parameters.entries()].reverse()) {

@@ -4,7 +4,7 @@ import type { CompiledKernel } from "../abi/compiled.js";
 import { toDeltas } from "../abi/deltas.js";
 import type { PrecompiledKernel, PrecompiledVariant } from "../abi/precompiled.js";
 import type { Target } from "../abi/target.js";
-import type { Variant } from "./variant.js";
+import type { Variant } from "../driver/variant.js";
 
 export interface Piece {
   readonly variant: Variant;

@@ -1,0 +1,20 @@
+// The values that JavaScript hands to the compiler and to the runtime alike.
+
+/** A constexpr, or the default of a scalar. */
+export type FixedValue =
+  number | bigint | boolean | string | null | readonly FixedValue[] | { readonly python: string };
+
+export type Scalar = number | bigint | boolean;
+
+export function isScalar(value: unknown): value is Scalar {
+  return typeof value === "number" || typeof value === "bigint" || typeof value === "boolean";
+}
+
+/** A value of any kind, as an error message shows it. */
+export function describeValue(value: unknown): string {
+  if (typeof value === "string") return JSON.stringify(value.replace(/(.{60}).{4,}/s, "$1..."));
+  if (typeof value === "function") return "a function";
+  if (typeof value !== "object" || !value) return String(value);
+  const kind = value.constructor?.name ?? "object";
+  return `${/^[AEIO]/i.test(kind) ? "an" : "a"} ${kind}`;
+}

@@ -1,0 +1,6 @@
+// The compiler as one function: a kernel, a variant and a target in; a stage or code out.
+export { compile, type Dump, dumpStages, lowerKernel } from "./compile.js";
+export type { CompileOptions, Feature } from "./compile-options.js";
+export { ConfiguredKernel, type KernelSettings } from "./configured.js";
+export { EMIT_STAGES, type EmitStage } from "./emit-stages.js";
+export { type LoadedProgram, load } from "./load.js";
