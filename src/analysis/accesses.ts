@@ -46,7 +46,7 @@ export function splitMask(mask: Value): MaskParts {
     const operandAxes = op && pending.length < MOST_MASK_TERMS && axesOfOperands(op, axes);
     if (operandAxes) pending.push(...op.operands.map((operand) => ({ value: operand, axes: operandAxes })));
     else if (op?.is(view.Window) && shapeOf(value.type)[0] === shape[axes[0]]) {
-      windows.push({ axis: axes[0], low: op.operands[0], high: op.operands[1], mayWrap: op.attrs.mayWrap === true });
+      windows.push({ axis: axes[0], low: op.named.low, high: op.named.high, mayWrap: op.attrs.mayWrap === true });
     } else {
       hasRest = true;
       if (!op?.is(tt.Splat)) restAxes.push(...axes.filter((_, axis) => shapeOf(value.type)[axis] > 1));

@@ -100,7 +100,7 @@ function lowestBit(lane: number | bigint): number {
 /** The start and step, if `value` is the counter of a loop. */
 function counterTerms(value: Value): Value[] | undefined {
   const loop = value.op ? undefined : value.block?.parent;
-  return loop?.is(scf.For) ? [loop.operands[0], loop.operands[2]] : undefined;
+  return loop?.is(scf.For) ? [loop.named.start, loop.named.step] : undefined;
 }
 
 /** Each after those that it is computed from, loops apart. */

@@ -75,11 +75,11 @@ export class Builder {
   }
 
   /** Builds an op exactly as given. Result types that are left out are inferred. */
-  op<A extends Attrs>(
-    def: OpDef<A>,
+  op<A extends Attrs, N>(
+    def: OpDef<A, N>,
     operands: readonly Value[],
     ...[given, types, regions = []]: AttrsThen<A, [types?: readonly Type[], regions?: readonly Block[]]>
-  ): Op<A> {
+  ): Op<A, N> {
     const attrs = (given ?? {}) as A;
     return this.create(def, { operands, attrs, types: types ?? inferTypes(def, operands, attrs), regions });
   }
@@ -98,7 +98,7 @@ export class Builder {
   }
 
   /** Copies an op with its regions. Operands are looked up in `mapping`, which learns the copies. */
-  clone<A extends Attrs>(original: Op<A>, mapping: Map<Value, Value> = new Map()): Op<A> {
+  clone<A extends Attrs, N>(original: Op<A, N>, mapping: Map<Value, Value> = new Map()): Op<A, N> {
     const operands = original.operands.map((operand) => mapping.get(operand) ?? operand);
     const regions = original.regions.map((region) => {
       const copy = new Block();
@@ -250,7 +250,7 @@ export class Builder {
     return block;
   }
 
-  private create<A extends Attrs>(def: OpDef<A>, parts: OpParts<A>): Op<A> {
+  private create<A extends Attrs, N>(def: OpDef<A, N>, parts: OpParts<A>): Op<A, N> {
     chargeOp(parts.types, this.location);
     const op = new Op(def, parts, this.location);
     this.block.insert(op, this.anchor);

@@ -36,8 +36,11 @@ function lanesOf(description: string, accepts: (element: ScalarType) => boolean)
 }
 
 export const exactly = (expected: Type): TypeConstraint => typeThat(expected.text, (type) => type === expected);
-export const optional = (constraint: TypeConstraint): TypeConstraint => ({ ...constraint, count: "optional" });
-export const variadic = (constraint: TypeConstraint): TypeConstraint => ({ ...constraint, count: "variadic" });
+
+type Counted<Count> = TypeConstraint & { readonly count: Count };
+
+export const optional = (each: TypeConstraint): Counted<"optional"> => ({ ...each, count: "optional" });
+export const variadic = (each: TypeConstraint): Counted<"variadic"> => ({ ...each, count: "variadic" });
 
 export const anyType: TypeConstraint = typeThat("any type", () => true);
 export const anyLanes: TypeConstraint = lanesOf("a scalar, tensor or vector", () => true);

@@ -1,5 +1,5 @@
 import type { Attrs } from "./attributes.js";
-import type { OpDef, Trait } from "./definition.js";
+import { type OpDef, operandIndex, type Trait } from "./definition.js";
 import type { Location } from "./location.js";
 import type { Type } from "./types.js";
 import { Users } from "./users.js";
@@ -39,7 +39,7 @@ export class Value {
     return (this.owner instanceof Op ? this.owner.results : this.owner.args).indexOf(this);
   }
 
-  definedBy<A extends Attrs>(def: OpDef<A>): Op<A> | undefined {
+  definedBy<A extends Attrs, N>(def: OpDef<A, N>): Op<A, N> | undefined {
     return this.owner instanceof Op && this.owner.is(def) ? this.owner : undefined;
   }
 
@@ -59,7 +59,8 @@ export interface OpParts<A extends Attrs = Attrs> {
   readonly regions: readonly Block[];
 }
 
-export class Op<A extends Attrs = Attrs> {
+/** `A` is the type of its attributes and `N` that of its operands by name, where its definition is known. */
+export class Op<A extends Attrs = Attrs, N = unknown> {
   readonly results: Value[];
   readonly regions: readonly Block[];
   attrs: A;
@@ -69,9 +70,10 @@ export class Op<A extends Attrs = Attrs> {
   /** For `Marks`. */
   mark = 0;
   #operands: readonly Value[] = NONE;
+  #named: N | undefined;
 
   constructor(
-    readonly def: OpDef<A>,
+    readonly def: OpDef<A, N>,
     parts: OpParts<A>,
     public location: Location | undefined,
   ) {
@@ -86,6 +88,22 @@ export class Op<A extends Attrs = Attrs> {
     return this.#operands;
   }
 
+  /** The operands under the names that the definition gives them: `load.named.mask`. */
+  get named(): N {
+    this.#named ??= Object.fromEntries(
+      Object.entries(this.def.operands).map(([name, { count }], index) => [
+        name,
+        count === "variadic" ? this.#operands.slice(index) : this.#operands[index],
+      ]),
+    ) as N;
+    return this.#named;
+  }
+
+  /** The operand of an op that takes one, or the first of several alike. */
+  get source(): Value {
+    return this.#operands[0];
+  }
+
   get result(): Value {
     return this.results[0];
   }
@@ -95,8 +113,8 @@ export class Op<A extends Attrs = Attrs> {
     return this.block?.parent;
   }
 
-  /** Narrows the attributes. The brand keeps `this` usable where the test fails. */
-  is<B extends Attrs>(def: OpDef<B>): this is Op<B> & Narrowed {
+  /** Narrows the attributes and operands. The brand keeps `this` usable where the test fails. */
+  is<B extends Attrs, M>(def: OpDef<B, M>): this is Op<B, M> & Narrowed {
     return (this.def as OpDef) === def;
   }
 
@@ -107,10 +125,12 @@ export class Op<A extends Attrs = Attrs> {
   setOperands(operands: readonly Value[]): void {
     for (const operand of this.#operands) operand.users.delete(this);
     this.#operands = operands;
+    this.#named = undefined;
     for (const operand of operands) operand.users.add(this);
   }
 
-  setOperand(index: number, value: Value): void {
+  setOperand(which: number | string, value: Value): void {
+    const index = typeof which === "number" ? which : operandIndex(this.def, which);
     this.setOperands(this.#operands.with(index, value));
   }
 
@@ -177,7 +197,7 @@ export class Block {
     return found;
   }
 
-  opsOf<A extends Attrs>(def: OpDef<A>): Op<A>[] {
+  opsOf<A extends Attrs, N>(def: OpDef<A, N>): Op<A, N>[] {
     return this.walk().filter((op) => op.is(def));
   }
 

@@ -33,7 +33,7 @@ export interface FoldContext<A extends Attrs = Attrs> {
 }
 
 /** All that is known about a kind of op. The builder, verifier, printer, parser, folder and interpreter read this. */
-export interface OpDef<A extends Attrs = Attrs> {
+export interface OpDef<A extends Attrs = Attrs, N = unknown> {
   readonly name: string;
   readonly summary: string;
   readonly traits: readonly Trait[];
@@ -47,7 +47,7 @@ export interface OpDef<A extends Attrs = Attrs> {
   /** The result types, for operands that meet their constraints. It may `demand` more of them. */
   infer?(operands: readonly Type[], attrs: A): Type | readonly Type[];
   /** Whatever else must hold, as calls of `demand`. */
-  verify?(op: Op<A>): void;
+  verify?(op: Op<A, N>): void;
   /** The meaning of an elementwise op, for one lane. */
   evaluate?(context: LaneContext<A>): LaneFunction;
   /** An existing value, or the lane of a constant, that equals the result. */
@@ -63,19 +63,43 @@ export type AttrsOf<S extends Schema> = {
   readonly [K in Exclude<keyof S, OptionalNames<S>>]: Accepted<S[K]>;
 } & { readonly [K in OptionalNames<S>]?: Accepted<S[K]> };
 
+type Slots = OpDef["operands"];
+
+/** The operands that fill the slots of a definition. */
+export type OperandsOf<O extends Slots> = {
+  readonly [K in keyof O]: O[K] extends { count: "variadic" }
+    ? readonly Value[]
+    : O[K] extends { count: "optional" }
+      ? Value | undefined
+      : Value;
+};
+
 /** The ops of a definition: `OpOf<typeof tt.Reduce>`. */
-export type OpOf<D> = D extends OpDef<infer A> ? Op<A> : never;
+export type OpOf<D> = D extends OpDef<infer A, infer N> ? Op<A, N> : never;
 
 export type NoAttrs = Record<never, never>;
 
-type OpSpec<S extends Schema> = Omit<OpDef<AttrsOf<S>>, "attrs" | "operands" | "traits"> &
-  Partial<Pick<OpDef, "operands" | "traits">> & { readonly attrs?: S };
+interface OpSpec<S extends Schema, O extends Slots>
+  extends Omit<OpDef<AttrsOf<S>, OperandsOf<O>>, "attrs" | "operands" | "traits"> {
+  readonly attrs?: S;
+  readonly operands?: O;
+  readonly traits?: readonly Trait[];
+}
 
-export function defineOp<S extends Schema = NoAttrs>(spec: OpSpec<S>): OpDef<AttrsOf<S>> {
+export function defineOp<S extends Schema = NoAttrs, O extends Slots = NoAttrs>(
+  spec: OpSpec<S, O>,
+): OpDef<AttrsOf<S>, OperandsOf<O>> {
   // With every field present and in one order, the engine sees one shape in the compiler's hottest lookups.
   const { name, summary, traits = [], operands = {}, attrs = {}, result, regions, syntax } = spec;
   const { infer, verify, evaluate, fold } = spec;
   return { name, summary, traits, operands, attrs, result, regions, syntax, infer, verify, evaluate, fold };
+}
+
+/** Where the operand of that name stands, or would if it were given. */
+export function operandIndex(def: OpDef, name: string): number {
+  const index = Object.keys(def.operands).indexOf(name);
+  if (index < 0) throw new Error(`${def.name} has no operand '${name}'`);
+  return index;
 }
 
 export function isOpDef(candidate: unknown): candidate is OpDef {

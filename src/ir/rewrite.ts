@@ -22,12 +22,12 @@ export function definePass(name: string, summary: string, run: (module: Module) 
 export type Replacement = Value | readonly Value[] | undefined;
 
 /** A local rewrite. It decides first and builds afterwards, before the op; the driver then erases the op. */
-export interface Pattern<A extends Attrs = Attrs> {
-  readonly root: OpDef<A> | readonly OpDef<A>[] | Trait;
-  rewrite(op: Op<A>, builder: Builder): Replacement;
+export interface Pattern<A extends Attrs = Attrs, N = unknown> {
+  readonly root: OpDef<A, N> | readonly OpDef<A, N>[] | Trait;
+  rewrite(op: Op<A, N>, builder: Builder): Replacement;
 }
 
-export function definePattern<A extends Attrs = Attrs>(pattern: Pattern<A>): Pattern {
+export function definePattern<A extends Attrs = Attrs, N = unknown>(pattern: Pattern<A, N>): Pattern {
   return pattern as Pattern;
 }
 

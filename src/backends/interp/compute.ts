@@ -5,6 +5,7 @@ import {
   laneFunctionOf,
   OPS,
   type Op,
+  type OpOf,
   shapeOf,
   stridesOf,
   toLane,
@@ -112,12 +113,12 @@ function scan(op: Op<{ axis: number; reverse: boolean }>, { operands, results }:
 }
 
 /** Floats are summed as doubles and rounded once. */
-function dot(op: Op, { operands, results: [result] }: Tiles): Step {
+function dot(op: OpOf<typeof tt.Dot>, { operands, results: [result] }: Tiles): Step {
   if (operands.some((tile) => typeof tile[0] === "bigint")) {
     throw new CompileError("tt.dot does not take 64-bit integers", op.location);
   }
   const [a, b, accumulator] = operands as readonly Float64Array[];
-  const [rows, depth] = shapeOf(op.operands[0].type).slice(-2);
+  const [rows, depth] = shapeOf(op.named.a.type).slice(-2);
   const [columns] = shapeOf(op.result.type).slice(-1);
   const type = elementOf(op.result.type);
   const sums = new Float64Array(columns);

@@ -12,10 +12,10 @@ export interface Tiles {
 }
 
 /** The meaning of a kind of op. It runs once for each op, so that the step has only the lanes left to do. */
-type Rule<A extends Attrs = Attrs> = (op: Op<A>, tiles: Tiles, machine: Machine) => Step;
+type Rule<A extends Attrs = Attrs, N = unknown> = (op: Op<A, N>, tiles: Tiles, machine: Machine) => Step;
 export type Rules = ReadonlyMap<OpDef, Rule>;
 
-export function rule<A extends Attrs>(def: OpDef<A>, prepare: Rule<A>): [OpDef, Rule] {
+export function rule<A extends Attrs, N>(def: OpDef<A, N>, prepare: Rule<A, N>): [OpDef, Rule] {
   return [def, prepare as Rule];
 }
 

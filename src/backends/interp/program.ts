@@ -25,7 +25,7 @@ export const PROGRAM_RULES: Rules = new Map([
     const failed = (condition as Float64Array).indexOf(0);
     if (failed < 0) return;
     const message = `device_assert failed${op.attrs.message && `: ${op.attrs.message}`}`;
-    machine.fail({ kind: "assertion", op, lane: indexOfLane(failed, shapeOf(op.operands[0].type)), message });
+    machine.fail({ kind: "assertion", op, lane: indexOfLane(failed, shapeOf(op.named.condition.type)), message });
   }),
   rule(tt.Print, print),
   rule(tt.Assume, () => () => {}),

@@ -41,7 +41,7 @@ function keepOrder(_: Op, { operands, results }: Tiles): Step {
 }
 
 function rearrange(op: Op, { operands: [source], results: [result] }: Tiles, order?: readonly number[]): Step {
-  const lanes = sourceLanes(shapeOf(op.operands[0].type), shapeOf(op.result.type), order);
+  const lanes = sourceLanes(shapeOf(op.source.type), shapeOf(op.result.type), order);
   return () => {
     for (let i = 0; i < lanes.length; i++) result[i] = source[lanes[i]];
   };
@@ -49,7 +49,7 @@ function rearrange(op: Op, { operands: [source], results: [result] }: Tiles, ord
 
 function gather(op: Op<{ axis: number }>, { operands: [source, indices], results: [result] }: Tiles): Step {
   const { axis } = op.attrs;
-  const [from, to] = [op.operands[0], op.result].map(({ type }) => shapeOf(type)[axis]);
+  const [from, to] = [op.source, op.result].map(({ type }) => shapeOf(type)[axis]);
   const stride = stridesOf(shapeOf(op.result.type))[axis];
   return () => {
     for (let i = 0; i < result.length; i++) {

@@ -64,7 +64,7 @@ class Translator {
       if (recipe) this.#recipes.set(op, recipe);
       for (const value of recipe ?? op.operands) {
         if (!(value instanceof Value)) continue;
-        const isOnce = value.block === op.block && !(op.is(scf.For) && op.operands.slice(1, 3).includes(value));
+        const isOnce = value.block === op.block && !(op.is(scf.For) && [op.named.end, op.named.step].includes(value));
         this.#pushes.set(value, (this.#pushes.get(value) ?? 0) + (isOnce ? 1 : Number.POSITIVE_INFINITY));
       }
     }

@@ -171,7 +171,7 @@ const select: Selector = ({ operands: [condition, ifTrue, ifFalse] }, { relaxedS
 };
 
 const multiplyAdd: Selector = ({ operands: [x, y, z], result }) => {
-  const negated = x.definedBy(arith.NegF)?.operands[0];
+  const negated = x.definedBy(arith.NegF)?.source;
   return [negated ?? x, y, z, `${prefixOf(result.type)}.${negated ? "relaxed_nmadd" : "relaxed_madd"}`];
 };
 

@@ -4,7 +4,7 @@ import { shaped, typeName } from "./types.js";
 
 export type Spelling = (operands: readonly string[], op: Op) => string;
 
-const operandType = (op: Op): Op["result"]["type"] => op.operands[0].type;
+const operandType = (op: Op): Op["result"]["type"] => op.source.type;
 const onBools = (op: Op): boolean => elementOf(operandType(op)) === i1;
 
 const infix =

@@ -9,6 +9,7 @@ import {
   numberOf,
   type Op,
   type OpDef,
+  type OpOf,
   scf,
   TextWriter,
   tt,
@@ -148,7 +149,7 @@ export class BodyPrinter {
     this.writer.indented(write);
   }
 
-  private ifElse(op: Op): void {
+  private ifElse(op: OpOf<typeof scf.If>): void {
     const [ifTrue, ifFalse] = op.regions;
     const isBare = ifFalse.first === ifFalse.last;
     const names = this.declare(op, op.results, isBare ? ifFalse.terminator.operands : []);
@@ -156,20 +157,20 @@ export class BodyPrinter {
       this.block(region);
       this.assign(region.terminator, names);
     };
-    this.nested(`if ${this.textOf(op.operands[0])}`, op, arm(ifTrue));
+    this.nested(`if ${this.textOf(op.named.condition)}`, op, arm(ifTrue));
     if (!isBare) this.nested("} else", op, arm(ifFalse));
     this.writer.line("}", op.location);
   }
 
-  private forLoop(op: Op): void {
+  private forLoop(op: OpOf<typeof scf.For>): void {
     const [body] = op.regions;
     const [counter, ...carried] = body.args;
-    const names = this.declare(op, op.results, op.operands.slice(3));
+    const names = this.declare(op, op.results, op.named.initial);
     const index = this.freshName(counter);
     this.alias(body.args, [index, ...names]);
     for (const value of carried) this.changing.add(value);
     const [start, end, step] = op.operands.map(this.textOf);
-    const isUnsigned = op.operands.slice(0, 2).every((bound) => (numberOf(bound) ?? -1) >= 0);
+    const isUnsigned = [op.named.start, op.named.end].every((bound) => (numberOf(bound) ?? -1) >= 0);
     const test = isUnsigned ? `${index} < ${end}` : `i32(${index}) < i32(${end})`;
     this.nested(
       `for (var ${index} = ${start}; ${test}; ${step === "1u" ? `${index}++` : `${index} += ${step}`})`,

@@ -1,5 +1,5 @@
 import { demandType, floatLike, type TypeConstraint } from "../constraints.js";
-import type { Op } from "../core.js";
+import type { Op, Value } from "../core.js";
 import { defineOp, type LaneFunction, type NoAttrs, type OpDef } from "../definition.js";
 import { roundingTo } from "../lanes.js";
 import { elementOf, type FloatType, type Type, withElement } from "../types.js";
@@ -16,6 +16,10 @@ export function commonType(operands: readonly Type[]): Type {
 export function demandSameShape({ operands: [source], result }: Op): void {
   demandType(result.type, withElement(source.type, elementOf(result.type)), "the result");
 }
+
+/** The operands of the ops that take one value, and of those that take two. */
+export type Unary = { readonly source: Value };
+export type Binary = { readonly lhs: Value; readonly rhs: Value };
 
 const OPERAND_NAMES = [["x"], ["lhs", "rhs"], ["x", "y", "z"]];
 

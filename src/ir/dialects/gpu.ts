@@ -32,6 +32,7 @@ import {
   vectorType,
   withElement,
 } from "../types.js";
+import type { Unary } from "./families.js";
 import { ATOMIC_KINDS } from "./tt/memory.js";
 
 /** Workgroup memory, as an array of quads (four words each) or of atomic words. */
@@ -131,23 +132,23 @@ export const Concat = defineOp({
   fold: ({ operands, type }) => (operands[0].type === type ? operands[0] : undefined),
 });
 
-export const Pack: OpDef<NoAttrs> = defineOp({
+export const Pack: OpDef<NoAttrs, Unary> = defineOp({
   name: "gpu.pack",
   summary: "The words that a vector would fill in memory.",
   traits: ["pure"],
   operands: { source: anyVector },
   infer: ([source]) => vectorType(Math.ceil((lanesIn(source) * elementOf(source).bits) / 32), i32),
-  fold: ({ operands: [source] }) => (elementOf(source.type) === i32 ? source : source.definedBy(Unpack)?.operands[0]),
+  fold: ({ operands: [source] }) => (elementOf(source.type) === i32 ? source : source.definedBy(Unpack)?.named.source),
 });
 
-export const Unpack: OpDef<NoAttrs> = defineOp({
+export const Unpack: OpDef<NoAttrs, Unary> = defineOp({
   name: "gpu.unpack",
   summary: "The vector that fills these words in memory.",
   traits: ["pure"],
   operands: { source: words },
   result: anyVector,
   fold({ operands: [source], type }) {
-    const original = source.definedBy(Pack)?.operands[0] ?? source;
+    const original = source.definedBy(Pack)?.named.source ?? source;
     return original.type === type ? original : undefined;
   },
 });

@@ -4,7 +4,7 @@ import { defineOp, type NoAttrs, type OpDef } from "../definition.js";
 import type { Lane } from "../lanes.js";
 import { elementOf, i1, type Type, type VectorType, vectorType } from "../types.js";
 import { Constant, constantOf } from "./arith/constant.js";
-import { commonType } from "./families.js";
+import { commonType, type Unary } from "./families.js";
 
 const lanesIn = (type: Type): number => (type as VectorType).lanes;
 
@@ -29,16 +29,16 @@ export const FromElements = defineOp({
   operands: { first: anyScalar, others: variadic(anyScalar) },
   infer: (elements) => vectorType(elements.length, elementOf(commonType(elements))),
   fold({ operands, type }) {
-    const source = operands[0].definedBy(Extract)?.operands[0];
+    const source = operands[0].definedBy(Extract)?.named.source;
     const inPlace = (element: Value, lane: number): boolean => {
       const extract = element.definedBy(Extract);
-      return extract?.attrs.lane === lane && extract.operands[0] === source;
+      return extract?.attrs.lane === lane && extract.named.source === source;
     };
     return source?.type === type && operands.every(inPlace) ? source : undefined;
   },
 });
 
-export const Extract: OpDef<{ readonly lane: number }> = defineOp({
+export const Extract: OpDef<{ readonly lane: number }, Unary> = defineOp({
   name: "vector.extract",
   summary: "One lane of a vector.",
   traits: ["pure"],
@@ -67,8 +67,8 @@ export const Insert = defineOp({
 function knownLane(source: Value, lane: number): Value | Lane | undefined {
   const { op } = source;
   if (op?.is(Constant)) return typeof op.attrs.value === "object" ? op.attrs.value[lane] : op.attrs.value;
-  if (op?.is(Insert)) return op.attrs.lane === lane ? op.operands[1] : knownLane(op.operands[0], lane);
-  if (op?.is(Splat)) return op.operands[0];
+  if (op?.is(Insert)) return op.attrs.lane === lane ? op.named.element : knownLane(op.named.source, lane);
+  if (op?.is(Splat)) return op.named.source;
   return op?.is(FromElements) ? op.operands[lane] : undefined;
 }
 
@@ -93,7 +93,7 @@ function maskTest(name: string, summary: string): OpDef<NoAttrs> {
     traits: ["pure"],
     operands: { mask: typeThat("a vector of booleans", (type) => type.kind === "vector" && type.element === i1) },
     infer: () => i1,
-    fold: ({ operands: [mask] }) => mask.definedBy(Splat)?.operands[0] ?? constantOf(mask),
+    fold: ({ operands: [mask] }) => mask.definedBy(Splat)?.named.source ?? constantOf(mask),
   });
 }
 

@@ -1,3 +1,4 @@
+import type { Attrs } from "../attributes.js";
 import {
   anyPointer,
   anyView,
@@ -63,7 +64,7 @@ export function partsOf(view: Value): ViewParts {
 }
 
 const dataOf = (view: Type): Type => tileType(shapeOf(view), elementOf(view));
-const ACCESS = { verify: (op: Op): void => void partsOf(op.operands[0]) };
+const ACCESS = { verify: (op: Op): void => void partsOf(viewOf(op)) };
 
 export const Load = defineOp({
   ...ACCESS,
@@ -127,12 +128,22 @@ export const Window = defineOp({
   },
 });
 
-/** Whether the op reads or writes the view that is its first operand. */
+/** Whether the op reads or writes a view. */
 export function isAccess(op: Op): boolean {
   return [Load, Store, AtomicRMW, AtomicCAS].some((def) => op.def === def);
 }
 
-/** The mask of an access, if it has one. */
-export function maskOf(access: Op): Value | undefined {
-  return access.operands[Object.keys(access.def.operands).indexOf("mask")];
+type Access = Op<
+  Attrs,
+  { readonly view: Value; readonly mask?: Value; readonly value?: Value; readonly expected?: Value }
+>;
+
+export const viewOf = (access: Op): Value => (access as Access).named.view;
+export const maskOf = (access: Op): Value | undefined => (access as Access).named.mask;
+export const arrayOf = (access: Op): Value => partsOf(viewOf(access)).array;
+
+/** What an access hands to memory: its `expected` and its `value`, as far as it has them. */
+export function valuesOf(access: Op): Value[] {
+  const { expected, value } = (access as Access).named;
+  return [expected, value].filter((operand) => operand !== undefined);
 }

@@ -67,7 +67,7 @@ const narrowComparison = definePattern({
     if (!extension || !isExtension(extension.def)) return undefined;
     const [lhs] = extension.operands;
     const constant = constantOf(rhs);
-    const other = rhs.definedBy(extension.def)?.operands[0];
+    const other = rhs.definedBy(extension.def)?.source;
     const unsigned = extension.def === arith.ExtUI;
     const fits = constant !== undefined && survivesNarrowing(constant, elementOf(lhs.type), extension.def);
     const narrowed = fits ? constant : other?.type === lhs.type ? other : undefined;
@@ -93,8 +93,8 @@ const arrayIsNotNull = definePattern({
   root: arith.CmpI,
   rewrite({ operands: [lhs, rhs], attrs: { predicate }, result }, builder) {
     if ((predicate !== "eq" && predicate !== "ne") || !isConstant(rhs, 0)) return undefined;
-    let pointer = lhs.definedBy(tt.PtrToInt)?.operands[0];
-    while (pointer?.definedBy(tt.AddPtr)) pointer = pointer.op?.operands[0];
+    let pointer = lhs.definedBy(tt.PtrToInt)?.named.source;
+    while (pointer?.op?.is(tt.AddPtr)) pointer = pointer.op.named.pointer;
     const func = pointer && !pointer.op ? pointer.block?.parent : undefined;
     const isArray = func?.is(tt.Func) && func.attrs.visibility === "public";
     return isArray ? builder.constant(Number(predicate === "ne"), result.type) : undefined;

@@ -51,7 +51,7 @@ function findLive(body: Block, ops: readonly Op[]): Marks {
 /** What control flow merely hands on is needed only if it is used at the other end. */
 function neededToRun(op: Op): readonly Value[] {
   if (op.regions.length === 0 || op.is(scf.If)) return op.operands;
-  if (op.is(scf.For)) return op.operands.slice(0, 3);
+  if (op.is(scf.For)) return [op.named.start, op.named.end, op.named.step];
   if (op.is(scf.While)) return op.regions[0].terminator.operands.slice(0, 1);
   return [...op.operands, ...op.regions.flatMap((region) => region.terminator.operands)];
 }

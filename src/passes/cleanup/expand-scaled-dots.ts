@@ -27,7 +27,7 @@ export const expandScaledDots = definePass("expand-scaled-dots", "Turns scaled d
     const [lhs, rhs] = scaledOperandsOf(dot);
     const a = decodeRows(builder, lhs);
     const b = transpose(builder, decodeRows(builder, { ...rhs, matrix: transpose(builder, rhs.matrix) }));
-    dot.replaceWith([builder.value(tt.Dot, [a, b, dot.operands[2]])]);
+    dot.replaceWith([builder.value(tt.Dot, [a, b, dot.named.accumulator])]);
   }
 });
 

@@ -16,7 +16,7 @@ import {
 
 /** The scalar that fills a tensor or vector, if it is a splat. */
 function splatSource(value: Value): Value | undefined {
-  return (value.definedBy(tt.Splat) ?? value.definedBy(vector.Splat))?.operands[0];
+  return (value.definedBy(tt.Splat) ?? value.definedBy(vector.Splat))?.named.source;
 }
 
 /** Whether the value is a scalar, a splat or a constant that is the same in every lane. */
@@ -46,7 +46,7 @@ function sinkSplat(op: Op, builder: Builder): Value | undefined {
 const sinkBroadcast = definePattern({
   root: "elementwise",
   rewrite(op, builder) {
-    const sourceOf = (operand: Value): Value | undefined => operand.definedBy(tt.Broadcast)?.operands[0];
+    const sourceOf = (operand: Value): Value | undefined => operand.definedBy(tt.Broadcast)?.named.source;
     const small = op.operands.map(sourceOf).find(Boolean)?.type;
     if (small?.kind !== "tensor" || small.layout) return undefined;
     const isSmall = (operand: Value): boolean =>

@@ -30,14 +30,14 @@ export function describeLayouts(module: Module): { scratchBytes: number; tiles: 
 function describeProduct(op: OpOf<typeof cpu.Matmul>): TileLayout {
   const { rows, vectors, lanes } = blockingOf(op);
   const layout = `blocks of ${rows}x${vectors * lanes} sums in registers, the whole in scratch memory`;
-  return { label: "dot", shape: shapeOf(op.operands[2].type), location: op.location, layout };
+  return { label: "dot", shape: shapeOf(op.named.c.type), location: op.location, layout };
 }
 
 function describeAccess(
   access: Op,
   { attrs: { order, vectorized, transposing } }: OpOf<typeof cpu.Nest>,
 ): TileLayout[] {
-  const array = arrayOf(access.operands[0]);
+  const array = arrayOf(view.viewOf(access));
   const isKept = array.definedBy(cpu.Scratch) !== undefined;
   if (isKept && !access.is(view.Store)) return [];
   const verb = isKept ? "keep" : isAtomic(access) ? "atomic" : access.is(view.Load) ? "load" : "store";
@@ -51,7 +51,7 @@ function describeAccess(
   return [
     {
       label: `${verb} ${name}`,
-      shape: shapeOf(access.operands[0].type),
+      shape: shapeOf(view.viewOf(access).type),
       location: access.location,
       layout: layout.filter(Boolean).join("; "),
     },

@@ -46,7 +46,7 @@ export function heldRun(run: Bits, { registers }: Layout): Bits {
 /** For an access's mask, the longest aligned runs in which it is all on or all off, and on at most up to some lane. */
 export function maskRuns(access: Op, divisibility: Divisibility): { uniform: number; prefix: number } {
   const mask = view.maskOf(access);
-  const axis = contiguousAxis(access.operands[0]);
+  const axis = contiguousAxis(view.viewOf(access));
   if (!mask || axis < 0) return { uniform: Infinity, prefix: Infinity };
   const { windows, restAxes } = splitMask(mask);
   if (restAxes.includes(axis)) return { uniform: 1, prefix: 1 };
@@ -57,6 +57,6 @@ export function maskRuns(access: Op, divisibility: Divisibility): { uniform: num
 
 /** The layout of the tile that an access moves. A scalar's has no bits at all. */
 export function layoutOfAccess(access: Op): Layout {
-  const tile = access.results[0] ?? access.operands[1];
+  const [tile] = [...access.results, ...view.valuesOf(access)];
   return tile.type.kind === "tensor" ? layoutOf(tile) : { registers: [], threads: [] };
 }

@@ -94,7 +94,7 @@ class NarrowFloats implements TypeConversion {
   }
 
   private convert(op: Op, source: Expr): Expr {
-    const wide = this.widen(op.operands[0], source);
+    const wide = this.widen(op.source, source);
     if (!narrowFormatOf(op.result.type)) return wide.cast(arith.ExtF, elementOf(op.result.type));
     const rounding = (op.attrs.rounding as Rounding | undefined) ?? "rtne";
     return this.narrow(op.result, wide.element === f64 ? roundToOddSingle(wide) : wide, rounding);

@@ -14,7 +14,7 @@ function isSignExtended([low, high]: Pair): boolean {
   const known = numberOf(low.value);
   if (known !== undefined) return isConstant(high.value, known >> 31);
   const shift = high.value.definedBy(arith.ShRSI);
-  return shift?.operands[0] === low.value && isConstant(shift.operands[1], 31);
+  return shift?.named.lhs === low.value && isConstant(shift.named.rhs, 31);
 }
 
 const hasZeroLow = ([low]: Pair): boolean => isConstant(low.value, 0);

@@ -106,7 +106,7 @@ function expandMulHigh(op: Op): void {
 
 export const splitI64: Pass = definePass("split-i64", "Turns each i64 into a pair of i32.", (module) => {
   for (const op of module.body.walk()) {
-    if (op.is(scf.For) && op.operands[0].type === i64) countByHand(op);
+    if (op.is(scf.For) && op.named.start.type === i64) countByHand(op);
     else if (op.is(tt.MulHiUI) && elementOf(op.result.type) === i64) expandMulHigh(op);
   }
   convertTypes(module, {

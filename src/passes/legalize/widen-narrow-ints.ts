@@ -118,11 +118,11 @@ const dropIdleMask = definePattern({
 const skipUnseenMask = definePattern({
   root: [arith.AndI, arith.ShLI],
   rewrite(op, builder) {
-    const [source, mask] = op.operands[0].definedBy(arith.AndI)?.operands ?? [];
-    const [kept, rhs] = [numberOf(mask), numberOf(op.operands[1])];
+    const [source, mask] = op.named.lhs.definedBy(arith.AndI)?.operands ?? [];
+    const [kept, rhs] = [numberOf(mask), numberOf(op.named.rhs)];
     if (kept === undefined || rhs === undefined || elementOf(source.type) !== i32) return undefined;
     const seen = op.is(arith.AndI) ? rhs : -1 >>> rhs;
-    return (seen & ~kept) === 0 ? builder.binary(op.def, source, op.operands[1]) : undefined;
+    return (seen & ~kept) === 0 ? builder.binary(op.def, source, op.named.rhs) : undefined;
   },
 });
 

@@ -101,7 +101,7 @@ const REASONS: readonly (readonly [readonly OpDef[], string])[] = [
 ];
 
 function describeIndex({ op }: Value): string {
-  const source = op?.is(arith.TruncI) || op?.is(arith.ExtSI) ? op.operands[0].op : undefined;
+  const source = op?.is(arith.TruncI) || op?.is(arith.ExtSI) ? op.named.source.op : undefined;
   const cause = source?.is(view.Load) ? source : op;
   if (!cause || Junction.allOf(cause).length > 0) {
     return "the index changes lane by lane in a loop or branch";
@@ -152,7 +152,7 @@ function rearranged(form: Affine, strides: readonly Value[], { op, builder }: Co
 
 /** A ramp that is cut into rows keeps its strides; an index tile that is reshaped is simply a new one. */
 const reshape: AffineRule = ([form], { op, builder }) => {
-  const [from, to] = [op.operands[0], op.result].map(({ type }) => shapeOf(type));
+  const [from, to] = [op.source, op.result].map(({ type }) => shapeOf(type));
   const long = (shape: readonly number[]): number[] => shape.filter((size) => size > 1);
   const strides = form.strides.filter((_, axis) => from[axis] > 1);
   if (form.indices.length > 0 || (strides.length > 1 && !sameShape(long(from), long(to)))) return undefined;

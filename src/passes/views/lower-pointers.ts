@@ -100,7 +100,7 @@ function replacePointersByOffsets({ body }: Module, ops: readonly Op[]): void {
   for (const op of ops) {
     if (!op.results.some(holdsPointers)) continue;
     if (op.is(tt.IntToPtr)) shifts.set(op, -sizeBits(op.result.type));
-    if (op.is(tt.Bitcast)) shifts.set(op, sizeBits(op.operands[0].type) - sizeBits(op.result.type));
+    if (op.is(tt.Bitcast)) shifts.set(op, sizeBits(op.source.type) - sizeBits(op.result.type));
   }
   const zero = Builder.atStart(body).int(0);
   for (const parameter of body.args.filter(holdsPointers)) parameter.replaceUses(zero);

@@ -33,14 +33,14 @@ const isWide = ({ type }: Value): boolean => elementOf(type) === i64;
 const typeOf = ({ type }: Value): Type => withElement(type, i32);
 
 function keepsLowHalf(op: Op): boolean {
-  const count = op.is(arith.ShLI) ? numberOf(op.operands[1]) : undefined;
+  const count = op.is(arith.ShLI) ? numberOf(op.named.rhs) : undefined;
   return op.has("rearranges") || RING_OPS.includes(op.def) || (count !== undefined && count >= 0 && count < 32);
 }
 
 export const narrowOffsets = definePass("narrow-offsets", "Computes truncated i64 values in i32.", ({ body }) => {
   const truncations = body
     .opsOf(arith.TruncI)
-    .filter((op) => isWide(op.operands[0]) && op.result.type === typeOf(op.result));
+    .filter((op) => isWide(op.named.source) && op.result.type === typeOf(op.result));
   const narrowed = buildCompanions(
     body,
     truncations.map(({ operands }) => operands[0]),
@@ -57,7 +57,7 @@ export const narrowOffsets = definePass("narrow-offsets", "Computes truncated i6
   // An offset that was itself truncated on the way must be replaced before what was made from it is looked up.
   const replaced = new Map<Value, Value>();
   for (const op of truncations) {
-    const half = narrowed.get(op.operands[0]) as Value;
+    const half = narrowed.get(op.named.source) as Value;
     replaced.set(op.result, replaced.get(half) ?? half);
     op.replaceWith([replaced.get(op.result) as Value]);
   }

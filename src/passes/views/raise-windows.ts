@@ -70,7 +70,7 @@ function rampTest(ramp: Affine, predicate: arith.IntPredicate, flat: Affine, bui
 /** A wide ramp that starts at an i32 cannot wrap, and if the limit is one too, its bounds need no wide arithmetic. */
 function beforeExtension(test: RampTest, builder: Builder): RampTest | undefined {
   const fits = (wide: Value): boolean =>
-    wide.definedBy(arith.ExtSI)?.operands[0].type === i32 || Math.abs(numberOf(wide) ?? Infinity) < 2 ** 31;
+    wide.definedBy(arith.ExtSI)?.named.source.type === i32 || Math.abs(numberOf(wide) ?? Infinity) < 2 ** 31;
   if (test.start.type === i32 || !isSigned(test) || !fits(test.start) || !fits(test.limit)) return undefined;
   const [start, limit] = [test.start, test.limit].map((wide) => builder.cast(arith.TruncI, wide, i32));
   return { ...test, start, limit };

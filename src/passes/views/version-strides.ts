@@ -29,5 +29,5 @@ function likelyUnitStride(accessed: Value): Value | undefined {
   const axis = patterns.findLastIndex((pattern) => pattern !== "broadcast");
   if (patterns.includes("contiguous") || patterns[axis] !== "strided") return undefined;
   const stride = view.partsOf(accessed).strides[axis];
-  return stride.definedBy(arith.TruncI)?.operands[0] ?? stride;
+  return stride.definedBy(arith.TruncI)?.named.source ?? stride;
 }

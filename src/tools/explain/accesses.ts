@@ -13,7 +13,7 @@ export function explainAccesses(module: Module, tracer?: Tracer): AccessExplanat
   const groups = new Map<string | Op, Op[]>();
   for (const op of module.body.walk().filter(view.isAccess)) {
     const key = op.location
-      ? `${op.def.name} ${arrayNameOf(op)} ${op.operands[0].type.text} ${pathOf(op.location)}`
+      ? `${op.def.name} ${arrayNameOf(op)} ${view.viewOf(op).type.text} ${pathOf(op.location)}`
       : op;
     const group = groups.get(key) ?? [];
     group.push(op);
@@ -21,12 +21,12 @@ export function explainAccesses(module: Module, tracer?: Tracer): AccessExplanat
   }
   return [...groups.values()].map((ops) => {
     const [op] = ops;
-    const [main, ...others] = ops.map((copy) => movementOf(copy.operands[0]));
+    const [main, ...others] = ops.map((copy) => movementOf(view.viewOf(copy)));
     const fallback = others.find(({ pattern }) => pattern !== main.pattern);
     return {
       kind: kindOf(op),
       array: arrayNameOf(op),
-      shape: shapeOf(op.operands[0].type),
+      shape: shapeOf(view.viewOf(op).type),
       at: sourceLineOf(op.location),
       pattern: main.pattern,
       reason: fallback ? `${main.reason}; ${fallback.pattern} in another version of the code` : main.reason,
@@ -41,7 +41,7 @@ export function kindOf(access: Op): AccessExplanation["kind"] {
 }
 
 export function arrayNameOf(access: Op): string {
-  return view.partsOf(access.operands[0]).array.name ?? "memory";
+  return view.arrayOf(access).name ?? "memory";
 }
 
 function parameterName(value: Value): string | undefined {

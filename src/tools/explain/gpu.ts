@@ -50,13 +50,13 @@ export function explainGpu(layout: Module, views: Module): TargetReport<GpuExpla
 }
 
 function largestAccess({ body }: Module): number {
-  const sizes = body.walk().map((op) => (view.isAccess(op) ? elementCount(shapeOf(op.operands[0].type)) : 1));
+  const sizes = body.walk().map((op) => (view.isAccess(op) ? elementCount(shapeOf(view.viewOf(op).type)) : 1));
   return sizes.reduce((largest, size) => Math.max(largest, size), 1);
 }
 
 function describeTile(op: Op): GpuTile[] {
   if (!op.is(tt.Dot) && !view.isAccess(op)) return [];
-  const tile = op.is(view.Store) ? op.operands[1] : op.result;
+  const tile = op.is(view.Store) ? op.named.value : op.result;
   if (tile.type.kind !== "tensor") return [];
   const label = op.is(tt.Dot) ? "dot" : `${kindOf(op)} ${arrayNameOf(op)}`;
   const { shape } = tile.type;

@@ -89,6 +89,6 @@ function spreadingStep(count: number): number {
 function effortOf(op: Op): number {
   const [tile] = [...op.results, ...op.operands];
   const lanes = tile ? elementCount(shapeOf(tile.type)) : 1;
-  if (op.is(tt.Dot)) return lanes * (1 + shapeOf(op.operands[0].type).slice(-1)[0] * EFFORT.perMultiply);
+  if (op.is(tt.Dot)) return lanes * (1 + shapeOf(op.named.a.type).slice(-1)[0] * EFFORT.perMultiply);
   return EFFORT.perOp + lanes * (view.isAccess(op) ? EFFORT.perAccessedLane : 1);
 }

@@ -54,7 +54,7 @@ export function countStatically(block: Block): Counts {
   const weight = ({ flops, bytesRead, bytesWritten }: Counts): number => flops + bytesRead + bytesWritten;
   for (const op of block.ops) {
     total.flops += flopsOf(op, ({ type }) => shapeOf(type));
-    if (view.isAccess(op)) countBytes(total, op, elementCount(shapeOf(op.operands[0].type)));
+    if (view.isAccess(op)) countBytes(total, op, elementCount(shapeOf(view.viewOf(op).type)));
     if (hasCombiner(op)) continue;
     const regions = op.regions.map(countStatically).sort((a, b) => weight(b) - weight(a));
     for (const counts of op.is(scf.If) ? regions.slice(0, 1) : regions) addCounts(total, counts, tripsOf(op));
@@ -105,7 +105,7 @@ export class WorkCounter implements Observer {
 const hasCombiner = (op: Op): boolean => op.is(tt.Reduce) || op.is(tt.Scan);
 
 function countBytes(counts: Counts, access: Op, lanes: number): void {
-  const bytes = lanes * byteSize(elementOf(access.operands[0].type));
+  const bytes = lanes * byteSize(elementOf(view.viewOf(access).type));
   if (access.has("reads")) counts.bytesRead += bytes;
   if (access.has("writes")) counts.bytesWritten += bytes;
 }
@@ -116,10 +116,10 @@ function flopsOf(op: Op, extentOf: (value: Value) => Shape): number {
     const [a, b] = op.operands.map(extentOf);
     return 2 * elementCount(a.slice(0, -1)) * Math.min(a[a.length - 1], b[b.length - 2]) * b[b.length - 1];
   }
-  if (hasCombiner(op)) return countStatically(op.regions[0]).flops * elementCount(extentOf(op.operands[0]));
+  if (hasCombiner(op)) return countStatically(op.regions[0]).flops * elementCount(extentOf(op.source));
   if (!op.has("elementwise")) return 0;
   const element = elementOf(op.result.type);
-  if (element.kind !== "float" || elementOf(op.operands[0].type) !== element) return 0;
+  if (element.kind !== "float" || elementOf(op.source.type) !== element) return 0;
   return (op.is(math.Fma) ? 2 : 1) * elementCount(extentOfResult(op, op.result, extentOf));
 }
 
@@ -129,7 +129,7 @@ function extentOfResult(op: Op, result: Value, extentOf: (value: Value) => Shape
   const [first, second] = extents;
   if (op.has("elementwise"))
     return shape.map((size, axis) => Math.min(...extents.map((extent) => extent[axis] ?? size)));
-  if (op.is(tt.Broadcast)) return shapeOf(op.operands[0].type).map((size, axis) => (size > 1 ? first : shape)[axis]);
+  if (op.is(tt.Broadcast)) return shapeOf(op.named.source.type).map((size, axis) => (size > 1 ? first : shape)[axis]);
   if (op.is(tt.ExpandDims)) return first.toSpliced(op.attrs.axis, 0, 1);
   if (op.is(tt.Trans)) return op.attrs.order.map((axis) => first[axis]);
   if (op.is(tt.Reduce)) return first.toSpliced(op.attrs.axis, 1);

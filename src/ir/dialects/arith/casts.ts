@@ -3,7 +3,7 @@ import type { Value } from "../../core.js";
 import { defineOp, type LaneFunction, type NoAttrs, type OpDef } from "../../definition.js";
 import { bitsOf, fromBits, type Lane, readingAs, type Signedness, toLane } from "../../lanes.js";
 import { elementOf, f64, type ScalarType, type Type } from "../../types.js";
-import { demandSameShape } from "../families.js";
+import { demandSameShape, type Unary } from "../families.js";
 
 interface Cast {
   readonly from: TypeConstraint;
@@ -16,7 +16,7 @@ interface Cast {
 
 const WIDTH_CHANGE = { wider: 1, narrower: -1, "as wide": 0 } as const;
 
-function cast(name: string, summary: string, { from, to, width, convert, undoes }: Cast): OpDef<NoAttrs> {
+function cast(name: string, summary: string, { from, to, width, convert, undoes }: Cast): OpDef<NoAttrs, Unary> {
   return defineOp({
     name: `arith.${name}`,
     summary,
@@ -26,7 +26,7 @@ function cast(name: string, summary: string, { from, to, width, convert, undoes 
     syntax: "$0 attrs : type($0) to type(result)",
     verify(op) {
       demandSameShape(op);
-      const change = Math.sign(elementOf(op.result.type).bits - elementOf(op.operands[0].type).bits);
+      const change = Math.sign(elementOf(op.result.type).bits - elementOf(op.named.source.type).bits);
       demand(!width || change === WIDTH_CHANGE[width], `the result must be ${width}`);
     },
     evaluate: ({ operands: [source], result }) => convert(source, result),
@@ -36,7 +36,7 @@ function cast(name: string, summary: string, { from, to, width, convert, undoes 
 
 /** The value of `type` that `source` is, or was made from by one of the `reversible` casts. */
 export function undoCast(source: Value, type: Type, reversible: readonly OpDef[]): Value | undefined {
-  const original = source.op && reversible.includes(source.op.def) ? source.op.operands[0] : undefined;
+  const original = source.op && reversible.includes(source.op.def) ? source.op.source : undefined;
   return [source, original].find((value) => value?.type === type);
 }
 
@@ -108,7 +108,7 @@ export const FPToUI = cast("fptoui", "Truncates a float to an unsigned integer. 
   ...toInt,
   convert: saturating("unsigned"),
 });
-export const Bitcast: OpDef<NoAttrs> = cast("bitcast", "Reads the bits of a number as another type.", {
+export const Bitcast: OpDef<NoAttrs, Unary> = cast("bitcast", "Reads the bits of a number as another type.", {
   from: numberLike,
   to: numberLike,
   width: "as wide",

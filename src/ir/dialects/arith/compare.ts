@@ -2,7 +2,7 @@ import { anyType, boolLike, demandType, floatLike, intLike, oneOf } from "../../
 import { defineOp } from "../../definition.js";
 import { type Lane, readingAs } from "../../lanes.js";
 import { elementOf, i1, type Type, withElement } from "../../types.js";
-import { commonType, operandsLike } from "../families.js";
+import { commonType } from "../families.js";
 import { isConstant, numberOf } from "./constant.js";
 
 type Relation = "eq" | "ne" | "lt" | "le" | "gt" | "ge";
@@ -41,7 +41,7 @@ export const CmpI = defineOp({
   ...COMPARISON,
   name: "arith.cmpi",
   summary: "Compares integers, as signed or unsigned ones.",
-  operands: operandsLike(intLike, 2),
+  operands: { lhs: intLike, rhs: intLike },
   attrs: { predicate: oneOf(...INT_PREDICATES) },
   evaluate({ operands: [type], attrs: { predicate } }) {
     const read = readingAs(predicate.startsWith("u") ? "unsigned" : "signed", type.bits);
@@ -56,7 +56,7 @@ export const CmpF = defineOp({
   ...COMPARISON,
   name: "arith.cmpf",
   summary: "Compares floats. A NaN makes an ordered (`o`) comparison false and an unordered (`u`) one true.",
-  operands: operandsLike(floatLike, 2),
+  operands: { lhs: floatLike, rhs: floatLike },
   attrs: { predicate: oneOf(...FLOAT_PREDICATES) },
   evaluate({ attrs: { predicate } }) {
     const ifNaN = Number(predicate.startsWith("u"));

@@ -1,7 +1,7 @@
 import { intLike } from "../../constraints.js";
 import { defineOp, type FoldContext, type LaneFunction, type NoAttrs, type OpDef } from "../../definition.js";
 import { readingAs, type Signedness, wrappingTo } from "../../lanes.js";
-import { commonType, operandsLike, SAME_TYPE_SYNTAX } from "../families.js";
+import { type Binary, commonType, SAME_TYPE_SYNTAX } from "../families.js";
 import { isConstant } from "./constant.js";
 
 interface IntegerOp {
@@ -18,11 +18,11 @@ interface IntegerOp {
   readonly withItself?: "itself" | 0;
 }
 
-function integerOp(name: string, summary: string, spec: IntegerOp): OpDef<NoAttrs> {
+function integerOp(name: string, summary: string, spec: IntegerOp): OpDef<NoAttrs, Binary> {
   return defineOp({
     name: `arith.${name}`,
     summary,
-    operands: operandsLike(intLike, 2),
+    operands: { lhs: intLike, rhs: intLike },
     traits: spec.commutative ? ["pure", "elementwise", "commutative"] : ["pure", "elementwise"],
     syntax: SAME_TYPE_SYNTAX,
     infer: commonType,

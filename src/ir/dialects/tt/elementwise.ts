@@ -34,7 +34,7 @@ export const Bitcast: OpDef<NoAttrs> = defineOp({
   result: anyLanes,
   verify(op) {
     demandSameShape(op);
-    const [from, to] = [elementOf(op.operands[0].type), elementOf(op.result.type)];
+    const [from, to] = [elementOf(op.named.source.type), elementOf(op.result.type)];
     demand(from.bits === to.bits, "the result must be as wide");
     demand((from.kind === "pointer") === (to.kind === "pointer"), "a pointer can only become another pointer");
   },

@@ -42,7 +42,7 @@ export const DotScaled = defineOp({
   name: "tt.dot_scaled",
   summary: "Like tt.dot, on operands in which each run of elements along K may share a scale.",
   traits: ["pure"],
-  operands: { a: anyTensor, b: anyTensor, accumulatorThenScales: variadic(anyTensor) },
+  operands: { a: anyTensor, b: anyTensor, accumulator: anyTensor, scales: variadic(anyTensor) },
   attrs: {
     lhs: format,
     rhs: format,
@@ -55,13 +55,14 @@ export const DotScaled = defineOp({
   result: anyTensor,
   syntax: scaledDotSyntax,
   verify(op) {
-    const { operands, attrs, result } = op;
-    demand(operands.length === 3 + Number(attrs.lhsScaled) + Number(attrs.rhsScaled), "an operand is missing");
+    const { attrs, result } = op;
+    const { a, b, accumulator, scales } = op.named;
+    demand(scales.length === Number(attrs.lhsScaled) + Number(attrs.rhsScaled), "an operand is missing");
     const [left, right] = scaledOperandsOf(op).map(rowsOf);
-    const problem = `${operands[0].type.text} cannot multiply ${operands[1].type.text}`;
+    const problem = `${a.type.text} cannot multiply ${b.type.text}`;
     demand(sameShape(left.toSpliced(-2, 1), right.toSpliced(-2, 1)), problem);
     const product = tensorType(left.with(-1, right[right.length - 2]), f32);
-    demandType(operands[2].type, product, "the accumulator");
+    demandType(accumulator.type, product, "the accumulator");
     demandType(result.type, product, "the result");
   },
 });

@@ -55,7 +55,7 @@ export const Unsplat = defineOp({
     demand(elementCount(shapeOf(source)) === 1, "the tensor must have one element");
     return elementOf(source);
   },
-  fold: ({ operands: [source] }) => source.definedBy(Splat)?.operands[0] ?? constantOf(source),
+  fold: ({ operands: [source] }) => source.definedBy(Splat)?.named.source ?? constantOf(source),
 });
 
 export const ExpandDims = defineOp({
@@ -77,7 +77,7 @@ export const Broadcast = defineOp({
   result: anyTensor,
   verify(op) {
     demandSameElement(op);
-    demand(broadcastsTo(op.operands[0].type, op.result.type), "only axes of size 1 can grow");
+    demand(broadcastsTo(op.named.source.type, op.result.type), "only axes of size 1 can grow");
   },
 });
 
@@ -95,7 +95,7 @@ export const Reshape = defineOp({
   syntax: "$0 [@reorder] attrs : type($0) -> type(result)",
   verify(op) {
     demandSameElement(op);
-    const [before, after] = [op.operands[0], op.result].map(({ type }) => elementCount(shapeOf(type)));
+    const [before, after] = [op.named.source, op.result].map(({ type }) => elementCount(shapeOf(type)));
     demand(before === after, `${before} elements cannot become ${after}`);
   },
 });

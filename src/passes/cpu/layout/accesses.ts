@@ -12,7 +12,7 @@ export const isBuffer = (array: Value): boolean => array.definedBy(cpu.Buffer) !
 /** A sink is the reason for a loop nest. It runs where it stands, and pulls the tiles that it needs into its loops. */
 export function isSink(op: Op): boolean {
   if (op.is(cpu.Hold) || isFold(op)) return true;
-  return (op.is(view.Store) || isAtomic(op)) && hasAxes(op.operands[0]);
+  return (op.is(view.Store) || isAtomic(op)) && hasAxes(view.viewOf(op));
 }
 
 /** A lazy op makes a tile, or a view of one, and runs only as part of a sink's nest. */
@@ -26,9 +26,9 @@ function hasAxes(value: Value): boolean {
 
 /** The views that the op itself writes, leaving out the ops in its regions. */
 export function viewsWrittenBy(op: Op): readonly Value[] {
-  if (op.is(cpu.Matmul)) return [op.operands[2]];
+  if (op.is(cpu.Matmul)) return [op.named.c];
   if (isFold(op)) return cpu.foldOperands(op).totals;
-  return op.is(view.Store) || isAtomic(op) ? [op.operands[0]] : [];
+  return op.is(view.Store) || isAtomic(op) ? [view.viewOf(op)] : [];
 }
 
 export function viewsMayOverlap(module: Module, first: Value, second: Value): boolean {

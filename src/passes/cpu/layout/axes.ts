@@ -34,7 +34,7 @@ export function defaultVectorAxis(shape: Shape): number | undefined {
 
 /** For each axis of a rearranged tile, the axis of its source that it runs along; -1 where the size is 1. */
 export function sourceAxes(op: Op): number[] {
-  const [from, to] = [shapeOf(op.operands[0].type), shapeOf(op.result.type)];
+  const [from, to] = [shapeOf(op.source.type), shapeOf(op.result.type)];
   if (op.is(tt.Trans)) return op.attrs.order.map((axis) => (from[axis] > 1 ? axis : -1));
   if (op.is(tt.Broadcast)) return from.map((size, axis) => (size > 1 ? axis : -1));
   const longAxes = [...from.keys()].filter((axis) => from[axis] > 1);
@@ -43,7 +43,7 @@ export function sourceAxes(op: Op): number[] {
 
 /** Whether a reshape only adds or drops axes of size 1. */
 export function keepsLongAxes(reshape: Op): boolean {
-  const [from, to] = [reshape.operands[0], reshape.result].map(({ type }) => shapeOf(type).filter((size) => size > 1));
+  const [from, to] = [reshape.source, reshape.result].map(({ type }) => shapeOf(type).filter((size) => size > 1));
   return from.join() === to.join();
 }
 
@@ -72,7 +72,7 @@ export function preferredAxes(body: Block): Map<Value, number> {
 function preferenceOf(op: Op, result: Value, known: ReadonlyMap<Value, Preference>): Preference | undefined {
   const shape = shapeOf(result.type);
   const weight = elementCount(shape);
-  if (op.is(view.Load)) return { axis: contiguousAxis(op.operands[0]) ?? -1, weight };
+  if (op.is(view.Load)) return { axis: contiguousAxis(op.named.view) ?? -1, weight };
   if (op.is(tt.Dot)) return { axis: shape.length - 1, weight: Number.POSITIVE_INFINITY };
   if (op.is(scf.For) || op.is(scf.If)) return known.get(op.regions[0].terminator.operands[result.index]);
   const heaviest = op.operands.flatMap((operand) => known.get(operand) ?? []).sort((a, b) => b.weight - a.weight)[0];

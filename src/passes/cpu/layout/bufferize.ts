@@ -58,7 +58,7 @@ export const bufferize = definePass(
 function writesBackUnchanged(store: Op): boolean {
   const [place, tile] = store.operands;
   const load = tile.definedBy(view.Load);
-  if (!load || !isWholeBuffer(place, load.operands[0])) return false;
+  if (!load || !isWholeBuffer(place, load.named.view)) return false;
   const overwrites = (op: Op): boolean => viewsWrittenBy(op).some((written) => arrayOf(written) === arrayOf(place));
   for (let op: Op | undefined = store; op !== load; ) {
     const previous: Op | undefined = op?.previous;

@@ -51,10 +51,10 @@ const CONVERSION_INSTRUCTIONS = 6;
 export function instructionsOf(op: Op): number {
   if (op.is(view.Load)) {
     const isLong = shapeOf(op.result.type).some((size) => size > 1);
-    return isLong && contiguousAxis(op.operands[0]) === undefined ? GATHER_INSTRUCTIONS : 1;
+    return isLong && contiguousAxis(op.named.view) === undefined ? GATHER_INSTRUCTIONS : 1;
   }
   if (!op.has("elementwise")) return 0;
-  const types = [op.operands[0], op.result].map(({ type }) => elementOf(type));
+  const types = [op.source, op.result].map(({ type }) => elementOf(type));
   const isEmulated = types.some((type) => type.kind === "float" && type.bits < 32);
   const isShift = op.is(arith.ExtF) && types[0].text === "bf16";
   return (INSTRUCTIONS.get(op.def) ?? 1) + (isEmulated && !isShift ? CONVERSION_INSTRUCTIONS : 0);

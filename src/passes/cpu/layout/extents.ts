@@ -12,6 +12,7 @@ import {
   Junction,
   type Op,
   type OpDef,
+  type OpOf,
   readsMemory,
   shapeOf,
   tt,
@@ -34,10 +35,10 @@ const MAX_STEPS = 200;
 /** Builds the bounds in front of each dot, where they are not there yet. */
 export function extentsOfDots(body: Block): Map<Op, Extents> {
   const copier = new ScalarCopier(body);
-  const extentsOf = (dot: Op): Extents => {
+  const extentsOf = (dot: OpOf<typeof tt.Dot>): Extents => {
     const last = shapeOf(dot.result.type).length - 1;
     const [rows, columns] = [last - 1, last].map((axis) => seenExtent(dot, axis, copier));
-    const [left, right] = [nonzeroExtent(dot.operands[0], last), nonzeroExtent(dot.operands[1], last - 1)];
+    const [left, right] = [nonzeroExtent(dot.named.a, last), nonzeroExtent(dot.named.b, last - 1)];
     return { rows, columns, depth: left && right && Builder.before(dot).binary(arith.MaxSI, left, right) };
   };
   return new Map(body.opsOf(tt.Dot).map((dot) => [dot, extentsOf(dot)]));
@@ -51,10 +52,10 @@ function upperBounds(mask: Value | undefined, axis: number): Value[] {
 const KEEPING_ZERO: readonly OpDef[] = [arith.ExtF, arith.TruncF, arith.ExtSI, arith.SIToFP, tt.FpToFp];
 
 function nonzeroExtent({ op }: Value, axis: number): Value | undefined {
-  if (op && KEEPING_ZERO.includes(op.def)) return nonzeroExtent(op.operands[0], axis);
-  if (op?.is(tt.Trans)) return nonzeroExtent(op.operands[0], op.attrs.order[axis]);
+  if (op && KEEPING_ZERO.includes(op.def)) return nonzeroExtent(op.source, axis);
+  if (op?.is(tt.Trans)) return nonzeroExtent(op.named.source, op.attrs.order[axis]);
   if (!op?.is(view.Load)) return undefined;
-  const [, mask, other] = op.operands;
+  const { mask, other } = op.named;
   return !other || isConstant(other, 0) ? upperBounds(mask, axis)[0] : undefined;
 }
 
@@ -71,8 +72,8 @@ function seenExtent(dot: Op, start: number, copier: ScalarCopier): Value | undef
     const carrier = tile.op ? undefined : tile.block?.parent;
     if (carrier?.encloses(anchor)) anchor = carrier;
     for (const user of tile.users) {
-      if (user.is(view.Store) && user.operands[2] !== tile) {
-        const own = upperBounds(user.operands[2], axis);
+      if (user.is(view.Store) && user.named.mask !== tile) {
+        const own = upperBounds(user.named.mask, axis);
         bounds = bounds?.filter((bound) => own.includes(bound)) ?? own;
         continue;
       }
@@ -93,7 +94,7 @@ function follow(user: Op, tile: Value, axis: number): Axis[] | undefined {
   }
   if (user.is(tt.Dot)) {
     const last = shapeOf(tile.type).length - 1;
-    const isSummed = (user.operands[0] === tile && axis === last) || (user.operands[1] === tile && axis === last - 1);
+    const isSummed = (user.named.a === tile && axis === last) || (user.named.b === tile && axis === last - 1);
     return isSummed ? undefined : [[user.result, axis]];
   }
   if (user.is(tt.Reduce)) {

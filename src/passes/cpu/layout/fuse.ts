@@ -84,7 +84,7 @@ function footprintOf(sink: Op, cone: readonly Placed[], outputs: Outputs): Footp
     votes[placed.axes[axis]] += isWhole ? weight : VOTES.repeatedLoad;
   };
   const reads = cone.flatMap(({ value, axes }) =>
-    value.op?.is(view.Load) ? [{ value: value.op.operands[0], axes }] : [],
+    value.op?.is(view.Load) ? [{ value: value.op.named.view, axes }] : [],
   );
   const writes = viewsWrittenBy(sink).map(aligned);
   for (const read of reads) vote(read, contiguousAxis(read.value), VOTES.load);
@@ -139,5 +139,5 @@ function isProfitable(group: Footprint, next: Footprint): boolean {
 /** Whether the group's sinks may be delayed until after a scalar op. */
 function canPass(module: Module, group: Footprint, op: Op): boolean {
   if (!op.is(view.Load) || group.sinks.some(isAtomic)) return false;
-  return group.writes.every(({ value }) => !viewsMayOverlap(module, value, op.operands[0]));
+  return group.writes.every(({ value }) => !viewsMayOverlap(module, value, op.named.view));
 }

@@ -132,7 +132,7 @@ function holdOverwritten(module: Module): void {
 
 /** A sink may overwrite what it reads, as long as each lane overwrites only its own element. */
 function spoilsOwnOperand(module: Module, sink: Op, load: Op, use: LastUse): boolean {
-  const [source] = load.operands;
+  const source = view.viewOf(load);
   return viewsWrittenBy(sink).some(
     (target) => viewsMayOverlap(module, source, target) && (use.rearranged || !haveSameLanes(source, target)),
   );

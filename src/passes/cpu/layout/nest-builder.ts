@@ -80,7 +80,7 @@ export class NestBuilder {
     if (ops.some((op) => isFold(op) || isAtomic(op))) return undefined;
     return ops
       .filter((op) => op.is(view.Load) && shapeOf(op.result.type)[this.vectorAxis ?? -1] > 1)
-      .map((load) => contiguousAxis(load.operands[0]))
+      .map((load) => contiguousAxis(view.viewOf(load)))
       .find((axis) => axis !== undefined && axis !== this.vectorAxis);
   }
 

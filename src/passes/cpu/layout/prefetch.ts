@@ -58,10 +58,10 @@ function prefetchAmong(nests: readonly Nest[], copier: ScalarCopier): void {
     elementCount(nest.attrs.shape) * nest.regions[0].ops.reduce((sum, op) => sum + instructionsOf(op), 0);
   const hosts = nests.filter((nest) => !waiting.has(nest)).map((nest) => ({ nest, work: work(nest) }));
   const host = hosts.sort((a, b) => b.work - a.work)[0]?.nest;
-  const wanted = streams.filter(({ access }) => host && access.parent !== host && fits(access.operands[0], host));
+  const wanted = streams.filter(({ access }) => host && access.parent !== host && fits(view.viewOf(access), host));
   for (const stream of wanted.slice(0, MAX_STREAMS)) {
     const isPast = nests.indexOf(stream.access.parent as Nest) < nests.indexOf(host);
-    touch(host, stream.access.operands[0], isPast ? nextValueOf(stream.counter, host) : new Map(), copier);
+    touch(host, view.viewOf(stream.access), isPast ? nextValueOf(stream.counter, host) : new Map(), copier);
   }
 }
 
@@ -69,7 +69,7 @@ function streamsOf(nests: readonly Nest[]): Stream[] {
   const seen = new Map<Value, Set<Value>>();
   return nests.flatMap((nest) =>
     nest.regions[0].ops.filter(view.isAccess).flatMap((access) => {
-      const { array, offset } = view.partsOf(access.operands[0]);
+      const { array, offset } = view.partsOf(view.viewOf(access));
       const offsets = seen.get(array) ?? new Set();
       if (isBuffer(array) || offsets.has(offset)) return [];
       seen.set(array, offsets.add(offset));
@@ -93,7 +93,7 @@ function fits(place: Value, { attrs: { shape, order, vectorized, transposing } }
 }
 
 function nextValueOf(counter: Value, host: Nest): Map<Value, Value> {
-  const step = counter.op ? 1 : (host.parent as Op).operands[2];
+  const step = counter.op ? 1 : (host.parent as OpOf<typeof scf.For>).named.step;
   return new Map([[counter, Builder.before(host).add(counter, step)]]);
 }
 

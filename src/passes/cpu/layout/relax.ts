@@ -78,7 +78,7 @@ const multiplyByReciprocal = definePattern({
     const isRepeated = isUniform(spread) || spread.definedBy(tt.Broadcast);
     if (result.type.kind !== "tensor" || result.type.element !== f32 || !isRepeated || !isOnlyStored(result))
       return undefined;
-    const divisor = spread.definedBy(tt.Broadcast)?.operands[0] ?? uniformLane(spread, builder);
+    const divisor = spread.definedBy(tt.Broadcast)?.named.source ?? uniformLane(spread, builder);
     const { least, most, scaleUp, scaleDown } = PLAIN_DIVISORS;
     const size = builder.value(math.AbsF, [divisor]);
     const ifNotTiny = builder.select(builder.compare("ogt", size, most), builder.constant(scaleDown, divisor.type), 1);

@@ -43,7 +43,7 @@ function buildFold(
     widens ? [builder.add(args[0], args[1])] : builder.inline(combiner, args),
   );
 
-  const preferred = destinations.preferredAxis(op.operands[0]) ?? axis;
+  const preferred = destinations.preferredAxis(op.source) ?? axis;
   const innerAxis = preferred === axis ? undefined : preferred - Number(preferred > axis);
   const totals = op.results.map(({ name }, i) =>
     allocate(builder, tileType(shape.toSpliced(axis, 1), elements[i]), { innerAxis }, name),
@@ -126,7 +126,7 @@ const histogram: Rule = (op, builder, destinations) => {
 };
 
 const unsplat: Rule = (op, builder, destinations) => [
-  read(builder, { ...destinations.spill(builder, op.operands[0]), shape: [], strides: [] }),
+  read(builder, { ...destinations.spill(builder, op.source), shape: [], strides: [] }),
 ];
 
 function toIndex(builder: Builder, tile: Value): Value {

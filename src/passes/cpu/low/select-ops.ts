@@ -121,7 +121,7 @@ const loadSigned = definePattern({
   root: cpu.Shift,
   rewrite({ operands: [atTop, back], attrs: { kind } }) {
     const up = atTop.definedBy(cpu.Shift);
-    const load = up?.operands[0].definedBy(cpu.Load);
+    const load = up?.named.source.definedBy(cpu.Load);
     if (!load || up?.attrs.kind !== "shl" || kind !== "shr_s" || load.result.users.size > 1) return undefined;
     const spare = 32 - 8 * load.attrs.bytes;
     if (spare <= 0 || numberOf(up.operands[1]) !== spare || numberOf(back) !== spare) return undefined;
@@ -190,7 +190,7 @@ const scalarize = definePattern({
 const scalarizeWideConversion = definePattern({
   root: [arith.SIToFP, arith.UIToFP, arith.FPToSI, arith.FPToUI],
   rewrite: (op, builder) =>
-    [op.operands[0], op.result].some(({ type }) => elementOf(type) === i64) ? laneByLane(op, builder) : undefined,
+    [op.named.source, op.result].some(({ type }) => elementOf(type) === i64) ? laneByLane(op, builder) : undefined,
 });
 
 const PATTERNS = [

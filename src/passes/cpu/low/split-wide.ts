@@ -84,7 +84,7 @@ class Splitter {
     if (op.is(vector.Extract)) {
       const { lane } = op.attrs;
       op.result.replaceUses(
-        builder.value(vector.Extract, [this.#halvesOf(op.operands[0])[lane >> 1]], { lane: lane & 1 }),
+        builder.value(vector.Extract, [this.#halvesOf(op.named.source)[lane >> 1]], { lane: lane & 1 }),
       );
       return;
     }

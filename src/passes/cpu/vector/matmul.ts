@@ -60,8 +60,8 @@ export function blockingOf({ operands: [, , c] }: Matmul): Blocking {
 
 export function buildMatmul(op: Matmul): void {
   const builder = Builder.before(op);
-  const [rows, columns] = op.operands.slice(3);
-  const batch = shapeOf(op.operands[2].type).slice(0, -2);
+  const { rows, columns } = op.named;
+  const batch = shapeOf(op.named.c.type).slice(0, -2);
   const blocking = blockingOf(op);
   const multiply = (entry: readonly Value[]): void => {
     if (entry.length < batch.length) {
@@ -97,7 +97,7 @@ function multiplyBlock(builder: Builder, op: Matmul, blocking: Blocking, [a, b, 
   const initial = offsets.map((offset) =>
     op.attrs.accumulates ? load(builder, type, c.address, offset) : builder.constant(0, type),
   );
-  const end = builder.add(a.address, builder.mul(op.operands[5], a.across));
+  const end = builder.add(a.address, builder.mul(op.named.depth, a.across));
 
   const multiplyAdd = (left: Value, right: Value, sum: Value): Value => {
     if (elementOf(type).kind === "float") return builder.value(math.Fma, [left, right, sum]);

@@ -25,7 +25,7 @@ import { LANES } from "../machine.js";
 export const EACH_LANE: readonly number[] = Array.from({ length: LANES }, (_, lane) => lane);
 
 export function addressOf(builder: Builder, array: Value): Value {
-  const integer = array.definedBy(tt.IntToPtr)?.operands[0];
+  const integer = array.definedBy(tt.IntToPtr)?.named.source;
   return integer ? builder.cast(arith.TruncI, integer, i32) : builder.value(cpu.Address, [array]);
 }
 

@@ -88,7 +88,7 @@ export function planNest({ attrs, regions: [body] }: OpOf<typeof cpu.Nest>): Nes
 function findLeaves(ops: readonly Op[], rank: number): Map<Value, Leaf> {
   const leaves = new Map<Value, Leaf>();
   for (const op of ops) {
-    const leaf = op.is(tt.Reshape) ? op.operands[0].op : rank === 1 ? op : undefined;
+    const leaf = op.is(tt.Reshape) ? op.named.source.op : rank === 1 ? op : undefined;
     if (!leaf || !isLeaf(leaf)) continue;
     leaves.set(op.result, { op: leaf, axis: shapeOf(op.result.type).findIndex((size) => size > 1) });
   }
@@ -109,7 +109,7 @@ function findWindows(ops: readonly Op[], leaves: ReadonlyMap<Value, Leaf>): Map<
 function mainWindows(ops: readonly Op[], windowsOf: ReadonlyMap<Value, readonly Value[]>): readonly Value[] {
   const tightest = (masked: readonly Op[]): readonly Value[] | undefined =>
     masked
-      .map((op) => windowsOf.get((op.is(arith.Select) ? op.operands[0] : view.maskOf(op)) as Value) ?? [])
+      .map((op) => windowsOf.get((op.is(arith.Select) ? op.named.condition : view.maskOf(op)) as Value) ?? [])
       .filter((windows) => windows.length > 0)
       .sort((a, b) => b.length - a.length)[0];
   const masked = ops.filter((op) => view.isAccess(op) || op.is(arith.Select));

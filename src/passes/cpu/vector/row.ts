@@ -99,7 +99,7 @@ export class Row {
       return true;
     }
     if (op.is(cpu.Prefetch)) {
-      this.#keepInMemory(op.operands[0]);
+      this.#keepInMemory(op.named.view);
       return this.zone.kind !== "interior";
     }
     const isOff = view.isAccess(op) && this.constantOf(view.maskOf(op)) === 0;
@@ -120,7 +120,7 @@ export class Row {
     if (leaf) return this.#leaf(op.result, leaf);
     if (op.is(arith.Constant)) return uniform(builder.constant(op.attrs.value, element));
     if (op.is(view.Load)) return this.#load(op);
-    if (op.has("rearranges")) return this.formOf(op.operands[0]);
+    if (op.has("rearranges")) return this.formOf(op.source);
     if (!op.has("elementwise")) return undefined;
 
     const operands = op.operands.map((operand) => this.formOf(operand));
@@ -176,7 +176,7 @@ export class Row {
 
   /** What an access gives in the lanes that are off. */
   #fallback(access: Op): Form {
-    const other = access.is(view.Load) ? access.operands[2] : undefined;
+    const other = access.is(view.Load) ? access.named.other : undefined;
     return other ? this.formOf(other) : uniform(this.builder.constant(0, elementOf(access.result.type)));
   }
 

@@ -27,7 +27,7 @@ import { count, NO_TOTALS, type Trips } from "./trips.js";
  * all of it, which pays for its code where the rows have no bounds and the result leaves the cache as well.
  */
 function rowsInStrip({ bounds, ops }: NestPlan): number {
-  const leavesCache = ops.some((op) => op.is(view.Store) && !arrayOf(op.operands[0]).definedBy(cpu.Scratch));
+  const leavesCache = ops.some((op) => op.is(view.Store) && !arrayOf(op.named.view).definedBy(cpu.Scratch));
   return LANES * (bounds.length === 0 && leavesCache ? 4 : 2);
 }
 

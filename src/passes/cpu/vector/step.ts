@@ -102,7 +102,7 @@ export class Step {
 
   /** Runs any op but a reduction or a scan. */
   run(op: Op, sharing: Sharing): void {
-    if (op.is(view.Store)) this.write(op.operands[0], this.get(op.operands[1]), view.maskOf(op));
+    if (op.is(view.Store)) this.write(op.named.view, this.get(op.named.value), view.maskOf(op));
     else if (this.row.slopeOf(op.result) === undefined) this.set(op.result, this.#compute(op, sharing));
     else this.set(op.result, this.#computeFirstLane(op));
   }
@@ -127,12 +127,12 @@ export class Step {
       return this.builder.value(def, firstLanes(op.operands), op.attrs, element);
     }
     const [mask, other] = firstLanes(op.operands.slice(1));
-    return loadScalar(this.builder, element, this.lanesOf(op.operands[0]).address, mask, other);
+    return loadScalar(this.builder, element, this.lanesOf(op.named.view).address, mask, other);
   }
 
   #atomic(op: Op, sharing: Sharing): Value {
-    const values = op.operands.slice(1, op.is(view.AtomicCAS) ? 3 : 2).map((operand) => this.get(operand));
-    const [lanes, mask] = [this.lanesOf(op.operands[0]), this.#maskOf(view.maskOf(op))];
+    const values = view.valuesOf(op).map((operand) => this.get(operand));
+    const [lanes, mask] = [this.lanesOf(view.viewOf(op)), this.#maskOf(view.maskOf(op))];
     if (this.#isVector) return atomicLanes(this.builder, op, sharing, lanes, values, mask);
     return atomicScalar(this.builder, op, sharing, lanes.address, values, mask);
   }

@@ -92,7 +92,7 @@ export class Trips {
       builder.location = op.location;
       const running = this.folds.get(op);
       if (running) totals.set(op, running.advance(builder, totals.get(op) as Total, steps));
-      else if (op.is(cpu.Prefetch)) builder.op(cpu.Touch, [steps[0].lanesOf(op.operands[0]).address]);
+      else if (op.is(cpu.Prefetch)) builder.op(cpu.Touch, [steps[0].lanesOf(op.named.view).address]);
       else if (isFold(op)) for (const chain of this.#chains(op as Fold, steps)) foldAcross(builder, op as Fold, chain);
       else for (const step of steps) step.run(op, this.sharing);
     }

@@ -31,7 +31,7 @@ export const vectorize = definePass(
         op.replaceWith(lowerScalarAccess(op, sharing));
       } else if (op.is(tt.PtrToInt)) {
         const builder = Builder.before(op);
-        op.replaceWith([builder.cast(arith.ExtUI, addressOf(builder, op.operands[0]), elementOf(op.result.type))]);
+        op.replaceWith([builder.cast(arith.ExtUI, addressOf(builder, op.named.source), elementOf(op.result.type))]);
       }
     }
   },

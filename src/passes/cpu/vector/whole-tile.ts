@@ -41,10 +41,17 @@ export function testWholeTile(builder: Builder, plan: NestPlan): Versions | unde
   const isBanded = !isConstant(bandsGain, 0);
   if (!isShort && !isBanded) return undefined;
 
-  const tests = windows.flatMap(([, { op }]) => [
-    builder.compare("eq", op.operands[0], 0),
-    builder.compare("eq", op.operands[1], shapeOf(op.result.type)[0]),
-  ]);
+  const tests = windows.flatMap(
+    ([
+      ,
+      {
+        op: {
+          operands: [low, high],
+          result,
+        },
+      },
+    ]) => [builder.compare("eq", low, 0), builder.compare("eq", high, shapeOf(result.type)[0])],
+  );
   if (straight) tests.push(builder.compare("eq", straight, length));
   if (isBanded) tests.push(bandsGain);
   return {

@@ -47,9 +47,9 @@ export const assignLayouts = definePass("assign-layouts", "Says which thread hol
 
 /** Two accesses to one view may differ in layout, and so need its index tiles in different ones. */
 function giveOwnView(access: Op): void {
-  const [accessed] = access.operands;
+  const accessed = view.viewOf(access);
   if (view.partsOf(accessed).indices.length === 0) return;
-  access.setOperand(0, Builder.before(access).clone(accessed.op as Op).result);
+  access.setOperand("view", Builder.before(access).clone(accessed.op as Op).result);
 }
 
 /** The tiles that each thread can compute by itself in any layout, in order of definition. */

@@ -84,7 +84,7 @@ class Order {
     for (const op of module.body.walk()) {
       this.times.set(op, this.times.size);
       if (view.isAccess(op) && op.has("writes"))
-        this.writes.push({ op, accessed: op.operands[0], array: view.partsOf(op.operands[0]).array });
+        this.writes.push({ op, accessed: view.viewOf(op), array: view.arrayOf(op) });
     }
   }
 
@@ -94,7 +94,7 @@ class Order {
 
   /** Whether a chunk of the load would still give the same, if it ran just before that chunk of the sink. */
   canDelay(load: Op, sink: Op): boolean {
-    const [accessed] = load.operands;
+    const accessed = view.viewOf(load);
     const allocation = allocationOf(this.module, view.partsOf(accessed).array);
     let outer = sink;
     while (outer.block !== load.block) outer = outer.parent as Op;
@@ -174,7 +174,7 @@ function cut(builder: Builder, op: Op, axis: number, chunk: Chunk, copies: Map<V
     const parts = op.is(view.Make) ? view.partsOf(op.result) : undefined;
     const offset = parts && builder.add(parts.offset, builder.mul(start, parts.strides[axis]));
     const copy = builder.clone(op, copies);
-    if (offset) copy.setOperand(1, offset);
+    if (offset) copy.setOperand("offset", offset);
     for (const result of copy.results) result.type = cutType(result.type, axis, length);
   }
 }
@@ -188,7 +188,7 @@ function cutWindow(builder: Builder, window: OpOf<typeof view.Window>, { start, 
   );
   // The gap in a window that wraps may miss this chunk altogether.
   const wraps = window.attrs.mayWrap
-    ? builder.compare("sgt", window.operands[0], window.operands[1])
+    ? builder.compare("sgt", window.named.low, window.named.high)
     : builder.bool(false);
   const isFull = builder.and(wraps, builder.compare("eq", low, high));
   return builder.value(

@@ -52,7 +52,7 @@ const fromResult =
 const dropping =
   (axisOf: (op: Op) => number): Rule =>
   (op) => {
-    const shape = shapeOf(op.operands[0].type);
+    const shape = shapeOf(op.source.type);
     const strides = stridesOf(shapeOf(op.result.type)).toSpliced(axisOf(op), 0, 0);
     return { shape, ports: [...operandsOf(op), ...resultsOf(op, weighing(shape, strides))] };
   };
@@ -63,15 +63,15 @@ const staging =
   (op) => ({ shape: shapeOf(op.result.type), ports: [...resultsOf(op), ...operandsOf(op).slice(count)] });
 
 const access: Rule = (op) => {
-  const shape = shapeOf(op.operands[0].type);
-  const indices = operandsOf(op.operands[0].op as Op).filter(isTile);
+  const shape = shapeOf(view.viewOf(op).type);
+  const indices = operandsOf(view.viewOf(op).op as Op).filter(isTile);
   const lanes = indices.map((port) => ({ ...port, map: unbroadcasting(shape, shapeOf(port.value.type)) }));
   return { shape, ports: [...resultsOf(op), ...operandsOf(op), ...lanes] };
 };
 
 /** Maps the index of a transposed tile to that of its source. */
 function untransposing(op: Op, shape: Shape): BitMap {
-  const strides = stridesOf(shapeOf(op.operands[0].type));
+  const strides = stridesOf(shapeOf(op.source.type));
   return weighing(
     shape,
     (op as OpOf<typeof tt.Trans>).attrs.order.map((axis) => strides[axis]),
@@ -79,10 +79,10 @@ function untransposing(op: Op, shape: Shape): BitMap {
 }
 
 const RULES = new Map<OpDef, Rule>([
-  [tt.Broadcast, fromResult((op, shape) => unbroadcasting(shape, shapeOf(op.operands[0].type)))],
+  [tt.Broadcast, fromResult((op, shape) => unbroadcasting(shape, shapeOf(op.source.type)))],
   [tt.Trans, fromResult(untransposing)],
   [tt.Join, fromResult(() => (bit) => bit >> 1)],
-  [tt.Cat, fromResult((op) => (bit) => bit % sizeOf(op.operands[0]))],
+  [tt.Cat, fromResult((op) => (bit) => bit % sizeOf(op.source))],
   [tt.Split, dropping((op) => shapeOf(op.result.type).length)],
   [tt.Reduce, dropping((op) => (op as OpOf<typeof tt.Reduce>).attrs.axis)],
   [tt.Dot, staging(2)],

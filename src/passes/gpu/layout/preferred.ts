@@ -43,17 +43,17 @@ function axesByDistance(accessed: Value): Bits[] {
 
 /** The neighbours that one thread would like to move together. Atomics move one word at a time. */
 export function wantedRun(access: Op, divisibility: Divisibility): Bits {
-  const [accessed] = access.operands;
+  const accessed = view.viewOf(access);
   if (access.is(view.Load)) return alignedRun(accessed, divisibility);
   if (!access.is(view.Store)) return [];
   const [aligned, word] = [alignedRun(accessed, divisibility), wordRun(accessed)];
   return aligned.length > word.length ? aligned : word;
 }
 
-const leastRun = (access: Op): number => (access.is(view.Store) ? wordRun(access.operands[0]).length : 0);
+const leastRun = (access: Op): number => (access.is(view.Store) ? wordRun(access.named.view).length : 0);
 
 export function coalescedLayout(access: Op, threadBits: number, divisibility: Divisibility): Layout {
-  const [accessed] = access.operands;
+  const accessed = view.viewOf(access);
   const axes = axesByDistance(accessed);
   const [nearest = [], second = []] = axes;
   const bits = axes.flat();
@@ -67,7 +67,7 @@ export function coalescedLayout(access: Op, threadBits: number, divisibility: Di
 
 /** Whether an access in this layout is cheaper than a conversion to its own. */
 export function isCoalescedEnough(access: Op, layout: Layout, divisibility: Divisibility): boolean {
-  const [accessed] = access.operands;
+  const accessed = view.viewOf(access);
   const run = heldRun(wantedRun(access, divisibility), layout);
   if (run.length < leastRun(access)) return false;
   if (elementCount(shapeOf(accessed.type)) <= 2 << layout.threads.length) return true;

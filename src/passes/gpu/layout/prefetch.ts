@@ -50,7 +50,7 @@ export const prefetch = definePass("prefetch", "Loads the operands of a dot one 
 function operandLoads(loop: Op, dots: readonly Op[]): Op[] {
   const [body] = loop.regions;
   const isStep = (op: Op | undefined): op is Op => op?.block === body && op.has("pure") && !isDot(op);
-  const operands = dots.flatMap((dot) => dot.operands.slice(0, 2));
+  const operands = dots.flatMap(({ operands: [a, b] }) => [a, b]);
   return [...backwardSlice(operands, ({ op }) => (isStep(op) ? op.operands : []))]
     .flatMap((value) => value.definedBy(view.Load) ?? [])
     .filter((load) => load.block === body && load.result.type.kind === "tensor" && !load.attrs.isVolatile);
@@ -71,7 +71,7 @@ function canRunEarly(load: Op, loop: Op, module: Module): boolean {
   const isStable = (op: Op): boolean =>
     op.is(view.Load) &&
     !op.attrs.isVolatile &&
-    writes.every((write) => view.isAccess(write) && !mayOverlap(module, write.operands[0], op.operands[0]));
+    writes.every((write) => view.isAccess(write) && !mayOverlap(module, view.viewOf(write), op.named.view));
   const isRepeatable = ({ op }: Value): boolean => op?.block !== body || (op.has("pure") && !isDot(op)) || isStable(op);
   return [...sliceOf(loop, [load.result])].every(isRepeatable);
 }

@@ -32,7 +32,7 @@ const REFUSALS: readonly Refusal[] = [
   {
     message: "WebGPU has no addresses, so a pointer cannot be made from an integer",
     help: `pass each array as an argument, or ${USE_WASM}`,
-    applies: (op) => view.isAccess(op) && view.partsOf(op.operands[0]).array.definedBy(tt.IntToPtr) !== undefined,
+    applies: (op) => view.isAccess(op) && view.arrayOf(op).definedBy(tt.IntToPtr) !== undefined,
   },
   {
     message: "WebGPU has no addresses, so a pointer cannot be turned into an integer",
@@ -63,10 +63,10 @@ function spins(loop: Op): boolean {
     loop.encloses(value) ? (incomingValues(value) ?? value.op?.operands ?? []) : [];
   const isFixed = (value: Value): boolean => !loop.encloses(value);
   const polls = (op: Op): boolean => {
-    if (!view.isAccess(op) || !loop.encloses(op) || !isFixed(op.operands[0])) return false;
-    if (op.is(view.Load)) return op.attrs.isVolatile === true && !isUpdatedIn(loop, op.operands[0]);
-    if (!op.is(view.AtomicRMW) || op.attrs.kind === "exch") return isFixed(op.operands[1]);
-    return op.attrs.kind !== "and" && isConstant(op.operands[1], 0) && !isUpdatedIn(loop, op.operands[0]);
+    if (!view.isAccess(op) || !loop.encloses(op) || !isFixed(view.viewOf(op))) return false;
+    if (op.is(view.Load)) return op.attrs.isVolatile === true && !isUpdatedIn(loop, op.named.view);
+    if (!op.is(view.AtomicRMW) || op.attrs.kind === "exch") return view.valuesOf(op).every(isFixed);
+    return op.attrs.kind !== "and" && isConstant(op.named.value, 0) && !isUpdatedIn(loop, op.named.view);
   };
   const [condition] = loop.regions[0].terminator.operands;
   return [...backwardSlice([condition], sourcesOf)].some(({ op }) => op && polls(op));

@@ -18,6 +18,7 @@ import {
   isConstant,
   Junction,
   type Op,
+  type OpOf,
   scf,
   shapeOf,
   type Type,
@@ -66,12 +67,12 @@ const read = (sum: Value, like: Value, builder: Builder): Value =>
 const plus = (tile: Value, other: Value, builder: Builder): Value =>
   isConstant(other, 0) ? tile : builder.add(tile, other);
 
-function rewrite(dot: Op, chosen: ReadonlySet<Op>): void {
-  carryAccumulator(dot.operands[2], chosen);
+function rewrite(dot: OpOf<typeof tt.Dot>, chosen: ReadonlySet<Op>): void {
+  carryAccumulator(dot.named.accumulator, chosen);
   const builder = Builder.before(dot);
-  const [a, b] = dot.operands.slice(0, 2).map((operand) => builder.cast(tt.FpToFp, operand, f16));
-  const addend = dot.operands[2];
-  const held = addend.definedBy(gpu.ReadAccumulator)?.operands[0];
+  const [a, b] = [dot.named.a, dot.named.b].map((operand) => builder.cast(tt.FpToFp, operand, f16));
+  const addend = dot.named.accumulator;
+  const held = addend.definedBy(gpu.ReadAccumulator)?.source;
   const sum = builder.value(gpu.MatrixDot, [a, b, held ?? zeroLike(addend, builder)]);
   const tile = read(sum, addend, builder);
   for (const user of [...dot.result.users]) if (user.is(scf.Yield)) handOn(user, dot.result, sum);
@@ -105,7 +106,7 @@ function carryAccumulator(carried: Value, chosen: ReadonlySet<Op>): void {
 /** Closes the slot that `carryAccumulator` opened, once the last dot of its chain is rewritten. */
 function handOn(terminator: Op, tile: Value, sum: Value): void {
   let first = sum;
-  while (first.op?.is(gpu.MatrixDot)) first = first.op.operands[2];
+  while (first.op?.is(gpu.MatrixDot)) first = first.op.named.accumulator;
   const slot = first.owner === terminator.block && tile.users.size === 1 ? Junction.slotOf(first) : undefined;
   if (slot) terminator.setOperand(slot.index, sum);
 }

@@ -86,7 +86,7 @@ class Splitter {
     const all = (): Source[] => op.operands.flatMap((operand) => this.sourcesOf(operand));
     if (op.is(gpu.Concat) || op.is(vector.FromElements)) return all();
     if (op.is(vector.Splat)) return Array(lanesOf(op.result)).fill(all()[0]);
-    if (op.is(vector.Insert)) return all().slice(0, -1).with(op.attrs.lane, { piece: op.operands[1], lane: 0 });
+    if (op.is(vector.Insert)) return all().slice(0, -1).with(op.attrs.lane, { piece: op.named.element, lane: 0 });
     if (op.is(arith.Constant))
       return typeof op.attrs.value === "object" ? op.attrs.value : Array(lanesOf(op.result)).fill(op.attrs.value);
     if (!op.is(vector.Shuffle)) return undefined;
@@ -99,7 +99,7 @@ class Splitter {
     const builder = Builder.before(op);
     if (traced) this.sources.set(op.result, traced);
     else if (op.is(vector.Extract)) {
-      const source = this.sourcesOf(op.operands[0])[op.attrs.lane];
+      const source = this.sourcesOf(op.named.source)[op.attrs.lane];
       op.result.replaceUses(this.assemble(builder, [source], op.result.type));
     } else this.repeat(op, builder);
   }

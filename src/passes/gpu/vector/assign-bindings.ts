@@ -24,7 +24,7 @@ import { alignedRun, heldRun, layoutOfAccess, maskRuns, type RunNotes } from "..
 /** The accesses to one binding. */
 type Group = readonly Op[];
 
-const arrayOf = (access: Op): number => view.partsOf(access.operands[0]).array.index;
+const arrayOf = (access: Op): number => view.arrayOf(access).index;
 const isWritten = (group: Group): boolean => group.some((access) => access.has("writes"));
 
 export const assignBindings = definePass("assign-bindings", "Gives each array a storage binding.", (module) => {
@@ -32,7 +32,7 @@ export const assignBindings = definePass("assign-bindings", "Gives each array a 
   const byAllocation = new Map<number | undefined, Op[]>();
   for (const access of module.body.walk().filter(view.isAccess)) {
     if (access.is(view.Load) || access.is(view.Store)) noteRun(access, divisibility);
-    const allocation = allocationOf(module, view.partsOf(access.operands[0]).array);
+    const allocation = allocationOf(module, view.arrayOf(access));
     if (!byAllocation.get(allocation)?.push(access)) byAllocation.set(allocation, [access]);
   }
   const bindings = mergeGroups([...byAllocation.values()], webGpuTargetOf(module).maxBindings)
@@ -52,7 +52,7 @@ export function bindingNumber(bindings: readonly TypedBinding[], access: Op): nu
  */
 function noteRun(access: Op, divisibility: Divisibility): void {
   const { uniform, prefix } = maskRuns(access, divisibility);
-  const held = 2 ** heldRun(alignedRun(access.operands[0], divisibility), layoutOfAccess(access)).length;
+  const held = 2 ** heldRun(alignedRun(view.viewOf(access), divisibility), layoutOfAccess(access)).length;
   const run = access.is(view.Store) ? Math.min(held, prefix) : held;
   const notes: RunNotes = { "gpu.run": run > 1 ? run : undefined, "gpu.ragged": uniform < run || undefined };
   access.attrs = { ...access.attrs, ...notes };

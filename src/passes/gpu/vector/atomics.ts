@@ -21,7 +21,7 @@ export function atomic(context: AccessContext, op: Op): Value {
   const places = new Places(context, op);
   const element = elementOf(op.result.type);
   if (element.bits === 64) demandSplittable(op);
-  const operands = op.operands.slice(1, op.is(view.AtomicCAS) ? 3 : 2).map(context.shareOf);
+  const operands = view.valuesOf(op).map(context.shareOf);
   const owns = isOwner(context, places.layout);
   const isOn = places.testMask();
   const found = places.runs.map((lane) => {

@@ -100,8 +100,8 @@ function gatherBits(thread: Thread, { shares, layout }: Tiles, bits: Bits, { bus
 /** Reduces in the thread, then in the subgroup, then through workgroup memory. */
 export function reduce(thread: Thread, op: OpOf<typeof tt.Reduce>, shares: readonly Value[]): Value[] {
   const [combiner] = op.regions;
-  const source = layoutOf(op.operands[0]);
-  const axis = bitsOfAxis(shapeOf(op.operands[0].type), op.attrs.axis);
+  const source = layoutOf(op.source);
+  const axis = bitsOfAxis(shapeOf(op.source.type), op.attrs.axis);
   const ordered = !isSymmetric(combiner);
   let tiles: Tiles = { shares, layout: source };
   const fold = (bits: Bits): void => {

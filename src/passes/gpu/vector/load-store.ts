@@ -8,10 +8,11 @@ import {
   i8,
   i32,
   isConstant,
-  type Op,
+  type OpOf,
   type ScalarType,
   type Value,
   vectorType,
+  type view,
 } from "../../../ir/index.js";
 import { type AccessContext, Places } from "./places.js";
 import { concat, isOwner, laneOf, reorder, shareType, slice, upTo } from "./shares.js";
@@ -40,12 +41,12 @@ function loadWords(builder: Builder, places: Places, address: Value, isWanted: V
   return upTo(count).map((word) => load([places.unitAt(address), ...places.wordAt(address, word)], 1));
 }
 
-export function load(context: AccessContext, op: Op): Value {
+export function load(context: AccessContext, op: OpOf<typeof view.Load>): Value {
   const { builder } = context;
   const places = new Places(context, op);
   const { runs, runLength, bytes, order, layout } = places;
   const element = elementOf(op.result.type);
-  const [, mask, other] = op.operands;
+  const { mask, other } = op.named;
   const runBytes = runLength * bytes;
 
   // A run lies within one quad of the buffer, so all of it may be read if any of it is wanted.
@@ -82,11 +83,11 @@ export function load(context: AccessContext, op: Op): Value {
   return builder.select(context.shareOf(mask), share, other ? context.shareOf(other) : 0);
 }
 
-export function store(context: AccessContext, op: Op): void {
+export function store(context: AccessContext, op: OpOf<typeof view.Store>): void {
   const { builder } = context;
   const places = new Places(context, op);
   const { runs, runLength, bytes, order, layout } = places;
-  const value = context.shareOf(op.operands[1]);
+  const value = context.shareOf(op.named.value);
   const stored = builder.cast(arith.ExtUI, value, inMemory(elementOf(value.type)));
   const share = reorder(builder, stored, layout.registers, order.registers);
   const packed = places.holdsWords ? builder.value(gpu.Pack, [share]) : undefined;

@@ -22,8 +22,8 @@ function asIndex({ builder }: Thread, share: Value): Value {
 
 export function gather(thread: Thread, op: OpOf<typeof tt.Gather>, [source, indices]: readonly Value[]): Value {
   const { builder, budget } = thread;
-  const [from, to] = [layoutOf(op.operands[0]), layoutOf(op.result)];
-  const shape = shapeOf(op.operands[0].type);
+  const [from, to] = [layoutOf(op.named.source), layoutOf(op.result)];
+  const shape = shapeOf(op.named.source.type);
   const strides = stridesOf(shape);
   const otherAxes = weighing(shapeOf(op.result.type), strides.with(op.attrs.axis, 0));
   const wanted = builder.add(
@@ -57,7 +57,7 @@ export function gather(thread: Thread, op: OpOf<typeof tt.Gather>, [source, indi
 
 export function histogram(thread: Thread, op: Op, [source, mask]: readonly Value[]): Value {
   const { builder, budget, workgroup } = thread;
-  const [from, to] = [layoutOf(op.operands[0]), layoutOf(op.result)];
+  const [from, to] = [layoutOf(op.source), layoutOf(op.result)];
   const [bins] = shapeOf(op.result.type);
   const size = Math.min(bins, budget.counters);
   const wide = elementOf(source.type).bits < 32 ? asIndex(thread, source) : source;

@@ -30,8 +30,8 @@ export const orderAccesses = definePass("order-accesses", "Puts barriers between
     keyOf: (access) => access,
     conflicts(earlier, later, sameTrip) {
       if (!mayInterfere(module, earlier, later)) return false;
-      const [accessed] = later.operands;
-      if (earlier.operands[0] !== accessed || !staysWithOneThread(earlier, later)) return true;
+      const accessed = view.viewOf(later);
+      if (view.viewOf(earlier) !== accessed || !staysWithOneThread(earlier, later)) return true;
       return !sameTrip && !movesByWholeRows(accessed, divisibility);
     },
     isBarrier: (op) => op.is(gpu.Barrier),
@@ -41,7 +41,7 @@ export const orderAccesses = definePass("order-accesses", "Puts barriers between
 
 function mayInterfere(module: Module, earlier: Op, later: Op): boolean {
   const writes = earlier.has("writes") || later.has("writes");
-  return writes && mayOverlap(module, earlier.operands[0], later.operands[0]) && !commute(earlier, later);
+  return writes && mayOverlap(module, view.viewOf(earlier), view.viewOf(later)) && !commute(earlier, later);
 }
 
 /** Updates of one kind may land in any order, if nobody looks at what was there. */
@@ -56,7 +56,7 @@ function staysWithOneThread(earlier: Op, later: Op): boolean {
   const [first, second] = [earlier, later].map(layoutOfAccess);
   const hasCopies = first.threads.length === 0 || first.threads.includes(0);
   const bothWrite = earlier.has("writes") && later.has("writes");
-  return sameLayout(first, second) && hasDistinctLanes(later.operands[0]) && (bothWrite || !hasCopies);
+  return sameLayout(first, second) && hasDistinctLanes(view.viewOf(later)) && (bothWrite || !hasCopies);
 }
 
 /** Whether a contiguous row, from one trip to any other, moves by whole rows, so that no place changes its thread. */

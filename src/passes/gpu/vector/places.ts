@@ -73,7 +73,7 @@ export class Places {
     private readonly access: Op,
   ) {
     const { builder, bindings, workgroup } = context;
-    const [accessed] = access.operands;
+    const accessed = view.viewOf(access);
     const { array, offset, strides } = view.partsOf(accessed);
     const shape = shapeOf(accessed.type);
     const number = bindingNumber(bindings, access);
@@ -142,7 +142,7 @@ export class Places {
 
   private addressesFrom(first: Value): Value[] {
     const { builder } = this;
-    const [accessed] = this.access.operands;
+    const accessed = view.viewOf(this.access);
     const { strides, indices } = view.partsOf(accessed);
     const steps = strides.map((stride) => once((place) => builder.mul(stride, place)));
     const maps = indices.map(({ type }) => unbroadcasting(shapeOf(accessed.type), shapeOf(type)));

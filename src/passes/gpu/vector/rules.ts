@@ -105,10 +105,10 @@ const RULES = new Map<OpDef, Rule>([
   ]),
   rule(view.Window, window),
   rule(tt.Join, (context, op) => merge(context, op, 1)),
-  rule(tt.Cat, (context, op) => merge(context, op, elementCount(shapeOf(op.operands[0].type)))),
+  rule(tt.Cat, (context, op) => merge(context, op, elementCount(shapeOf(op.named.first.type)))),
   rule(tt.Split, split),
   rule(gpu.ConvertLayout, (context, op) =>
-    convert(context, sharesOf(context, op), layoutOf(op.operands[0]), layoutOf(op.result)),
+    convert(context, sharesOf(context, op), layoutOf(op.named.source), layoutOf(op.result)),
   ),
   rule(gpu.Uniform, uniform),
   rule(view.Load, (context, op) => [load(context, op)]),
@@ -127,9 +127,11 @@ const RULES = new Map<OpDef, Rule>([
     matrixTypesOf(workgroup, result.type).map((type) => builder.value(gpu.ZeroAccumulator, [], {}, type)),
   ),
   rule(gpu.MatrixDot, (context, op) =>
-    matrixDot(context, op, sharesOf(context, op).slice(0, 2), context.partsOf(op.operands[2])),
+    matrixDot(context, op, sharesOf(context, op).slice(0, 2), context.partsOf(op.named.accumulator)),
   ),
-  rule(gpu.ReadAccumulator, (context, op) => [readAccumulator(context, op.result, context.partsOf(op.operands[0]))]),
+  rule(gpu.ReadAccumulator, (context, op) => [
+    readAccumulator(context, op.result, context.partsOf(op.named.accumulator)),
+  ]),
 ]);
 
 export function ruleFor(op: Op): Rule | undefined {
