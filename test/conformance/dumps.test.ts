@@ -7,7 +7,7 @@ describe.each(CASES.map((testCase) => [testCase.name, testCase]))("%s", (_, test
   test("every dump parses back and prints the same", () => {
     const dumps = [...dumpStages(fixedKernelOf(testCase))].filter(({ stage }) => STAGES.includes(stage));
     // Two shared stages, and three for each target that takes the kernel.
-    expect(dumps.length).toBeGreaterThanOrEqual(testCase.mayRefuse ? 5 : 8);
+    expect(dumps.length).toBe(testCase.refusedOn ? 5 : 8);
     for (const { fileName, contents } of dumps) {
       expect(printModule(parseModule(new SourceFile(fileName, contents))), fileName).toBe(contents);
     }

@@ -1,4 +1,4 @@
-// Every stage of the main kernels, against fixtures/stages. `npm run golden` rewrites them.
+// The stages of the main kernels, against fixtures/stages. `npm run golden` rewrites them.
 import { cpSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
 import { diff } from "../../src/cli/commands/diff.js";
@@ -6,18 +6,22 @@ import { Terminal } from "../../src/cli/terminal.js";
 import { dumpStages, load } from "../../src/driver/index.js";
 import { projectPath, readProjectFile, scratchFolder } from "../support/files.js";
 
-/** Files of examples/. The tiles are small, so that a diff stays readable. */
+const EARLY_STAGES = ["ttir", "views", "layout"];
+const EVERY_STAGE = [...EARLY_STAGES, "vector", "low", "wat", "wgsl"];
+
+/** Files of examples/. Only the smallest kernels keep their later stages, so that a diff can be read. */
 const KERNELS = {
-  add: { BLOCK: 1024 },
-  softmax: { BLOCK: 256 },
-  layer_norm: { BLOCK: 256 },
-  matmul: { BM: 16, BN: 16, BK: 8 },
-  attention: { DIM: 16, BM: 16, BN: 16 },
+  add: [EVERY_STAGE, { constexprs: { BLOCK: 4 }, signature: "n=i32:16" }],
+  softmax: [EVERY_STAGE, { constexprs: { BLOCK: 8 }, signature: "cols=8" }],
+  layer_norm: [EARLY_STAGES, { constexprs: { BLOCK: 256 } }],
+  matmul: [EARLY_STAGES, { constexprs: { BM: 16, BN: 16, BK: 8 } }],
+  attention: [EARLY_STAGES, { constexprs: { DIM: 16, BM: 16, BN: 16 } }],
 };
 
 test.each(Object.keys(KERNELS))("%s", (name) => {
+  const [stages, options] = KERNELS[name];
   const kernel = load(readProjectFile("examples", `${name}.tk`), { fileName: `${name}.tk` }).kernel();
-  const texts = [...dumpStages(kernel, { constexprs: KERNELS[name] })].filter(({ stage }) => stage !== "wasm");
+  const texts = [...dumpStages(kernel, options)].filter(({ stage }) => stages.includes(stage));
   const fresh = scratchFolder(Object.fromEntries(texts.map(({ fileName, contents }) => [fileName, contents])));
   const golden = projectPath("fixtures/stages", name);
   if (expect.getState().snapshotState.snapshotUpdateState === "all") {

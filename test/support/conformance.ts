@@ -5,7 +5,7 @@ import { dtypeOf, type ParameterType } from "../../src/abi/types.js";
 import { decodeNpy } from "../../src/cli/npy.js";
 import { type ConfiguredKernel, compile, load } from "../../src/driver/index.js";
 import { parseConstant } from "../../src/frontend/index.js";
-import { CompileError, type Stage } from "../../src/ir/index.js";
+import type { Stage } from "../../src/ir/index.js";
 import { type JitDevice, openDevice, toPythonArguments } from "../../src/jit/index.js";
 import type { DeviceOptions, TargetName, Tensor } from "../../src/runtime/api.js";
 import { filesUnder, projectPath, readProjectFile } from "./files.js";
@@ -27,7 +27,7 @@ export interface ConformanceCase {
   readonly constexprs: Readonly<Record<string, string>>;
   readonly rtol: number;
   readonly atol: number;
-  readonly mayRefuse?: Readonly<Partial<Record<TargetName, string>>>;
+  readonly refusedOn?: Readonly<Partial<Record<TargetName, string>>>;
 }
 
 const FOLDER = "fixtures/conformance";
@@ -71,13 +71,9 @@ export function testCases(target: TargetName, options: DeviceOptions, kernelFor 
 
   for (const testCase of CASES) {
     test(testCase.name, async () => {
-      try {
-        await expectConforms(device, testCase, kernelFor(testCase));
-      } catch (error) {
-        const refusal = testCase.mayRefuse?.[target];
-        if (!refusal || !(error instanceof CompileError)) throw error;
-        expect(error.message).toContain(refusal);
-      }
+      const outcome = expectConforms(device, testCase, kernelFor(testCase));
+      const refusal = testCase.refusedOn?.[target];
+      await (refusal ? expect(outcome).rejects.toThrow(refusal) : outcome);
     });
   }
 }
