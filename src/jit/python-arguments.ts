@@ -12,5 +12,5 @@ export function toPythonArguments(args: Arguments): PythonArguments {
 function toPythonArgument(value: unknown): Constant | ArrayArgument | undefined {
   if (!(value instanceof DeviceTensor)) return toConstant(value);
   const tensor: DeviceTensor = value;
-  return { array: `*${tensor.dtype}`, shape: tensor.shape ?? [tensor.length] };
+  return { array: `*${tensor.dtype}`, shape: tensor.shape };
 }

@@ -5,8 +5,6 @@ import { DeviceTensor } from "../runtime/device/tensor.js";
 import { arrayFactsCode, scalarKind } from "./specialize.js";
 
 const CAPACITY = 32;
-/** More than `arrayFactsCode` needs for the arrays of any kernel. */
-const FACTS_CODES = 2 ** 20;
 
 /** Three entries for each argument: its name, and two values that stand for all that matters about it. */
 type Pattern = readonly unknown[];
@@ -18,14 +16,14 @@ type Pattern = readonly unknown[];
 export class RecentLaunches<T> {
   /** The parameters whose very value matters. */
   private readonly exact: ReadonlySet<string>;
-  private readonly seesLengths: boolean;
+  private readonly seesShapes: boolean;
   /** Each hit moves an entry forward. */
   private entries: { readonly pattern: Pattern; readonly value: T }[] = [];
   private readonly current: unknown[] = [];
 
   constructor(kernel: Kernel) {
-    this.seesLengths = kernel.heuristics.length > 0;
-    const read = kernel.parameters.filter(({ constexpr }) => constexpr || this.seesLengths).map(({ name }) => name);
+    this.seesShapes = kernel.heuristics.length > 0;
+    const read = kernel.parameters.filter(({ constexpr }) => constexpr || this.seesShapes).map(({ name }) => name);
     this.exact = new Set([...read, ...kernel.globals, ...(kernel.autotune?.key ?? []), "num_warps"]);
   }
 
@@ -60,8 +58,8 @@ export class RecentLaunches<T> {
       const value = args[name];
       current[length] = name;
       if (value instanceof DeviceTensor) {
-        current[length + 1] = value.dtype;
-        current[length + 2] = arrayFactsCode(value, tensors) + (this.seesLengths ? value.length * FACTS_CODES : 0);
+        current[length + 1] = this.seesShapes ? `${value.dtype} ${value.shape}` : value.dtype;
+        current[length + 2] = arrayFactsCode(value, tensors);
         tensors.push(value);
       } else {
         current[length + 1] = this.essenceOf(name, value);

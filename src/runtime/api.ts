@@ -28,19 +28,41 @@ type WebGpu<Name extends string> =
 
 export type Numbers = ArrayLike<number> | ArrayLike<bigint> | ArrayLike<boolean>;
 export type Bytes = ArrayBufferView | ArrayBuffer;
+export type Shape = readonly number[];
 
-/** A flat array on a device. Reads and writes take their turn among the device's launches. */
+/** Some bytes of a buffer. It can stand in a bind group, if `offset` is aligned as the device asks. */
+export interface GpuRange {
+  readonly buffer: WebGpu<"GPUBuffer">;
+  readonly offset: number;
+  readonly size: number;
+}
+
+/**
+ * A row-major array on a device. Reads and writes take their turn among the device's launches.
+ * `subarray`, `reshape` and `view` give views: tensors in the same memory, which they do not own.
+ */
 export interface Tensor<D extends DType = DType> {
   readonly dtype: D;
   readonly length: number;
+  readonly shape: Shape;
   read(): Promise<ArrayOf[D]>;
   readBytes(): Promise<Uint8Array>;
   /** Replaces every element. `data` may be reused as soon as the call returns. */
   write(data: Numbers): Promise<void>;
   writeBytes(bytes: Bytes): Promise<void>;
-  /** The elements from `start` up to `end`, in the same memory. */
+  /** Lends the bytes to `use`, without a copy on WebAssembly. They are valid until it returns or makes a tensor. */
+  readInPlace<T>(use: (bytes: Uint8Array) => T): Promise<T>;
+  /** The same for writing: `fill` must set every byte. */
+  writeInPlace(fill: (bytes: Uint8Array) => void): Promise<void>;
+  /** The elements from `start` up to `end`, flat. */
   subarray(start: number, end?: number): Tensor<D>;
-  /** Frees the memory once the launches before it are done. Disposing a subarray frees nothing. */
+  /** The same elements in another shape. One size may be -1. */
+  reshape(shape: Shape): Tensor<D>;
+  /** The same bits as another type. The result is flat, unless the two types are as wide. */
+  view<E extends DType>(dtype: E): Tensor<E>;
+  /** Where it lies on a WebGPU device. From here on, work on it is submitted at once, for the application to follow. */
+  gpuRange(): Promise<GpuRange>;
+  /** Frees the memory once the launches before it are done. Disposing a view frees nothing. */
   dispose(): void;
 }
 
@@ -91,14 +113,16 @@ export interface Device {
   readonly target: TargetName;
   /** The adapter, or the threads and instruction set, as text for people. */
   readonly description: string;
+  /** What a WebGPU device runs on. */
+  readonly gpuDevice: WebGpu<"GPUDevice"> | undefined;
   /** Copies numbers to the device. Without a `dtype`, a typed array keeps its type and a plain one is `fp32`. */
   tensor(data: Float32Array | readonly number[]): Tensor<"fp32">;
   tensor(data: Int32Array): Tensor<"i32">;
-  tensor<D extends DType = DType>(data: Numbers, dtype?: D): Tensor<D>;
-  zeros<D extends DType = "fp32">(length: number, dtype?: D): Tensor<D>;
-  fromBytes<D extends DType>(bytes: Bytes, dtype: D): Tensor<D>;
-  /** Adopts a storage buffer of the application's `GPUDevice`, without a copy. The application still owns it. */
-  wrap<D extends DType>(buffer: WebGpu<"GPUBuffer">, dtype: D): Tensor<D>;
+  tensor<D extends DType = DType>(data: Numbers, dtype?: D, shape?: Shape): Tensor<D>;
+  zeros<D extends DType = "fp32">(shape: number | Shape, dtype?: D): Tensor<D>;
+  fromBytes<D extends DType>(bytes: Bytes, dtype: D, shape?: Shape): Tensor<D>;
+  /** Adopts a storage buffer, or its first elements, without a copy. The application still owns it. */
+  wrap<D extends DType>(buffer: WebGpu<"GPUBuffer">, dtype: D, shape?: number | Shape): Tensor<D>;
   /** Launches run in the order of the calls. The promise may resolve as soon as the work is queued. */
   launch<Args extends Arguments>(kernel: Launchable<Args>, grid: Grid, args: NoInfer<Args>): Promise<void>;
   /** Waits for every launch so far. */

@@ -12,7 +12,7 @@ export function andThen<T, U>(value: Eventually<T>, next: (value: T) => Eventual
 /** The alignment in bytes that compiled code may be specialised on. */
 export const VECTOR_BYTES = 16;
 
-/** One block of a device's memory, which a tensor shares with its subarrays. */
+/** One block of a device's memory, which a tensor shares with its views. */
 export interface Allocation {
   /** Whole vectors can be accessed from its start to its end. */
   readonly aligned: boolean;
@@ -20,6 +20,10 @@ export interface Allocation {
   read(offset: number, length: number): Eventually<Uint8Array>;
   /** Has consumed `bytes` when it returns. */
   write(offset: number, bytes: Uint8Array): Eventually<void>;
+  /** The bytes themselves, where JavaScript can reach them. The next allocation may move them. */
+  lend?(offset: number, length: number): Uint8Array;
+  /** Hands the buffer to the application. Only WebGPU has one. */
+  share?(): GPUBuffer;
   free(): void;
 }
 
@@ -34,6 +38,7 @@ export interface Executable {
 export interface Engine<Code = never> {
   readonly kind: TargetName;
   readonly description: string;
+  readonly gpuDevice?: GPUDevice;
   /** Zeroed memory. This alone may be called at any time, and so may a first, whole `write` to the result. */
   allocate(byteLength: number): Allocation;
   /** Only WebGPU has buffers to adopt. */

@@ -91,9 +91,7 @@ export function requireComplete(launch: HostLaunch): CompleteLaunch {
 export function upload({ arrays, scalars }: HostLaunch, device: JitDevice): Arguments {
   const tensors = new Map<HostArray, Tensor>();
   for (const array of new Set(arrays.values())) {
-    const tensor = device.fromBytes(array.bytes, array.dtype);
-    tensor.shape = array.shape;
-    tensors.set(array, tensor);
+    tensors.set(array, device.fromBytes(array.bytes, array.dtype, array.shape));
   }
   return { ...scalars, ...Object.fromEntries([...arrays].map(([name, array]) => [name, tensors.get(array)])) };
 }

@@ -35,6 +35,19 @@ describe.each([...NATIVE_TARGETS, "interp"])("launches on %s", (target) => {
     expect(device.cacheStats()).toEqual({ hits: 3, misses: 1 });
   });
 
+  test("a heuristic sees each shape of one tensor", async () => {
+    const device = await testDevice(target);
+    const kernel = kernelOf(`
+      @triton.heuristics({"COLS": lambda args: args["x"].shape[-1]})
+      @triton.jit
+      def count(x, COLS: tl.constexpr):
+          tl.store(x, tl.load(x) * 10 + COLS)
+    `);
+    const x = device.zeros(6, "i32");
+    for (const shape of [[6], [2, 3], [3, 2]]) await device.launch(kernel, [1], { x: x.reshape(shape) });
+    expect((await x.read())[0]).toBe(632);
+  });
+
   test("None, strings, tuples, dtypes, defaults and heuristics reach the kernel and the grid", async () => {
     const device = await testDevice(target);
     const kernel = kernelOf(`

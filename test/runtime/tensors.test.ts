@@ -50,6 +50,49 @@ describe.each(NATIVE_TARGETS)("tensors on %s", (target) => {
     expect([...(await words.read())]).toEqual([1, 4, 6, 4]);
   });
 
+  test("a tensor has a shape, and a reshaped one is a view", async () => {
+    const device = await handDevice(target);
+    const x = device.tensor([1, 2, 3, 4, 5, 6], "i32");
+    const rows = x.reshape([-1, 3]);
+    const made = [device.zeros([2, 0, 4]), device.zeros([]), device.tensor([1, 2], "i8", [2, 1])];
+    expect([x, rows, rows.subarray(1), ...made].map(({ shape }) => shape)).toEqual([
+      [6],
+      [2, 3],
+      [5],
+      [2, 0, 4],
+      [],
+      [2, 1],
+    ]);
+    expect(made.map(({ length }) => length)).toEqual([0, 1, 2]);
+    await device.launch(step, [6], { x: rows, n: 0 });
+    rows.dispose();
+    expect([...(await x.read())]).toEqual([2, 4, 6, 8, 10, 12]);
+    expect(() => x.reshape([4, -1])).toThrow("6 elements do not have the shape [4, -1]");
+    expect(() => x.reshape([0, -1])).toThrow("6 elements do not have the shape [0, -1]");
+    expect(() => x.reshape([-1, -1])).toThrow("a shape is made of whole numbers");
+    expect(() => device.tensor([1, 2], "i8", [3])).toThrow("2 elements do not have the shape [3]");
+  });
+
+  test("a view as another type has the same bits", async () => {
+    const device = await handDevice(target);
+    const x = device.tensor([1, -2], "fp32", [2, 1]);
+    expect([x.view("u32").shape, x.view("bf16").shape]).toEqual([[2, 1], [4]]);
+    expect([...(await x.view("bf16").read())]).toEqual([0, 1, 0, -2]);
+    await device.launch(step, [1], { x: x.view("u8").subarray(4).view("i32"), n: 0 });
+    expect(await x.read()).toEqual(Float32Array.of(1, -0));
+    expect(() => x.view("u8").subarray(1, 5).view("i32")).toThrow("starts at byte 1, no multiple of 4");
+    expect(() => x.subarray(0, 1).view("i64")).toThrow("4 bytes are not a whole number of i64");
+  });
+
+  test("bytes are lent in turn with the launches", async () => {
+    const device = await handDevice(target);
+    const x = device.tensor([1, 2, 3], "i32");
+    device.launch(step, [3], { x, n: 0 });
+    x.subarray(1, 2).writeInPlace((bytes) => bytes.set([7, 0, 0, 0]));
+    device.launch(step, [3], { x, n: 0 });
+    expect(await x.subarray(1).readInPlace((bytes) => [...bytes])).toEqual([14, 0, 0, 0, 12, 0, 0, 0]);
+  });
+
   test("work that is not awaited keeps its order, and its arguments", async () => {
     const device = await handDevice(target);
     const x = device.tensor([1], "i32");

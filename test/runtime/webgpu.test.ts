@@ -133,6 +133,25 @@ describe.runIf(machineHas.webgpu)("WebGPU", () => {
     expect([...(await (await handDevice("webgpu", { device: gpu })).wrap(buffer, "i32").read())]).toEqual([16, 32, 48]);
   });
 
+  test("a tensor gives its buffer and range, with its launches submitted", async () => {
+    const device = await handDevice("webgpu");
+    const x = device.tensor([1, 2, 3, 4], "i32");
+    const other = await handDevice("webgpu", { device: device.gpuDevice });
+    for (let round = 0; round < 4; round++) await device.launch(step, [4], { x, n: 0 });
+    const { buffer, offset, size } = await x.subarray(1, 3).gpuRange();
+    expect([offset, size]).toEqual([4, 8]);
+    expect([...(await other.wrap(buffer, "i32", 3).read())]).toEqual([16, 32, 48]);
+    await device.launch(step, [4], { x, n: 0 });
+    expect([...(await other.wrap(buffer, "i32", [1, 2]).read())]).toEqual([32, 64]);
+
+    const again = device.wrap(buffer, "i32", 2);
+    expect(again.allocation).toBe(x.allocation);
+    again.dispose();
+    expect(() => device.wrap(buffer, "i32", 5)).toThrow("16 bytes is too small for 5 i32 elements");
+    expect([...(await x.read())]).toEqual([32, 64, 96, 128]);
+    await expect((await handDevice("wasm")).zeros(1).gpuRange()).rejects.toThrow("needs a tensor of a webgpu device");
+  });
+
   test("an unfit buffer is refused", async () => {
     const gpu = await applicationDevice();
     const device = await handDevice("webgpu", { device: gpu });

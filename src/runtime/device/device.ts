@@ -10,15 +10,16 @@ import type {
   Grid,
   Launchable,
   Numbers,
+  Shape,
   TargetName,
 } from "../api.js";
 import type { Engine, Eventually } from "../engine.js";
 import { DeviceError, launchError } from "../errors.js";
 import { PrecompiledLauncher } from "../module/precompiled.js";
-import { isCount } from "../numbers.js";
 import { KernelCache } from "./cache.js";
-import { asBytes, checkDType, encodeElements, nativeDType } from "./elements.js";
+import { asBytes, checkDType, elementCount, encodeElements, nativeDType } from "./elements.js";
 import { TaskQueue } from "./queue.js";
+import { checkShape, fitShape, lengthOf } from "./shapes.js";
 import { DeviceTensor, type TensorOwner } from "./tensor.js";
 
 /** Finds or makes one kernel's code for given arguments on one device, and runs it. */
@@ -49,33 +50,42 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, TensorO
     return this.engine.description;
   }
 
+  get gpuDevice(): GPUDevice | undefined {
+    return this.engine.gpuDevice;
+  }
+
   get closed(): boolean {
     return this.closing !== undefined;
   }
 
-  tensor<D extends DType>(data: Numbers, dtype: D = (nativeDType(data) ?? "fp32") as D): DeviceTensor<D> {
+  tensor<D extends DType>(data: Numbers, dtype = (nativeDType(data) ?? "fp32") as D, shape?: Shape): DeviceTensor<D> {
     checkDType(dtype);
-    return this.fromBytes(encodeElements(data, dtype), dtype);
+    return this.fromBytes(encodeElements(data, dtype), dtype, shape);
   }
 
-  zeros<D extends DType = "fp32">(length: number, dtype: D = "fp32" as D): DeviceTensor<D> {
+  zeros<D extends DType = "fp32">(given: number | Shape, dtype: D = "fp32" as D): DeviceTensor<D> {
     this.checkOpen();
     checkDType(dtype);
-    if (!isCount(length)) throw new DeviceError(`a tensor's length is a whole number, not ${describeValue(length)}`);
-    return new DeviceTensor(this, this.engine.allocate(length * BYTES_PER_ELEMENT[dtype]), dtype, length);
+    const shape = checkShape(given);
+    return new DeviceTensor(this, this.engine.allocate(lengthOf(shape) * BYTES_PER_ELEMENT[dtype]), dtype, shape);
   }
 
-  fromBytes<D extends DType>(data: Bytes, dtype: D): DeviceTensor<D> {
+  fromBytes<D extends DType>(data: Bytes, dtype: D, shape: Shape = [-1]): DeviceTensor<D> {
     const bytes = asBytes(data);
-    const tensor = this.zeros(elementCount(bytes.length, dtype), dtype);
+    const tensor = this.zeros(fitShape(shape, elementCount(bytes.length, dtype)), dtype);
     tensor.allocation.write(0, bytes);
     return tensor;
   }
 
-  wrap<D extends DType>(buffer: GPUBuffer, dtype: D): DeviceTensor<D> {
+  wrap<D extends DType>(buffer: GPUBuffer, dtype: D, given?: number | Shape): DeviceTensor<D> {
     this.checkOpen();
     if (!this.engine.adopt) throw new DeviceError(`wrap() needs a webgpu device, and this one is ${this.target}`);
-    return new DeviceTensor(this, this.engine.adopt(buffer), dtype, elementCount(buffer.size, dtype));
+    checkDType(dtype);
+    const allocation = this.engine.adopt(buffer);
+    const tensor = new DeviceTensor(this, allocation, dtype, checkShape(given ?? elementCount(buffer.size, dtype)));
+    if (tensor.byteLength <= buffer.size) return tensor;
+    tensor.dispose();
+    throw new DeviceError(`a buffer of ${buffer.size} bytes is too small for ${tensor.length} ${dtype} elements`);
   }
 
   launch(kernel: Launchable<unknown>, grid: Grid, args: Arguments): Promise<void> {
@@ -154,11 +164,4 @@ export function snapshot(grid: Grid, args: Arguments): { readonly grid: Grid; re
 
 function launch(launcher: Launcher, grid: Grid, args: Arguments): Eventually<void> {
   return launcher.launch(grid, args);
-}
-
-function elementCount(byteLength: number, dtype: DType): number {
-  checkDType(dtype);
-  const count = byteLength / BYTES_PER_ELEMENT[dtype];
-  if (!isCount(count)) throw new DeviceError(`${byteLength} bytes are not a whole number of ${dtype} elements`);
-  return count;
 }

@@ -4,6 +4,7 @@ import { BYTES_PER_ELEMENT, type DType } from "../../abi/types.js";
 import { describeValue, isScalar, type Scalar } from "../../abi/values.js";
 import type { ArrayOf, Bytes, Numbers } from "../api.js";
 import { DeviceError } from "../errors.js";
+import { isCount } from "../numbers.js";
 
 interface Storage extends ArrayBufferView {
   [index: number]: number | bigint;
@@ -38,6 +39,13 @@ export function checkDType(dtype: DType): void {
   if (!DTYPES.includes(dtype)) {
     throw new DeviceError(`${describeValue(dtype)} is not an element type; use one of ${DTYPES.join(", ")}`);
   }
+}
+
+export function elementCount(byteLength: number, dtype: DType): number {
+  checkDType(dtype);
+  const count = byteLength / BYTES_PER_ELEMENT[dtype];
+  if (!isCount(count)) throw new DeviceError(`${byteLength} bytes are not a whole number of ${dtype} elements`);
+  return count;
 }
 
 /** The type of a typed array's elements. */

@@ -1,10 +1,11 @@
 import { BYTES_PER_ELEMENT, type DType } from "../../abi/types.js";
-import type { ArrayOf, Bytes, Numbers, Tensor } from "../api.js";
-import { type Allocation, VECTOR_BYTES } from "../engine.js";
+import type { ArrayOf, Bytes, GpuRange, Numbers, Shape, Tensor } from "../api.js";
+import { type Allocation, andThen, VECTOR_BYTES } from "../engine.js";
 import { DeviceError } from "../errors.js";
 import { isCount } from "../numbers.js";
-import { asBytes, decodeElements, encodeElements } from "./elements.js";
+import { asBytes, decodeElements, elementCount, encodeElements } from "./elements.js";
 import type { TaskQueue } from "./queue.js";
+import { fitShape, lengthOf } from "./shapes.js";
 
 /** What a tensor needs of its device. */
 export interface TensorOwner {
@@ -13,20 +14,21 @@ export interface TensorOwner {
 }
 
 export class DeviceTensor<D extends DType = DType> implements Tensor<D> {
-  /** A tensor is flat, but one that came from a file knows its shape, and heuristics may ask for it. */
-  shape: readonly number[] | undefined;
+  readonly length: number;
   private released = false;
 
   constructor(
     readonly owner: TensorOwner,
     readonly allocation: Allocation,
     readonly dtype: D,
-    readonly length: number,
+    readonly shape: Shape,
     /** In bytes, from the start of the allocation. */
     readonly offset = 0,
-    /** The tensor that owns the allocation, if this is a subarray. */
+    /** The tensor that owns the allocation, if this is a view. */
     private readonly base?: DeviceTensor,
-  ) {}
+  ) {
+    this.length = lengthOf(shape);
+  }
 
   get byteLength(): number {
     return this.length * BYTES_PER_ELEMENT[this.dtype];
@@ -65,19 +67,61 @@ export class DeviceTensor<D extends DType = DType> implements Tensor<D> {
     return queue.run(() => this.allocation.write(this.offset, snapshot));
   }
 
-  subarray(start: number, end: number = this.length): DeviceTensor<D> {
+  async readInPlace<T>(use: (bytes: Uint8Array) => T): Promise<T> {
     this.checkLive();
+    const { allocation, offset, byteLength } = this;
+    return this.owner.queue.run(() =>
+      andThen(allocation.lend?.(offset, byteLength) ?? allocation.read(offset, byteLength), use),
+    );
+  }
+
+  async writeInPlace(fill: (bytes: Uint8Array) => void): Promise<void> {
+    this.checkLive();
+    const { allocation, offset, byteLength } = this;
+    return this.owner.queue.run(() => {
+      const bytes = allocation.lend?.(offset, byteLength) ?? new Uint8Array(byteLength);
+      fill(bytes);
+      if (!allocation.lend) return allocation.write(offset, bytes);
+    });
+  }
+
+  subarray(start: number, end: number = this.length): DeviceTensor<D> {
     if (!isCount(start) || !isCount(end) || start > end || end > this.length) {
       throw new DeviceError(`subarray(${start}, ${end}) is out of bounds for a tensor of ${this.length} elements`);
     }
-    const offset = this.offset + start * BYTES_PER_ELEMENT[this.dtype];
-    return new DeviceTensor(this.owner, this.allocation, this.dtype, end - start, offset, this.base ?? this);
+    return this.derive(this.dtype, [end - start], this.offset + start * BYTES_PER_ELEMENT[this.dtype]);
+  }
+
+  reshape(shape: Shape): DeviceTensor<D> {
+    return this.derive(this.dtype, fitShape(shape, this.length), this.offset);
+  }
+
+  view<E extends DType>(dtype: E): DeviceTensor<E> {
+    const length = elementCount(this.byteLength, dtype);
+    const width = BYTES_PER_ELEMENT[dtype];
+    if (this.offset % width !== 0) {
+      throw new DeviceError(`cannot view as ${dtype} what starts at byte ${this.offset}, no multiple of ${width}`);
+    }
+    const shape = width === BYTES_PER_ELEMENT[this.dtype] ? this.shape : [length];
+    return this.derive(dtype, shape, this.offset);
+  }
+
+  async gpuRange(): Promise<GpuRange> {
+    this.checkLive();
+    const buffer = await this.owner.queue.run(() => this.allocation.share?.());
+    if (!buffer) throw new DeviceError("gpuRange() needs a tensor of a webgpu device");
+    return { buffer, offset: this.offset, size: this.byteLength };
   }
 
   dispose(): void {
     if (this.released) return;
     this.released = true;
     if (!this.base && !this.owner.closed) this.owner.queue.run(() => this.allocation.free());
+  }
+
+  private derive<E extends DType>(dtype: E, shape: Shape, offset: number): DeviceTensor<E> {
+    this.checkLive();
+    return new DeviceTensor(this.owner, this.allocation, dtype, shape, offset, this.base ?? this);
   }
 
   private checkLive(): void {

@@ -33,8 +33,12 @@ class WasmAllocation implements Allocation {
   }
 
   read(offset: number, length: number): Uint8Array {
+    return this.lend(offset, length).slice();
+  }
+
+  lend(offset: number, length: number): Uint8Array {
     const start = this.span.address + offset;
-    return this.heap.bytes.slice(start, start + length);
+    return this.heap.bytes.subarray(start, start + length);
   }
 
   write(offset: number, bytes: Uint8Array): void {

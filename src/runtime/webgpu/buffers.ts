@@ -12,6 +12,8 @@ export interface Gpu {
   readonly faults: Faults;
   readonly stream: CommandStream;
   readonly spares: Spares;
+  /** The buffers that the application has too. One that is wrapped twice must be seen to overlap with itself. */
+  readonly shared: WeakMap<GPUBuffer, GpuAllocation>;
 }
 
 const ids = new WeakMap<GPUBuffer, number>();
@@ -23,13 +25,17 @@ export class GpuAllocation implements Allocation {
   /** The bytes of the buffer that a kernel sees. */
   readonly size: number;
   readonly aligned: boolean;
+  /** The application may use the buffer as soon as a launch has returned. */
+  isShared = false;
+  /** The tensors that were made on it and are not disposed, views aside. */
+  private holders = 1;
 
   private constructor(
     private readonly gpu: Gpu,
     readonly buffer: GPUBuffer,
     /** The bytes that tensors cover. The rest is padding. */
     private readonly byteLength: number,
-    readonly owner: "tilec" | "application",
+    private readonly owner: "tilec" | "application",
   ) {
     this.id = ids.get(buffer) ?? ++lastId;
     ids.set(buffer, this.id);
@@ -50,12 +56,19 @@ export class GpuAllocation implements Allocation {
   }
 
   static adopt(gpu: Gpu, buffer: GPUBuffer): GpuAllocation {
+    const known = gpu.shared.get(buffer);
+    if (known) {
+      known.holders++;
+      return known;
+    }
     if (!(buffer?.usage & USAGE.storage)) throw new DeviceError("wrap() needs a GPUBuffer with STORAGE usage");
     if (buffer.size === 0 || buffer.size % WORD_BYTES !== 0) {
       throw new DeviceError(`wrap() needs a buffer whose size is a positive multiple of 4, not ${buffer.size}`);
     }
     checkSize(gpu.device, buffer.size);
-    return new GpuAllocation(gpu, buffer, buffer.size, "application");
+    const allocation = new GpuAllocation(gpu, buffer, buffer.size, "application");
+    allocation.share();
+    return allocation;
   }
 
   async read(offset: number, length: number): Promise<Uint8Array> {
@@ -89,8 +102,18 @@ export class GpuAllocation implements Allocation {
     faults.watch("writing a tensor", () => device.queue.writeBuffer(this.buffer, offset, wholeWords(bytes)));
   }
 
+  share(): GPUBuffer {
+    this.isShared = true;
+    this.gpu.shared.set(this.buffer, this);
+    this.gpu.stream.flush();
+    return this.buffer;
+  }
+
   free(): void {
-    if (this.owner === "tilec") this.gpu.spares.give(this.buffer);
+    if (--this.holders > 0 || this.owner === "application") return;
+    // The application must get an error if it goes on using the buffer, and not another tensor's data.
+    if (this.isShared) this.gpu.stream.retire(this.buffer);
+    else this.gpu.spares.give(this.buffer);
   }
 
   /** Only an application's buffer can lack one. */

@@ -15,8 +15,6 @@ export class WebGpuEngine implements Engine<WgslKernel> {
   readonly description: string;
   private readonly gpu: Gpu;
   private readonly packer: Packer;
-  /** A buffer that is wrapped twice must be seen to overlap with itself. */
-  private readonly adopted = new WeakMap<GPUBuffer, GpuAllocation>();
 
   private constructor(
     device: GPUDevice,
@@ -25,7 +23,7 @@ export class WebGpuEngine implements Engine<WgslKernel> {
   ) {
     const faults = new Faults(device);
     const stream = new CommandStream(device, faults);
-    this.gpu = { device, faults, stream, spares: new Spares(stream) };
+    this.gpu = { device, faults, stream, spares: new Spares(stream), shared: new WeakMap() };
     this.packer = new Packer(this.gpu);
     this.description = describeAdapter(device.adapterInfo);
   }
@@ -34,14 +32,16 @@ export class WebGpuEngine implements Engine<WgslKernel> {
     return new WebGpuEngine(device, await targetOf(device, options), device !== options.device);
   }
 
+  get gpuDevice(): GPUDevice {
+    return this.gpu.device;
+  }
+
   allocate(byteLength: number): Allocation {
     return GpuAllocation.create(this.gpu, byteLength);
   }
 
   adopt(buffer: GPUBuffer): Allocation {
-    const allocation = this.adopted.get(buffer) ?? GpuAllocation.adopt(this.gpu, buffer);
-    this.adopted.set(buffer, allocation);
-    return allocation;
+    return GpuAllocation.adopt(this.gpu, buffer);
   }
 
   async load(kernel: WgslKernel): Promise<Executable> {

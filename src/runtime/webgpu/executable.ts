@@ -103,7 +103,7 @@ export class GpuExecutable implements Executable {
       if (pack) placement.packs.push(pack);
       arrays.forEach(({ tensor }, position) => {
         placement.offsets[parameters[position]] = pack ? pack.offsets[position] : tensor.offset;
-        placement.borrowed ||= (tensor.allocation as GpuAllocation).owner === "application";
+        placement.borrowed ||= (tensor.allocation as GpuAllocation).isShared;
       });
     });
     return placement;
