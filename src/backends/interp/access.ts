@@ -14,7 +14,7 @@ import {
   view,
 } from "../../ir/index.js";
 import { type Access, type AccessKind, type Fault, NO_ARRAY } from "./launch.js";
-import { type Machine, type Rules, rule, type Step, type Tiles } from "./machine.js";
+import { type Action, type Machine, type Rules, rule, type Tiles } from "./machine.js";
 import { type Memory, movePointer, pointerFromAddress } from "./memory.js";
 import { fillAffine, indexOfLane, sourceLanes, type Tile, zeroOf } from "./tile.js";
 
@@ -43,7 +43,7 @@ export const ACCESS_RULES: Rules = new Map([
   rule(view.AtomicCAS, compareAndSwap),
 ]);
 
-function makeView({ result }: Op, { results: [pointers] }: Tiles, { tileOf }: Machine): Step {
+function makeView({ result }: Op, { results: [pointers] }: Tiles, { tileOf }: Machine): Action {
   const shape = shapeOf(result.type);
   const elementBytes = byteSize(elementOf(result.type));
   const parts = view.partsOf(result);
@@ -62,7 +62,7 @@ function makeView({ result }: Op, { results: [pointers] }: Tiles, { tileOf }: Ma
   };
 }
 
-function load(op: Op, { operands: [, mask, other], results: [loaded] }: Tiles, machine: Machine): Step {
+function load(op: Op, { operands: [, mask, other], results: [loaded] }: Tiles, machine: Machine): Action {
   const { read } = machine.memory.codecFor(pointeeOf(op));
   const zero = zeroOf(op.result.type);
   const visit = forActiveLanes(op, { kind: "load", mask }, machine, (data, at, lane) => {
@@ -75,7 +75,7 @@ function load(op: Op, { operands: [, mask, other], results: [loaded] }: Tiles, m
   };
 }
 
-function store(op: Op, { operands: [, values, mask] }: Tiles, machine: Machine): Step {
+function store(op: Op, { operands: [, values, mask] }: Tiles, machine: Machine): Action {
   const { write } = machine.memory.codecFor(pointeeOf(op));
   return forActiveLanes(op, { kind: "store", mask, values }, machine, (data, at, lane) =>
     write(data, at, values[lane]),
@@ -86,7 +86,7 @@ function readModifyWrite(
   op: Op<{ kind: tt.AtomicKind }>,
   { operands: [, values, mask] }: Tiles,
   machine: Machine,
-): Step {
+): Action {
   const { kind } = op.attrs;
   if (kind === "exch") return atomic(op, { mask, values }, machine, (_, lane) => values[lane]);
   const type = pointeeOf(op);
@@ -98,7 +98,7 @@ function readModifyWrite(
   return atomic(op, { mask, values }, machine, (old, lane) => combine(old, values[lane]));
 }
 
-function compareAndSwap(op: Op, { operands: [, expected, values, mask] }: Tiles, machine: Machine): Step {
+function compareAndSwap(op: Op, { operands: [, expected, values, mask] }: Tiles, machine: Machine): Action {
   const type = pointeeOf(op);
   const swap = (old: Lane, lane: number): Lane =>
     bitsOf(old, type) === bitsOf(expected[lane], type) ? values[lane] : old;
@@ -108,7 +108,7 @@ function compareAndSwap(op: Op, { operands: [, expected, values, mask] }: Tiles,
 /** The operands of an access beside its pointers. */
 type Data = Partial<Pick<Access, "mask" | "values">>;
 
-function atomic(op: Op, operands: Data, machine: Machine, update: (old: Lane, lane: number) => Lane): Step {
+function atomic(op: Op, operands: Data, machine: Machine, update: (old: Lane, lane: number) => Lane): Action {
   const { read, write } = machine.memory.codecFor(pointeeOf(op));
   const olds = machine.tileOf(op.result);
   const visit = forActiveLanes(op, { kind: "atomic", ...operands }, machine, (data, at, lane) => {
@@ -121,13 +121,13 @@ function atomic(op: Op, operands: Data, machine: Machine, update: (old: Lane, la
   };
 }
 
-/** A step that calls `touch`, in order, for each lane that is on and in bounds. */
+/** An action that calls `touch`, in order, for each lane that is on and in bounds. */
 function forActiveLanes(
   op: Op,
   { kind, mask, values }: Data & { readonly kind: AccessKind },
   machine: Machine,
   touch: (data: DataView, at: number, lane: number) => void,
-): Step {
+): Action {
   const { memory } = machine;
   const pointers = machine.tileOf(op.operands[0]) as Tile & Float64Array;
   const { arrays, offsets } = machine.placesFor(pointers.length);

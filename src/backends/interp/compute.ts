@@ -11,7 +11,7 @@ import {
   toLane,
   tt,
 } from "../../ir/index.js";
-import { type Machine, type Rules, rule, type Step, type Tiles } from "./machine.js";
+import { type Action, type Machine, type Rules, rule, type Tiles } from "./machine.js";
 import { copyTiles, newTile, type Tile } from "./tile.js";
 
 export const COMPUTE_RULES: Rules = new Map([
@@ -28,11 +28,11 @@ export const COMPUTE_RULES: Rules = new Map([
   }),
 ]);
 
-function elementwise(op: Op, { operands, results: [result] }: Tiles): Step {
+function elementwise(op: Op, { operands, results: [result] }: Tiles): Action {
   const evaluate = laneFunctionOf(op) as LaneFunction;
   // Spreading the lanes into the call would take ten times as long.
   const [x, y, z] = operands;
-  const byArity: readonly Step[] = [
+  const byArity: readonly Action[] = [
     () => {
       for (let i = 0; i < result.length; i++) result[i] = evaluate(x[i]);
     },
@@ -81,7 +81,7 @@ function combinerOf(op: Op, machine: Machine): Combine {
 }
 
 /** Combines neighbours pairwise, which keeps the rounding error of a long sum as small as on the targets. */
-function reduce(op: Op<{ axis: number }>, { operands, results }: Tiles, machine: Machine): Step {
+function reduce(op: Op<{ axis: number }>, { operands, results }: Tiles, machine: Machine): Action {
   const { count, length, stride, firstLane } = linesOf(op, operands[0]);
   const combine = combinerOf(op, machine);
   const partials = op.operands.map(({ type }) => newTile(type));
@@ -98,7 +98,7 @@ function reduce(op: Op<{ axis: number }>, { operands, results }: Tiles, machine:
   };
 }
 
-function scan(op: Op<{ axis: number; reverse: boolean }>, { operands, results }: Tiles, machine: Machine): Step {
+function scan(op: Op<{ axis: number; reverse: boolean }>, { operands, results }: Tiles, machine: Machine): Action {
   const { count, length, stride, firstLane } = linesOf(op, operands[0]);
   const combine = combinerOf(op, machine);
   const [start, step] = op.attrs.reverse ? [(length - 1) * stride, -stride] : [0, stride];
@@ -113,7 +113,7 @@ function scan(op: Op<{ axis: number; reverse: boolean }>, { operands, results }:
 }
 
 /** Floats are summed as doubles and rounded once. */
-function dot(op: OpOf<typeof tt.Dot>, { operands, results: [result] }: Tiles): Step {
+function dot(op: OpOf<typeof tt.Dot>, { operands, results: [result] }: Tiles): Action {
   if (operands.some((tile) => typeof tile[0] === "bigint")) {
     throw new CompileError("tt.dot does not take 64-bit integers", op.location);
   }

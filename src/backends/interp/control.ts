@@ -1,10 +1,10 @@
 import { CompileError, type Op, scf } from "../../ir/index.js";
-import { type Machine, type Rules, rule, type Step, type Tiles } from "./machine.js";
+import { type Action, type Machine, type Rules, rule, type Tiles } from "./machine.js";
 import { copyTiles } from "./tile.js";
 
 export const CONTROL_RULES: Rules = new Map([rule(scf.If, branch), rule(scf.For, forLoop), rule(scf.While, whileLoop)]);
 
-function branch(op: Op, { operands: [condition], results }: Tiles, machine: Machine): Step {
+function branch(op: Op, { operands: [condition], results }: Tiles, machine: Machine): Action {
   const [whenTrue, whenFalse] = op.regions.map((region) => machine.prepare(region));
   return () => {
     const taken = condition[0] ? whenTrue : whenFalse;
@@ -13,7 +13,7 @@ function branch(op: Op, { operands: [condition], results }: Tiles, machine: Mach
   };
 }
 
-function forLoop(op: Op, { operands: [start, end, step, ...initial], results }: Tiles, machine: Machine): Step {
+function forLoop(op: Op, { operands: [start, end, step, ...initial], results }: Tiles, machine: Machine): Action {
   const body = machine.prepare(op.regions[0]);
   const [counter, ...carried] = body.args;
   return () => {
@@ -31,7 +31,7 @@ function forLoop(op: Op, { operands: [start, end, step, ...initial], results }: 
   };
 }
 
-function whileLoop(op: Op, { operands: initial, results }: Tiles, machine: Machine): Step {
+function whileLoop(op: Op, { operands: initial, results }: Tiles, machine: Machine): Action {
   const [test, body] = op.regions.map((region) => machine.prepare(region));
   const [condition, ...forwarded] = test.yielded;
   return () => {

@@ -4,15 +4,15 @@ import type { Memory } from "./memory.js";
 import { newTile, storageKey, type Tile } from "./tile.js";
 
 /** Executes one op: it reads the tiles of its operands and overwrites those of its results. */
-export type Step = () => void;
+export type Action = () => void;
 
 export interface Tiles {
   readonly operands: readonly Tile[];
   readonly results: readonly Tile[];
 }
 
-/** The meaning of a kind of op. It runs once for each op, so that the step has only the lanes left to do. */
-type Rule<A extends Attrs = Attrs, N = unknown> = (op: Op<A, N>, tiles: Tiles, machine: Machine) => Step;
+/** The meaning of a kind of op. It runs once for each op, so that the action has only the lanes left to do. */
+type Rule<A extends Attrs = Attrs, N = unknown> = (op: Op<A, N>, tiles: Tiles, machine: Machine) => Action;
 export type Rules = ReadonlyMap<OpDef, Rule>;
 
 export function rule<A extends Attrs, N>(def: OpDef<A, N>, prepare: Rule<A, N>): [OpDef, Rule] {
@@ -23,7 +23,7 @@ export function rule<A extends Attrs, N>(def: OpDef<A, N>, prepare: Rule<A, N>):
 export interface Region {
   readonly args: readonly Tile[];
   readonly yielded: readonly Tile[];
-  readonly run: Step;
+  readonly run: Action;
 }
 
 type Places = Pick<Access, "arrays" | "offsets">;
@@ -45,16 +45,16 @@ export class Machine {
 
   prepare(block: Block): Region {
     for (const argument of block.args) this.#tiles.set(argument, newTile(argument.type));
-    const steps: Step[] = [];
+    const actions: Action[] = [];
     const lastUses = lastUsesIn(block);
     for (const op of block.ops) {
-      if (!op.has("terminator")) steps.push(this.stepFor(op));
+      if (!op.has("terminator")) actions.push(this.actionFor(op));
       const watcher = this.launch.observer?.watch?.(op, this.tileOf);
-      if (watcher) steps.push(watcher);
+      if (watcher) actions.push(watcher);
       if (!op.has("terminator")) for (const value of lastUses.get(op) ?? []) this.release(value);
     }
     const run = (): void => {
-      for (const step of steps) step();
+      for (const action of actions) action();
     };
     return { args: block.args.map(this.tileOf), yielded: block.terminator.operands.map(this.tileOf), run };
   }
@@ -74,7 +74,7 @@ export class Machine {
     launch.observer.fault({ ...fault, message, program, location: fault.op.location });
   }
 
-  private stepFor(op: Op): Step {
+  private actionFor(op: Op): Action {
     const prepare = this.rules.get(op.def);
     if (!prepare) throw new CompileError(`the interpreter cannot run ${op.def.name}`, op.location);
     for (const result of op.results) {

@@ -11,7 +11,7 @@ import {
   tt,
 } from "../../ir/index.js";
 import { formatElement } from "./format.js";
-import { type Machine, type Rules, rule, type Step, type Tiles } from "./machine.js";
+import { type Action, type Machine, type Rules, rule, type Tiles } from "./machine.js";
 import { indexOfLane } from "./tile.js";
 
 export const PROGRAM_RULES: Rules = new Map([
@@ -33,7 +33,7 @@ export const PROGRAM_RULES: Rules = new Map([
 ]);
 
 /** A line for each lane of each value, laid out as Triton's GPU code prints it. */
-function print({ operands: values, attrs }: OpOf<typeof tt.Print>, { operands }: Tiles, machine: Machine): Step {
+function print({ operands: values, attrs }: OpOf<typeof tt.Print>, { operands }: Tiles, machine: Machine): Action {
   const { print: write = console.log } = machine.launch;
   const label = attrs.prefix.trim();
   const show = (lane: Lane, type: ScalarType, operand: number): string => {

@@ -1,6 +1,6 @@
 // Ops that make tiles or move their lanes about.
 import { arith, type Lane, type Op, shapeOf, stridesOf, tt, view } from "../../ir/index.js";
-import { type Rules, rule, type Step, type Tiles } from "./machine.js";
+import { type Action, type Rules, rule, type Tiles } from "./machine.js";
 import { copyTiles, sourceLanes, zeroOf } from "./tile.js";
 
 export const SHAPE_RULES: Rules = new Map([
@@ -32,22 +32,22 @@ export const SHAPE_RULES: Rules = new Map([
   rule(tt.Gather, gather),
 ]);
 
-function filling({ results: [tile] }: Tiles, lane: () => Lane): Step {
+function filling({ results: [tile] }: Tiles, lane: () => Lane): Action {
   return () => tile.fill(lane());
 }
 
-function keepOrder(_: Op, { operands, results }: Tiles): Step {
+function keepOrder(_: Op, { operands, results }: Tiles): Action {
   return () => copyTiles(results, operands);
 }
 
-function rearrange(op: Op, { operands: [source], results: [result] }: Tiles, order?: readonly number[]): Step {
+function rearrange(op: Op, { operands: [source], results: [result] }: Tiles, order?: readonly number[]): Action {
   const lanes = sourceLanes(shapeOf(op.source.type), shapeOf(op.result.type), order);
   return () => {
     for (let i = 0; i < lanes.length; i++) result[i] = source[lanes[i]];
   };
 }
 
-function gather(op: Op<{ axis: number }>, { operands: [source, indices], results: [result] }: Tiles): Step {
+function gather(op: Op<{ axis: number }>, { operands: [source, indices], results: [result] }: Tiles): Action {
   const { axis } = op.attrs;
   const [from, to] = [op.source, op.result].map(({ type }) => shapeOf(type)[axis]);
   const stride = stridesOf(shapeOf(op.result.type))[axis];

@@ -23,10 +23,10 @@ export interface Return {
 }
 
 /** A statement, or the next trip of an unrolled loop. */
-type Step = Statement | ((agenda: Agenda, frame: Frame) => Return | undefined);
+type Task = Statement | ((agenda: Agenda, frame: Frame) => Return | undefined);
 
-/** What is left to do in the current region, the next step last. */
-type Agenda = Step[];
+/** What is left to do in the current region, the next task last. */
+type Agenda = Task[];
 
 export function lowerBlock(block: Block, frame: Frame): Return | undefined {
   return run(block.toReversed(), frame);
@@ -38,9 +38,9 @@ export function lowerFunctionBody(body: Block, frame: Frame): PyValue {
 
 function run(agenda: Agenda, frame: Frame): Return | undefined {
   for (let next = agenda.pop(); next; next = agenda.pop()) {
-    const step = next;
+    const task = next;
     const ending =
-      typeof step === "function" ? step(agenda, frame) : frame.within(step, () => lower(step, agenda, frame));
+      typeof task === "function" ? task(agenda, frame) : frame.within(task, () => lower(task, agenda, frame));
     if (!ending) continue;
     const { value, when } = ending;
     if (!when || agenda.length === 0) return ending;
@@ -156,7 +156,7 @@ function lowerIf({ test, body, orElse }: StatementOf<"if">, agenda: Agenda, fram
   const agendas = [body, orElse].map((arm) => [...(returns(arm) ? [] : rest), ...arm.toReversed()]);
   return branch(
     condition,
-    agendas.map((steps) => (inner) => run(steps, inner)),
+    agendas.map((tasks) => (inner) => run(tasks, inner)),
     frame,
   );
 }
@@ -185,7 +185,7 @@ function tripsOf(iterable: PyValue): readonly PyValue[] {
 
 function unroll(loop: StatementOf<"for">, items: readonly PyValue[], agenda: Agenda): void {
   let trips = 0;
-  const nextTrip: Step = (remaining, frame) => {
+  const nextTrip: Task = (remaining, frame) => {
     if (trips < items.length) {
       frame.within(loop.target, () => assign(loop.target, items[trips++], frame));
       remaining.push(nextTrip);
