@@ -33,6 +33,16 @@ describe("the four classic mistakes", () => {
     ]);
   });
 
+  test.each([
+    ["cdiv(n, BLOCK)", 10, "n is 10, and out_ptr has 600 elements"],
+    ["cdiv(n, BLOCK)", 512, "n is 512, and out_ptr has 600 elements"],
+    ["n // BLOCK", 600, expect.stringContaining("the grid may be too small")],
+  ])("the grid is %s and n is %i, with arrays of 600", async (grid, n, help) => {
+    const args = `x_ptr=ones:600 y_ptr=ones:600 out_ptr=zeros:600 n=${n} BLOCK=256`;
+    const { findings } = await check(launchOf(add, grid, args), { targets: [] });
+    expect(findings).toMatchObject([{ kind: "never-written", help }]);
+  });
+
   test("the mask is <= n", async () => {
     const { passed, findings, targets } = await checkAdd(ADD_SOURCE.replace("< n", "<= n"), "2", 257);
     expect([passed, targets]).toMatchObject([false, [{ outcome: "skipped" }]]);

@@ -25,6 +25,8 @@ interface Watched {
   readonly shadow: Shadow;
   written: boolean;
   firstStore?: Op;
+  /** The least byte offset of a lane that a store masked off. */
+  firstMasked: number;
 }
 
 const VERBS = { load: "reads", store: "writes", atomic: "atomically updates" } as const satisfies Record<
@@ -55,6 +57,7 @@ export class AccessChecker implements Observer {
         elementBytes,
         shadow,
         written,
+        firstMasked: Infinity,
       };
       array.written ||= written;
       byBuffer.set(bytes.buffer, array);
@@ -78,9 +81,12 @@ export class AccessChecker implements Observer {
     const { op, kind, arrays, offsets, mask, elementBytes } = access;
     const visit = { kind, program: programNumber(access.program, this.plan.grid), site: this.siteOf(op) };
     for (let lane = 0; lane < offsets.length; lane++) {
-      if (mask && !mask[lane]) continue;
-      this.accesses++;
       const array = this.#arrays[arrays[lane]];
+      if (mask && !mask[lane]) {
+        if (array && kind === "store") array.firstMasked = Math.min(array.firstMasked, offsets[lane]);
+        continue;
+      }
+      this.accesses++;
       if (!array || offsets[lane] < 0 || offsets[lane] + elementBytes > array.length * array.elementBytes) continue;
       if (kind === "store") array.firstStore ??= op;
       const rival = array.shadow.visit(visit, offsets[lane], elementBytes);
@@ -148,16 +154,22 @@ export class AccessChecker implements Observer {
     }
     if (count === 0) return undefined;
     const others = count > 1 ? `, nor ${count === 2 ? "is" : "are"} ${counted(count - 1, "later one")}` : "";
-    const isTail = first + count === length && first > 0;
     return {
       kind: "never-written",
       severity: "warning",
       message: `element ${first} of ${array.name} is never written${others}`,
       location: firstStore?.location ?? this.plan.module.kernel.location,
-      help: isTail
-        ? "the grid may be too small: round it up, as cdiv(n, BLOCK) does and n // BLOCK does not"
-        : undefined,
+      help: first + count === length && first > 0 ? this.whyTailIsLeft(array, first) : undefined,
     };
+  }
+
+  private whyTailIsLeft({ name, length, elementBytes, firstMasked }: Watched, first: number): string | undefined {
+    const size = this.plan.parameters.find((_, index) =>
+      [first, BigInt(first)].some((n) => n === this.plan.values[index]),
+    );
+    if (size) return `${size.name} is ${first}, and ${name} has ${length} elements`;
+    if (firstMasked <= first * elementBytes) return undefined;
+    return "the grid may be too small: round it up, as cdiv(n, BLOCK) does and n // BLOCK does not";
   }
 
   private culpritOf({ program, shape, arrays, offsets, elementBytes }: Access, lane: number): Culprit {
