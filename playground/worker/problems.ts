@@ -1,8 +1,16 @@
-import { CompileError, type Diagnostic, type Location } from "../../src/ir/index.js";
+import { CompileError, type Diagnostic, type HelpKind, type Location } from "../../src/ir/index.js";
 import { DeviceError, messageOf } from "../../src/runtime/errors.js";
 import type { Problem } from "../protocol.js";
 
 export const FILE_NAME = "kernel.tk";
+
+/** The compiler's advice names the command line's flags, and the page has fields in their place. */
+const HELP_ON_THE_PAGE: Readonly<Record<HelpKind, string>> = {
+  "give-values": "fill in the empty fields under Launch",
+  "quote-string": "a string needs quotes",
+  "find-module": "the playground has only this file, so paste in what it imports",
+  "loosen-tolerance": "rounding, a zero divisor, too long a shift or a cast out of range can cause this",
+};
 
 /** A location and the calls that led there, innermost first, as far as they lie in the user's source. */
 export function inSource(location: Location | undefined): Location[] {
@@ -15,22 +23,14 @@ export function lineOf({ source, start }: Location): number {
   return source.positionAt(start).line;
 }
 
-export function problemOf({ severity, message, help, location }: Diagnostic): Problem {
+export function problemOf({ severity, message, help, helpKind, location }: Diagnostic): Problem {
   const at = inSource(location).at(0);
   return {
     severity,
     message,
-    help: help && forThePage(help),
+    help: helpKind ? HELP_ON_THE_PAGE[helpKind] : help,
     place: at && { from: at.start, to: at.end, line: lineOf(at) },
   };
-}
-
-/** The compiler's hints name the command line's flags, and the page has fields in their place. */
-function forThePage(help: string): string {
-  if (/^(on the command line )?add (-D|--arg) /.test(help)) return "fill in the empty fields under Launch";
-  if (help.includes("-I DIR")) return "the playground has only this file, so paste in what it imports";
-  if (help.startsWith("for a string, keep its quotes")) return "a string needs quotes";
-  return help;
 }
 
 export function problemOfError(error: unknown): Problem {

@@ -8,15 +8,26 @@ export interface Diagnostic {
   readonly message: string;
   readonly location?: Location;
   readonly help?: string;
+  readonly helpKind?: HelpKind;
 }
+
+/** Advice that names a flag of the command line. A host with no flags goes by the kind, and uses its own words. */
+export type HelpKind = "give-values" | "quote-string" | "find-module" | "loosen-tolerance";
+
+export type Help = string | { readonly kind: HelpKind; readonly text: string };
 
 /** A fault in what the user gave us. Any other exception is a fault in tilec. */
 export class CompileError extends Error {
   override readonly name = "CompileError";
   readonly diagnostic: Diagnostic;
 
-  constructor(message: string, location?: Location, help?: string) {
-    const diagnostic: Diagnostic = { severity: "error", message, location, help };
+  constructor(
+    message: string,
+    location?: Location,
+    readonly help?: Help,
+  ) {
+    const advice = typeof help === "object" ? { help: help.text, helpKind: help.kind } : { help };
+    const diagnostic: Diagnostic = { severity: "error", message, location, ...advice };
     super(renderDiagnostic(diagnostic));
     this.diagnostic = diagnostic;
   }

@@ -81,7 +81,7 @@ export function requireComplete(launch: HostLaunch): CompleteLaunch {
     const names = [...missing.keys()];
     const message = `${kernel.name} is missing ${names.length === 1 ? "the argument" : "the arguments"} ${names.join(", ")}`;
     const { location } = parameterNamed(kernel.definition, names[0]);
-    throw new CompileError(message, location, `add ${[...missing.values()].join(" ")}`);
+    throw new CompileError(message, location, { kind: "give-values", text: `add ${[...missing.values()].join(" ")}` });
   }
   if (!grid) throw new CompileError("the launch has no grid", undefined, "give one such as cdiv(n, BLOCK)");
   return { ...launch, grid };

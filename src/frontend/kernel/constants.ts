@@ -1,5 +1,5 @@
 /** Constants on their way between the interface in api.ts and the evaluator. */
-import { CompileError } from "../../ir/diagnostics.js";
+import { CompileError, type Help } from "../../ir/diagnostics.js";
 import { SourceFile } from "../../ir/location.js";
 import type { ArrayArgument, Constant, Constexprs } from "../api.js";
 import { LIBRARIES } from "../library/index.js";
@@ -36,9 +36,9 @@ export function toPyValue(name: string, given: Constant | ArrayArgument, frame: 
   if (!(value instanceof CompileError)) return value;
   if (node.kind !== "name") throw value;
   const type = findDataType(node.name);
-  const help = type
+  const help: Help = type
     ? `for the type, write ${type.repr()}`
-    : `for a string, keep its quotes from the shell: -D "${name}='${node.name}'"`;
+    : { kind: "quote-string", text: `for a string, keep its quotes from the shell: -D "${name}='${node.name}'"` };
   throw new CompileError(value.diagnostic.message, node, help);
 }
 

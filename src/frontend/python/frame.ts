@@ -141,8 +141,8 @@ export class Frame {
       return deeper(work);
     } catch (error) {
       if (!(error instanceof CompileError) || error.diagnostic.location) throw error;
-      const { message, help } = error.diagnostic;
-      throw new (error instanceof LimitError ? LimitError : CompileError)(message, this.locate(node), help);
+      const { diagnostic, help } = error;
+      throw new (error instanceof LimitError ? LimitError : CompileError)(diagnostic.message, this.locate(node), help);
     }
   }
 }

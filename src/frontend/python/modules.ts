@@ -112,10 +112,10 @@ class MissingModule extends Unknown {
     private readonly importedBy: Origin,
     private readonly firstMissing = name,
   ) {
-    super(
-      `the module '${firstMissing}' cannot be found`,
-      "name the folder that holds it with -I DIR; in the library, give load() a resolveImport",
-    );
+    super(`the module '${firstMissing}' cannot be found`, {
+      kind: "find-module",
+      text: "name the folder that holds it with -I DIR; in the library, give load() a resolveImport",
+    });
   }
 
   override attribute(name: string): PyValue {

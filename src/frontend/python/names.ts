@@ -1,4 +1,4 @@
-import { CompileError, suggestName } from "../../ir/diagnostics.js";
+import { CompileError, type Help, suggestName } from "../../ir/diagnostics.js";
 import { formatLocation } from "../../ir/location.js";
 import { attempt } from "./budget.js";
 import type { Frame } from "./frame.js";
@@ -54,7 +54,9 @@ function kernelGlobal(name: string, frame: Frame): PyValue | undefined {
 }
 
 /** The front end does not know who is asking, so this speaks to users of the command line and of the library. */
-export function howToGive(names: readonly string[]): string {
+export function howToGive(names: readonly string[]): Help {
   const flags = names.map((name) => `-D ${name}=VALUE`).join(" ");
-  return `on the command line add ${flags}; in the library, pass { ${names.map((name) => `${name}: VALUE`).join(", ")} } as constexprs or arguments`;
+  const fields = names.map((name) => `${name}: VALUE`).join(", ");
+  const text = `on the command line add ${flags}; in the library, pass { ${fields} } as constexprs or arguments`;
+  return { kind: "give-values", text };
 }

@@ -1,5 +1,5 @@
 /** What expressions evaluate to. An int is a `bigint`, a float a `number`, and None is `null`. */
-import { CompileError } from "../../ir/diagnostics.js";
+import { CompileError, type Help } from "../../ir/diagnostics.js";
 import type { BinaryOperator, ExpressionOf, OrderOperator, UnaryOperator } from "../syntax/ast.js";
 import { deeper, reserve, spend } from "./budget.js";
 import type { Frame } from "./frame.js";
@@ -69,7 +69,7 @@ export abstract class PyObject {
 }
 
 /** A fault in the source. The expression or statement under evaluation adds its location. */
-export function fail(message: string, help?: string): never {
+export function fail(message: string, help?: Help): never {
   throw new CompileError(message, undefined, help);
 }
 
@@ -223,7 +223,7 @@ export class Unknown extends PyObject {
 
   constructor(
     readonly reason: string,
-    readonly help?: string,
+    readonly help?: Help,
   ) {
     super();
   }

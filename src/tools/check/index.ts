@@ -109,9 +109,9 @@ async function compareOn(device: JitDevice, { launch, plan, arrays }: Reference,
       severity: hasOrder ? "warning" : "error",
       message: `${device.target} differs from the interpreter in ${counted(mismatches, "element")} of ${name}: offset ${first.offset} is ${first.got}, not ${first.expected}`,
       location: plan.module.kernel.location,
-      help: hasOrder
-        ? "the kernel uses what its atomics return, which depends on the order of the programs"
-        : MISMATCH_HELP,
+      ...(hasOrder
+        ? { help: "the kernel uses what its atomics return, which depends on the order of the programs" }
+        : { help: MISMATCH_HELP, helpKind: "loosen-tolerance" }),
     });
   }
   const closeness = largestError === 0 ? "exactly" : `to within ${largestError.toPrecision(2)}`;
