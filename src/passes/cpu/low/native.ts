@@ -11,7 +11,7 @@ const fitsWord: Test = (op) => elementOf(op.result.type).bits <= 32;
 const isWordVector: Test = (op, module) => isVector(op) && fitsWord(op, module);
 
 const TESTS = new Map<OpDef, Test>([
-  [math.Fma, (op, module) => isVector(op) && wasmTargetOf(module).relaxedSimd],
+  [math.Fma, (_, module) => wasmTargetOf(module).relaxedSimd],
   [math.AbsI, isVector],
   [tt.MulHiUI, fitsWord],
   ...[tt.PreciseDivF, tt.PreciseSqrt].map((def) => [def, () => true] as const),

@@ -23,9 +23,10 @@ import {
   type OpDef,
   type Value,
   vector,
+  vectorType,
 } from "../../../ir/index.js";
 import { isUniform, uniformLane } from "../../cleanup/shape-patterns.js";
-import { DIVISIONS } from "../machine.js";
+import { DIVISIONS, LANES } from "../machine.js";
 import { EACH_LANE, lanesOf } from "../vector/memory.js";
 
 const isVector = ({ type }: Value): boolean => type.kind === "vector";
@@ -139,6 +140,27 @@ const multiplyByShifting = definePattern({
   },
 });
 
+/** The only divisors whose reciprocal is exact. The range keeps it a normal number. */
+const divideByPowerOfTwo = definePattern({
+  root: arith.DivF,
+  rewrite({ operands: [dividend, divisor] }, builder) {
+    const constant = numberOf(divisor) ?? 0;
+    const exponent = Math.round(Math.log2(Math.abs(constant)));
+    const isExact = Math.abs(exponent) <= 126 && 2 ** exponent === Math.abs(constant);
+    return isExact ? builder.mul(dividend, 1 / constant) : undefined;
+  },
+});
+
+/** Only vectors can fuse. A tile may be a vector in one nest and a scalar in another, and must round alike in both. */
+const fuseInVector = definePattern({
+  root: math.Fma,
+  rewrite({ operands, result }, builder) {
+    if (isVector(result)) return undefined;
+    const spread = operands.map((operand) => builder.splat(operand, vectorType(LANES, elementOf(result.type))));
+    return builder.value(vector.Extract, [builder.value(math.Fma, spread)], { lane: 0 });
+  },
+});
+
 /** The lanes of a ramp are cheaper to compute than to extract. */
 function scalarsOf(builder: Builder, value: Value): Value[] {
   const [first, rises] = value.definedBy(arith.AddI)?.operands ?? [];
@@ -201,6 +223,8 @@ const PATTERNS = [
   shiftWhole,
   loadSigned,
   multiplyByShifting,
+  divideByPowerOfTwo,
+  fuseInVector,
   divideInF64,
   scalarize,
   scalarizeWideConversion,

@@ -70,7 +70,7 @@ const times: Reducer["repeat"] = (builder, element, count) => {
 };
 
 const KNOWN = new Map<OpDef, { identity(type: ScalarType): Lane; repeat?: Reducer["repeat"] }>([
-  [arith.AddF, { identity: () => 0, repeat: times }],
+  [arith.AddF, { identity: () => -0, repeat: times }],
   [arith.AddI, { identity: () => 0, repeat: times }],
   [arith.MulF, { identity: () => 1 }],
   [arith.MulI, { identity: () => 1 }],
