@@ -4,6 +4,7 @@ import { formatElement, interpret } from "../../src/backends/interp/index.js";
 import { lowerKernel } from "../../src/driver/index.js";
 import { roundingTo, typeOfDType } from "../../src/ir/index.js";
 import { asBytes } from "../../src/runtime/device/elements.js";
+import { Runner, Typed } from "../frontend/support.js";
 import { kernelOf } from "../jit/support.js";
 import { kernelWith } from "../tools/support.js";
 
@@ -75,4 +76,12 @@ test.each([
   [-Infinity, "fp32", "-inf"],
 ])("%s as %s is shown as %s", (value, dtype, text) => {
   expect(formatElement(roundingTo(typeOfDType(dtype))(value), dtype)).toBe(text);
+});
+
+test("a pointer keeps all 64 bits of an address", async () => {
+  const addresses = [0x800000000010n, -16n, -(2n ** 63n), 0x123456789abcdef0n];
+  const through = (code) => new Runner("interp").value(code, { x: new Typed("i64", addresses) }, { dtype: "i64" });
+  expect(await through("x.to(tl.pointer_type(tl.int32)).to(tl.int64)")).toEqual(addresses);
+  expect(await through("(x.to(tl.pointer_type(tl.int32)) + 3).to(tl.int64)")).toEqual(addresses.map((at) => at + 12n));
+  expect(await through("(out.to(tl.pointer_type(tl.int8)) + x).to(tl.int64) - out.to(tl.int64)")).toEqual(addresses);
 });

@@ -15,18 +15,18 @@ import {
 } from "../../ir/index.js";
 import { type Access, type AccessKind, type Fault, NO_ARRAY } from "./launch.js";
 import { type Action, type Machine, type Rules, rule, type Tiles } from "./machine.js";
-import { type Memory, movePointer, pointerFromAddress } from "./memory.js";
+import type { Memory } from "./memory.js";
 import { fillAffine, indexOfLane, sourceLanes, type Tile, zeroOf } from "./tile.js";
 
 export const ACCESS_RULES: Rules = new Map([
-  rule(tt.AddPtr, (op, { operands: [pointers, offsets], results: [moved] }) => {
+  rule(tt.AddPtr, (op, { operands: [pointers, offsets], results: [moved] }, { memory }) => {
     const elementBytes = byteSize(pointeeOf(op));
     return () => {
-      for (let i = 0; i < moved.length; i++) moved[i] = movePointer(pointers[i] as number, offsets[i], elementBytes);
+      for (let i = 0; i < moved.length; i++) moved[i] = memory.move(pointers[i] as number, offsets[i], elementBytes);
     };
   }),
-  rule(tt.IntToPtr, (_, { operands: [addresses], results: [pointers] }) => () => {
-    for (let i = 0; i < pointers.length; i++) pointers[i] = pointerFromAddress(addresses[i]);
+  rule(tt.IntToPtr, (_, { operands: [addresses], results: [pointers] }, { memory }) => () => {
+    for (let i = 0; i < pointers.length; i++) pointers[i] = memory.pointerAt(addresses[i]);
   }),
   rule(tt.PtrToInt, (op, { operands: [pointers], results: [addresses] }, { memory }) => () => {
     const type = elementOf(op.result.type);
@@ -43,7 +43,7 @@ export const ACCESS_RULES: Rules = new Map([
   rule(view.AtomicCAS, compareAndSwap),
 ]);
 
-function makeView({ result }: Op, { results: [pointers] }: Tiles, { tileOf }: Machine): Action {
+function makeView({ result }: Op, { results: [pointers] }: Tiles, { tileOf, memory }: Machine): Action {
   const shape = shapeOf(result.type);
   const elementBytes = byteSize(elementOf(result.type));
   const parts = view.partsOf(result);
@@ -58,7 +58,7 @@ function makeView({ result }: Op, { results: [pointers] }: Tiles, { tileOf }: Ma
     fillAffine(offsets, shape, steps, first[0]);
     for (const { tile, lanes } of indices)
       for (let i = 0; i < lanes.length; i++) offsets[i] += tile[lanes[i]] as number;
-    for (let i = 0; i < offsets.length; i++) pointers[i] = movePointer(array[0], offsets[i], elementBytes);
+    for (let i = 0; i < offsets.length; i++) pointers[i] = memory.move(array[0], offsets[i], elementBytes);
   };
 }
 

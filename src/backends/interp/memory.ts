@@ -4,11 +4,11 @@ import { type Argument, NO_ARRAY } from "./launch.js";
 
 /**
  * A pointer remembers its array, so that a stray access is caught even where it lands in another one. Its lane is
- * `(array + 1) * SPAN + offset`, with the byte offset modulo SPAN. A pointer made from an integer has NO_ARRAY, and
- * its offset is the address.
+ * `(array + 1) * SPAN + offset`, with the signed byte offset modulo SPAN. A pointer made from an integer has NO_ARRAY, and
+ * its offset is the address. One whose offset needs more bits is far, and its lane is the complement of its place in a
+ * table.
  */
-const SPAN_BITS = 40;
-const SPAN = 2 ** SPAN_BITS;
+const SPAN = 2 ** 40;
 
 export function pointerTo(array: number, offset = 0): number {
   return (array + 1) * SPAN + (offset - Math.floor(offset / SPAN) * SPAN);
@@ -23,13 +23,9 @@ function offsetOf(pointer: number): number {
   return offset < SPAN / 2 ? offset : offset - SPAN;
 }
 
-export function movePointer(pointer: number, elements: Lane, elementBytes: number): number {
-  const distance = typeof elements === "bigint" ? Number(BigInt.asIntN(SPAN_BITS, elements)) : elements;
-  return pointerTo(arrayOf(pointer), offsetOf(pointer) + distance * elementBytes);
-}
-
-export function pointerFromAddress(address: Lane): number {
-  return movePointer(pointerTo(NO_ARRAY), address, 1);
+interface FarPointer {
+  readonly array: number;
+  readonly offset: bigint;
 }
 
 interface StoredArray {
@@ -44,6 +40,8 @@ const PAGE_BYTES = 4096;
 /** The arrays of a launch, by the index of their parameter. */
 export class Memory {
   readonly arrays: readonly StoredArray[];
+  readonly #far: FarPointer[] = [];
+  readonly #farLanes = new Map<string, number>();
 
   constructor(args: readonly Argument[], names: readonly string[]) {
     const bases = new Map<ArrayBufferLike, number>();
@@ -57,18 +55,43 @@ export class Memory {
     });
   }
 
-  addressOf(pointer: number): number {
-    const array = arrayOf(pointer);
-    return (array === NO_ARRAY ? 0 : this.arrays[array].address) + offsetOf(pointer);
+  move(pointer: number, elements: Lane, elementBytes: number): number {
+    const near = offsetOf(pointer) + Number(elements) * elementBytes;
+    if (pointer >= 0 && Math.abs(near) < SPAN / 2) return pointerTo(arrayOf(pointer), near);
+    const { array, offset } = this.partsOf(pointer);
+    return this.laneOf({ array, offset: BigInt.asIntN(64, offset + BigInt(elements) * BigInt(elementBytes)) });
+  }
+
+  pointerAt(address: Lane): number {
+    return this.move(pointerTo(NO_ARRAY), address, 1);
+  }
+
+  addressOf(pointer: number): bigint {
+    const { array, offset } = this.partsOf(pointer);
+    return BigInt.asIntN(64, BigInt(array === NO_ARRAY ? 0 : this.arrays[array].address) + offset);
+  }
+
+  private partsOf(pointer: number): FarPointer {
+    return pointer < 0 ? this.#far[~pointer] : { array: arrayOf(pointer), offset: BigInt(offsetOf(pointer)) };
+  }
+
+  private laneOf(parts: FarPointer): number {
+    const { array, offset } = parts;
+    if (Math.abs(Number(offset)) < SPAN / 2) return pointerTo(array, Number(offset));
+    const key = `${array} ${offset}`;
+    const lane = this.#farLanes.get(key) ?? -this.#far.push(parts);
+    this.#farLanes.set(key, lane);
+    return lane;
   }
 
   /** Splits each pointer into its array and its byte offset. */
   locate(pointers: Float64Array, arrays: Int32Array, offsets: Float64Array): void {
     for (let lane = 0; lane < pointers.length; lane++) {
-      arrays[lane] = arrayOf(pointers[lane]);
-      offsets[lane] = offsetOf(pointers[lane]);
+      const far = pointers[lane] < 0 ? this.#far[~pointers[lane]] : undefined;
+      arrays[lane] = far ? far.array : arrayOf(pointers[lane]);
+      offsets[lane] = far ? Number(far.offset) : offsetOf(pointers[lane]);
       if (arrays[lane] !== NO_ARRAY) continue;
-      const wanted = offsets[lane] >>> 0;
+      const wanted = far ? Number(BigInt.asUintN(32, far.offset)) : offsets[lane] >>> 0;
       const found = this.arrays.findIndex(
         ({ address, data }) => wanted >= address && wanted < address + data.byteLength,
       );
@@ -84,8 +107,8 @@ export class Memory {
   codecFor(type: ScalarType): Codec {
     if (type.kind === "pointer") {
       return {
-        read: (data, at) => pointerFromAddress(INTEGERS[8].read(data, at)),
-        write: (data, at, lane) => INTEGERS[8].write(data, at, BigInt(this.addressOf(lane as number))),
+        read: (data, at) => this.pointerAt(INTEGERS[8].read(data, at)),
+        write: (data, at, lane) => INTEGERS[8].write(data, at, this.addressOf(lane as number)),
       };
     }
     const bits = INTEGERS[byteSize(type)];

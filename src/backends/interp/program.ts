@@ -37,7 +37,7 @@ function print({ operands: values, attrs }: OpOf<typeof tt.Print>, { operands }:
   const { print: write = console.log } = machine.launch;
   const label = attrs.prefix.trim();
   const show = (lane: Lane, type: ScalarType, operand: number): string => {
-    const number = type.kind === "pointer" ? BigInt(machine.memory.addressOf(lane as number)) : lane;
+    const number = type.kind === "pointer" ? machine.memory.addressOf(lane as number) : lane;
     if (attrs.hex || type.kind === "pointer") return formatHex(number, type);
     if (type.kind === "float") return formatElement(number, type.dtype);
     return String(readingAs(attrs.isSigned[operand] && type.bits > 1 ? "signed" : "unsigned", type.bits)(number));
