@@ -1,4 +1,4 @@
-import { formatLocation, type Location } from "./location.js";
+import { formatLocation, type Location, placeInSection } from "./location.js";
 
 export type Severity = "error" | "warning" | "note";
 
@@ -45,8 +45,11 @@ export function renderDiagnostic(diagnostic: Diagnostic, paint: Paint = (text) =
   const place = location ? `${paint(`${formatLocation(location)}:`, "location")} ` : "";
   const lines = [`${place}${paint(`${severity}:`, severity)} ${message}`];
   if (location) lines.push(...excerpt(location, severity, paint));
+  const inSection = location && placeInSection(location);
+  if (inSection) lines.push(`  ${paint("note:", "note")} that is ${inSection}`);
   for (let call = location?.caller, shown = 0; call && shown < CALLERS_SHOWN; call = call.caller, shown++) {
-    lines.push(`  ${paint("note:", "note")} called from ${formatLocation(call)}`);
+    const places = [formatLocation(call), placeInSection(call) ?? []].flat();
+    lines.push(`  ${paint("note:", "note")} called from ${places.join(", ")}`);
   }
   if (help) lines.push(`  ${paint("help:", "help")} ${help}`);
   return lines.join("\n");

@@ -4,6 +4,12 @@ export interface Position {
   readonly column: number;
 }
 
+/** A part of a file that its users see on its own, such as a notebook's cell. */
+export interface Section {
+  readonly title: string;
+  readonly firstLine: number;
+}
+
 /** The text of one input, with the name by which messages refer to it. */
 export class SourceFile {
   #lineStarts: number[] | undefined;
@@ -11,6 +17,7 @@ export class SourceFile {
   constructor(
     readonly name: string,
     readonly text: string,
+    readonly sections: readonly Section[] = [],
   ) {}
 
   positionAt(offset: number): Position {
@@ -49,4 +56,11 @@ export interface Location {
 export function formatLocation({ source, start }: Location): string {
   const { line, column } = source.positionAt(start);
   return `${source.name}:${line}:${column}`;
+}
+
+/** `line 2 of cell 5`, in a file that has sections. */
+export function placeInSection({ source, start }: Location): string | undefined {
+  const { line } = source.positionAt(start);
+  const section = source.sections.findLast(({ firstLine }) => firstLine <= line);
+  return section && `line ${line - section.firstLine + 1} of ${section.title}`;
 }
