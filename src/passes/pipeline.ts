@@ -15,6 +15,7 @@ import {
   cleanup,
   cse,
   dce,
+  expandAtomics,
   expandDescriptors,
   expandMaps,
   expandScaledDots,
@@ -40,7 +41,14 @@ export interface LowerOptions {
   onStage?(module: Module): void;
 }
 
-const FIRST_PASSES: readonly Pass[] = [inline, checkSize, expandDescriptors, expandMaps, expandScaledDots];
+const FIRST_PASSES: readonly Pass[] = [
+  inline,
+  checkSize,
+  expandAtomics,
+  expandDescriptors,
+  expandMaps,
+  expandScaledDots,
+];
 const TARGET_STAGES: Readonly<Record<Target["kind"], TargetStages>> = { wasm: cpuStages, webgpu: gpuStages };
 
 /** Brings a module from the stage that it is at to `goal`, in place. */

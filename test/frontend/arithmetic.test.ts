@@ -39,8 +39,13 @@ onEveryTarget((run) => {
 });
 
 // WebGPU does not promise the sign of a zero.
-test.each(["interp", "wasm"] as const)("negation subtracts from zero, so it gives no -0.0 (%s)", async (target) => {
-  expect(await new Runner(target).value("(-a).to(tl.int32, bitcast=True)", { a: [0] })).toEqual([0]);
+test.each(["interp", "wasm"] as const)("negation and constants keep the sign of a zero (%s)", async (target) => {
+  const signsOf = (code, inputs = {}) =>
+    new Runner(target).value(`(${code}).to(tl.float32).to(tl.int32, bitcast=True) < 0`, inputs);
+  for (const dtype of ["fp32", "fp64", "fp16", "bf16", "fp8e5"] as const)
+    expect(await signsOf("-a", { a: new Typed(dtype, [0, -0, 1, -1]) })).toEqual([1, 0, 1, 0]);
+  for (const code of ["tl.full([1], -0.0, tl.float16)", "tl.to_tensor(-0.0)", "a * -0.0", "tl.where(a > 0, -0.0, a)"])
+    expect(await signsOf(code, { a: [1] })).toEqual([1]);
 });
 
 describe("promotion", () => {
@@ -68,8 +73,12 @@ describe("promotion", () => {
     ["i64 / i64", "fp32"],
     ["i8 << i32", "int32"],
     ["tl.where(b, f16, 0)", "fp16"],
-    ["tl.maximum(f16, 0.0)", "fp32"],
-    ["tl.maximum(i8, 0)", "int32"],
+    ["tl.maximum(f16, 0.0)", "fp16"],
+    ["min(0, i8)", "int8"],
+    ["tl.minimum(i8, 300)", "int32"],
+    ["tl.maximum(i8, 0.5)", "fp32"],
+    ["i32 / e4", "fp32"],
+    ["tl.cumprod(i8[None], dtype=tl.int64)", "int64[1]"],
     ["tl.minimum(bf16, bf16)", "fp32"],
     ["u32 > -1", "int1"],
     ["tl.sum(i8[None])", "int32"],

@@ -15,7 +15,8 @@ q = p.to(tl.pointer_type(tl.int32))
 block = tl.make_block_ptr(p, [9], [1], [0], [16], [0])
 desc = tl.make_tensor_descriptor(p, [9], [1], [16])`;
 
-const MODULE = "@triton.jit\ndef add(a, b):\n    return a + b";
+const MODULE =
+  "@triton.jit\ndef add(a, b):\n    return a + b\nclass Pair:\n    first: tl.tensor\n    second: tl.tensor";
 
 /** A use of each name, which stands for `$`. A line that starts with `for` or `while` is a statement. */
 const USES = {
@@ -33,15 +34,18 @@ const USES = {
   "broadcast_to reshape view": "$(x, 1, 16)",
   "permute trans": "$(m, 1, 0)",
   "reduce associative_scan": "$(x, 0, add)",
-  "atomic_add atomic_max atomic_min atomic_xchg store": "$(p + i, x)",
+  "atomic_add atomic_max atomic_min atomic_xchg atomic_store store": "$(p + i, x)",
   "atomic_and atomic_or atomic_xor": "$(q + i, k)",
   "assume device_assert": "$(tl.sum(x) > 0)",
   "device_print static_print": '$("x", x)',
   "range static_range": "for _ in $(3): x += x",
-  "const constexpr_type tensor tensor_descriptor void": "isinstance(x, $)",
+  "const constexpr_type tuple_type tensor tensor_descriptor void": "isinstance(x, $)",
   advance: "tl.load($(block, [1]))",
   arange: "$(0, 8)",
   atomic_cas: "$(q, 0, 1)",
+  atomic_load: "$(p + i)",
+  atomic_poll: "$(q, 0)",
+  aggregate_replace: "$(Pair(x, k), first=m).first",
   block_type: "x.type == $(tl.float32, [16])",
   cast: "$(x, tl.int32)",
   condition: "while $(tl.sum(x) > 1): x *= 0.5",

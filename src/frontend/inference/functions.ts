@@ -99,8 +99,12 @@ const RULES_BY_NAMES: Readonly<Record<string, Rule>> = {
   "make_block_ptr make_tensor_descriptor advance": blockAccess,
   "load load_tensor_descriptor": access("other"),
   store: access("value"),
-  "atomic_add atomic_max atomic_min atomic_xchg": access("val"),
-  "atomic_and atomic_or atomic_xor atomic_cas": (graph, argument) =>
+  atomic_load: (graph, argument) => {
+    graph.need("bool", argument(1, "mask"));
+    return graph.load(argument(0, "pointer"));
+  },
+  "atomic_add atomic_max atomic_min atomic_xchg atomic_store": access("val"),
+  "atomic_and atomic_or atomic_xor atomic_cas atomic_poll": (graph, argument) =>
     integers(graph, argument, [graph.load(argument(0, "pointer")), argument(1, "val")]),
   "cast to": conversion,
   dot,

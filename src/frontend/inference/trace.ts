@@ -1,8 +1,8 @@
 /** Evaluates a kernel on stand-ins for its parameters, to see how it uses them. Faults are left for lowering to report. */
 import { CompileError } from "../../ir/diagnostics.js";
-import { isConstexprAnnotation } from "../lower/body.js";
 import { DataType } from "../lower/data-types.js";
 import { JitFunction } from "../lower/jit-function.js";
+import { isConstexprAnnotation } from "../python/annotations.js";
 import { attempt } from "../python/budget.js";
 import { Native } from "../python/calls.js";
 import { assign, evaluate } from "../python/expressions.js";

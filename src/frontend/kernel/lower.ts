@@ -1,12 +1,14 @@
 import type { ParameterType } from "../../abi/types.js";
 import { Builder, Module, tt } from "../../ir/index.js";
 import type { Known } from "../inference/index.js";
-import { lowerFunctionBody } from "../lower/body.js";
-import { dataTypeOf } from "../lower/data-types.js";
+import { asAssigned, lowerFunctionBody } from "../lower/body.js";
+import { type DataType, dataTypeOf } from "../lower/data-types.js";
 import type { JitFunction } from "../lower/jit-function.js";
-import { constantTile, Tile } from "../lower/tile.js";
+import { tritonAttribute } from "../lower/structure.js";
+import { Tile } from "../lower/tile.js";
 import { Frame, type Session, Variables } from "../python/frame.js";
 import { fail } from "../python/values.js";
+import { isConst } from "./parameters.js";
 
 /** The constants may include globals. */
 export function lowerKernel(
@@ -15,7 +17,7 @@ export function lowerKernel(
   types: ReadonlyMap<string, ParameterType>,
 ): Module {
   const { node } = plain;
-  const parameters = [...types].map(([name, type]) => ({ name, dtype: dataTypeOf(type) }));
+  const parameters = [...types].map(([name, type]) => ({ name, dtype: typeOf(name, type, plain) }));
   const module = Module.withKernel(
     node.name,
     parameters.map(({ name, dtype }) => ({ name, type: dtype.ir })),
@@ -31,7 +33,8 @@ export function lowerKernel(
   const session: Session = {
     builder,
     globals,
-    numberAttribute: (value, name, frame) => constantTile(builder, value).attribute(name, frame),
+    attribute: tritonAttribute,
+    assigned: (name, value, frame) => asAssigned(name, value, frame, "return"),
   };
   const frame = new Frame(session, "kernel", plain.origin, variables);
   frame.within(node.nameAt, () => {
@@ -43,4 +46,10 @@ export function lowerKernel(
   builder.location = node.nameAt;
   builder.op(tt.Return, []);
   return module;
+}
+
+function typeOf(name: string, type: ParameterType, plain: JitFunction["plain"]): DataType {
+  const given = dataTypeOf(type);
+  const { pointee } = given.traits;
+  return pointee && isConst(name, plain) ? pointee.constPointer : given;
 }

@@ -1,8 +1,9 @@
 import type { ParameterType } from "../../abi/types.js";
 import type { KernelParameter } from "../api.js";
-import { isConstexprAnnotation } from "../lower/body.js";
 import { DataType, findDataType, parameterTypeOf } from "../lower/data-types.js";
 import type { JitFunction } from "../lower/jit-function.js";
+import { isConstexprAnnotation } from "../python/annotations.js";
+import { Native } from "../python/calls.js";
 import { evaluate } from "../python/expressions.js";
 import { entry, type PyValue } from "../python/values.js";
 import { type Parameter, textOf } from "../syntax/ast.js";
@@ -48,4 +49,14 @@ function annotatedType({ annotation }: Parameter, decorations: Decorations): Par
 function typeNamedBy(value: PyValue | undefined): ParameterType | undefined {
   const type = typeof value === "string" ? findDataType(value) : value;
   return type instanceof DataType ? parameterTypeOf(type) : undefined;
+}
+
+/** The parameter is annotated with `tl.const`, or with the type of a const pointer. */
+export function isConst(name: string, plain: JitFunction["plain"]): boolean {
+  const annotation = plain.node.parameters.find((parameter) => parameter.name === name)?.annotation;
+  const value = annotation && orUndefined(() => evaluate(annotation, plain.outerFrame({})));
+  if (typeof value === "string") return /\bconst\b|^\*k/.test(value);
+  return value instanceof Native
+    ? value.name === "tl.const"
+    : value instanceof DataType && value.traits.isConst === true;
 }

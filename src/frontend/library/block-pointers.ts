@@ -8,6 +8,7 @@ import { Aggregate, typeText } from "../lower/structure.js";
 import { Tile, toTile } from "../lower/tile.js";
 import { method, Native, type NativeTable, natives } from "../python/calls.js";
 import { describe, entry, fail, Instance, type PyValue, Sequence, toItems, tuple } from "../python/values.js";
+import { atomic } from "./atomics.js";
 import * as memory from "./memory.js";
 import { choice } from "./tiles.js";
 
@@ -215,7 +216,7 @@ const DESCRIPTOR_METHODS = natives("descriptor.", {
   ...Object.fromEntries(
     (["add", "max", "min", "and", "or", "xor"] as const).map((name) => [
       `atomic_${name}(self, offsets, value)`,
-      writeBlock((...access) => memory.atomic(name, ...access)),
+      writeBlock((...access) => atomic(name, ...access)),
     ]),
   ),
 });

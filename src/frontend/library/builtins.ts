@@ -1,12 +1,14 @@
 /** Python's built-in functions. `min`, `max`, `abs` and `print` also work on tiles. */
 import { roundHalfToEven } from "../../abi/floats.js";
-import { BlockType, DataType } from "../lower/data-types.js";
+import { BlockType, DataType, StructuralType } from "../lower/data-types.js";
 import { Tile } from "../lower/tile.js";
 import { findAttribute } from "../python/attributes.js";
 import { reserve } from "../python/budget.js";
 import { apply, Native, type NativeBody, natives } from "../python/calls.js";
+import { NamedTuple, PyClass } from "../python/classes.js";
 import { sorted } from "../python/methods.js";
 import { binary, boundedInt, unary } from "../python/operators.js";
+import { NOT_IMPLEMENTED } from "../python/special-methods.js";
 import * as py from "../python/values.js";
 import {
   Dict,
@@ -42,6 +44,8 @@ const INSTANCE_TESTS: Readonly<Record<string, (value: PyValue) => boolean>> = {
   "tl.tensor": (value) => value instanceof Tile,
   "tl.tensor_descriptor": (value) => value instanceof TensorDescriptor,
   "tl.dtype": (value) => value instanceof DataType || value instanceof BlockType,
+  "tl.constexpr_type": (value) => value instanceof StructuralType && value.kind === "constexpr_type",
+  "tl.tuple_type": (value) => value instanceof StructuralType && value.kind === "tuple_type",
   "tl.block_type": (value) => value instanceof BlockType,
   "tl.pointer_type": (value) => value instanceof DataType && value.kind === "pointer",
 };
@@ -50,7 +54,11 @@ const INSTANCE_TESTS: Readonly<Record<string, (value: PyValue) => boolean>> = {
 function isInstance(value: PyValue, types: PyValue): PyValue {
   if (value instanceof Unknown && !(value instanceof HostArray)) return value;
   const candidates = types instanceof Sequence ? types.items : [types];
-  return candidates.some((type) => type instanceof Native && py.entry(INSTANCE_TESTS, type.name)?.(value));
+  return candidates.some((type) =>
+    type instanceof PyClass
+      ? value instanceof NamedTuple && value.owner?.extends(type)
+      : type instanceof Native && py.entry(INSTANCE_TESTS, type.name)?.(value),
+  );
 }
 
 function extreme(name: "minimum" | "maximum"): NativeBody {
@@ -111,6 +119,7 @@ const itemsOrNone = (value: PyValue): readonly PyValue[] => (value === null ? []
 
 export const BUILTINS: Readonly<Record<string, PyValue>> = {
   __name__: "kernels",
+  NotImplemented: NOT_IMPLEMENTED,
   __file__: new Unknown("only the host knows the path of a file"),
   ...natives("", {
     "range(start, stop?, step?, **hints)": rangeOf("rolled"),

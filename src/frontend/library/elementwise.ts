@@ -4,12 +4,22 @@ import { type ExternFunction, externOverloads } from "../../ir/libdevice.js";
 import { applyBinary, applyFamily, type OpFamily, select } from "../lower/arithmetic.js";
 import { cast } from "../lower/casts.js";
 import { bfloat16, dataTypeOf, float32, int1 } from "../lower/data-types.js";
-import { commonType } from "../lower/promotion.js";
+import { commonType, promote } from "../lower/promotion.js";
 import { broadcastAll } from "../lower/shapes.js";
 import { builderOf, constantTile, literalType, Tile, valuesOf } from "../lower/tile.js";
 import { Native, type NativeBody, type NativeTable } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
-import { describe, fail, Instance, isNumber, type Operator, type PyValue, toItems } from "../python/values.js";
+import {
+  describe,
+  fail,
+  Instance,
+  isNumber,
+  isTruthy,
+  type Operator,
+  type PyNumber,
+  type PyValue,
+  toItems,
+} from "../python/values.js";
 import { tileOf } from "./tiles.js";
 
 export const PROPAGATE_NAN = {
@@ -28,9 +38,18 @@ function alike(tiles: readonly Tile[]): Tile[] {
   return broadcastAll(tiles.map((tile) => cast(tile, type)));
 }
 
-function widened(frame: Frame, operands: readonly PyValue[]): Tile[] {
-  const tiles = operands.map((operand) => tileOf(frame, operand));
-  return alike(tiles.map((tile) => (tile.dtype === bfloat16 ? cast(tile, float32) : tile)));
+function widened(frame: Frame, operand: PyValue): Tile {
+  const tile = tileOf(frame, operand);
+  return tile.dtype === bfloat16 ? cast(tile, float32) : tile;
+}
+
+/** A number takes the type of the tile, as in arithmetic. One that does not fit there keeps its own. */
+function comparable(frame: Frame, x: PyValue, y: PyValue): Tile[] {
+  const [a, b] = [x, y].map((operand) => (isNumber(operand) ? operand : widened(frame, operand)));
+  const { dtype } = a instanceof Tile ? a : tileOf(frame, b);
+  const fit = (operand: Tile | PyNumber): Tile | PyNumber =>
+    typeof operand === "bigint" && dtype.isInteger && !dtype.holds(operand) ? tileOf(frame, operand) : operand;
+  return promote(builderOf(frame), fit(a), fit(b));
 }
 
 const EXTREMA = {
@@ -44,7 +63,7 @@ export function extremum(name: keyof typeof EXTREMA): NativeBody {
     applyFamily(
       `tl.${name}`,
       propagatesNan(mode) ? { ...family, float: family.propagating } : family,
-      widened(frame, [x, y]),
+      comparable(frame, x, y),
     );
 }
 
@@ -68,9 +87,8 @@ function wideFloat(def: OpDef<NoAttrs>): NativeBody {
   };
 }
 
-function onCommonType(name: string, family: OpFamily, arity: number): NativeBody {
-  return (frame, ...operands) =>
-    applyFamily(name, family, alike(operands.slice(0, arity).map((x) => tileOf(frame, x))));
+function onCommonType(name: string, family: OpFamily): NativeBody {
+  return (frame, ...operands) => applyFamily(name, family, alike(operands.map((x) => tileOf(frame, x))));
 }
 
 function operator(symbol: Operator): NativeBody {
@@ -92,8 +110,9 @@ export const MATH_FUNCTIONS: NativeTable = {
   "sqrt_rn(x)": wideFloat(tt.PreciseSqrt),
   "div_rn(x, y)": wideFloat(tt.PreciseDivF),
   "abs(x)": absolute,
-  "fdiv(x, y, ieee_rounding?)": onCommonType("tl.fdiv", { float: arith.DivF }, 2),
-  "fma(x, y, z)": onCommonType("tl.fma", { float: math.Fma }, 3),
+  "fdiv(x, y, ieee_rounding?)": (frame, x, y, isExact) =>
+    onCommonType("tl.fdiv", { float: isTruthy(isExact) ? tt.PreciseDivF : arith.DivF })(frame, x, y),
+  "fma(x, y, z)": onCommonType("tl.fma", { float: math.Fma }),
   "umulhi(x, y)": (frame, x, y) => {
     const operands = alike([tileOf(frame, x), tileOf(frame, y)]);
     const family = operands[0].dtype.bits < 32 ? {} : { signed: tt.MulHiUI, unsigned: tt.MulHiUI };
@@ -111,7 +130,7 @@ export const ELEMENTWISE_FUNCTIONS: NativeTable = {
   "minimum(x, y, propagate_nan?)": extremum("minimum"),
   "maximum(x, y, propagate_nan?)": extremum("maximum"),
   "clamp(x, min, max, propagate_nan?)": (frame, x, min, max, mode) => {
-    const tiles = widened(frame, [x, min, max]);
+    const tiles = alike([x, min, max].map((operand) => widened(frame, operand)));
     const [first] = tiles;
     if (first.dtype.kind !== "float")
       fail(`tl.clamp takes floats, but is given ${first.dtype.name}`, "use tl.minimum and tl.maximum");

@@ -37,6 +37,7 @@ const TRITON_FUNCTIONS = natives("triton.", {
     return n <= 1n ? BigInt(n === 1n) : 1n << BigInt((n - 1n).toString(2).length);
   },
   "constexpr_function(fn)": (_, plain) => plain,
+  "aggregate(cls)": (_, plain) => plain,
   "Config(kwargs, num_warps?, num_stages?, num_ctas?, maxnreg?, pre_hook?, **options)": (
     _,
     kwargs,
@@ -88,6 +89,7 @@ const MODULES: Readonly<Record<string, () => LibraryContents>> = {
       "is_hip()": isNot,
       "is_hip_cdna3()": isNot,
       "is_hip_cdna4()": isNot,
+      "is_hip_gfx1250()": isNot,
       "cuda_capability_geq(major, minor?)": isNot,
     }),
   }),

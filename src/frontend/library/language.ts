@@ -4,12 +4,23 @@ import { LIMITS } from "../../ir/limits.js";
 import { applyBinary, applyUnary } from "../lower/arithmetic.js";
 import { assertAtRuntime } from "../lower/body.js";
 import { cast } from "../lower/casts.js";
-import { BlockType, findDataType, int1, int32, integerType, NUMBER_TYPES, toDataType } from "../lower/data-types.js";
+import {
+  BlockType,
+  findDataType,
+  int1,
+  int32,
+  integerType,
+  NUMBER_TYPES,
+  StructuralType,
+  toDataType,
+} from "../lower/data-types.js";
 import { toShape } from "../lower/shapes.js";
 import { builderOf, valuesOf } from "../lower/tile.js";
 import { Native, type NativeTable, natives } from "../python/calls.js";
+import { NamedTuple } from "../python/classes.js";
 import * as py from "../python/values.js";
 import { fail, Instance, isTruthy, type PyValue, Range, Slice, toItems, toText } from "../python/values.js";
+import { ATOMIC_FUNCTIONS } from "./atomics.js";
 import { BLOCK_FUNCTIONS } from "./block-pointers.js";
 import { DOT } from "./dot.js";
 import { ELEMENTWISE_FUNCTIONS, MATH_FUNCTIONS, PROPAGATE_NAN } from "./elementwise.js";
@@ -47,7 +58,6 @@ const CONTROL_FUNCTIONS: NativeTable = {
   "multiple_of(input, values)": firstArgument,
   "max_contiguous(input, values)": firstArgument,
   "max_constancy(input, values)": firstArgument,
-  "expect_zero(x, mask)": firstArgument,
   "assume(cond)": () => null,
   "debug_barrier()": (frame) => {
     builderOf(frame).op(gpu.Barrier, []);
@@ -83,7 +93,14 @@ const TYPE_FUNCTIONS: NativeTable = {
   "constexpr(value)": firstArgument,
   "_unwrap_if_constexpr(o)": firstArgument,
   "dtype(name)": (_, name) => findDataType(toText(name)) ?? fail(`there is no type named ${py.repr(name)}`),
-  "pointer_type(element_ty, address_space?, const?)": (_, element) => toDataType(element).pointer,
+  "pointer_type(element_ty, address_space?, const?)": (_, element, _space, isConst) =>
+    toDataType(element)[isTruthy(isConst) ? "constPointer" : "pointer"],
+  "constexpr_type(value)": (_, value) => new StructuralType("constexpr_type", value),
+  "tuple_type(types, fields?)": (_, types) => new StructuralType("tuple_type", py.list(toItems(types))),
+  "aggregate_replace(instance, **changes)": (_, instance, changes) =>
+    instance instanceof NamedTuple
+      ? instance.replace(changes as py.Dict)
+      : fail(`expected an aggregate, but this is ${py.describe(instance)}`),
   "block_type(element_ty, shape)": (_, element, shape) => new BlockType(toDataType(element), toShape(shape)),
   "get_int_dtype(bitwidth, signed)": (_, bits, signed) =>
     integerType(Number(py.toInt(bits, "the width")), isTruthy(signed) ? "signed" : "unsigned"),
@@ -102,7 +119,7 @@ const REFUSED: Readonly<Record<string, readonly [reason: string, help: string]>>
 };
 
 /** Names that serve only in annotations and `isinstance`. */
-const MARKERS = ["tensor", "tensor_descriptor", "const", "constexpr_type", "void"];
+const MARKERS = ["tensor", "tensor_descriptor", "const", "void"];
 
 export function language(): LibraryContents {
   const functions = natives("tl.", {
@@ -110,6 +127,7 @@ export function language(): LibraryContents {
     ...MATH_FUNCTIONS,
     ...ELEMENTWISE_FUNCTIONS,
     ...MEMORY_FUNCTIONS,
+    ...ATOMIC_FUNCTIONS,
     ...BLOCK_FUNCTIONS,
     ...REDUCTION_FUNCTIONS,
     ...DOT,

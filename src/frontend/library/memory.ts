@@ -1,14 +1,12 @@
-/** Loads, stores and atomics. */
-import { tt } from "../../ir/index.js";
-import { applyBinary, applyUnary, select } from "../lower/arithmetic.js";
-import { bitcast, cast } from "../lower/casts.js";
-import { type DataType, int1, int8, integerType } from "../lower/data-types.js";
+/** Loads and stores. */
+import { tt, type Value } from "../../ir/index.js";
+import { cast } from "../lower/casts.js";
+import { type DataType, int1, int8 } from "../lower/data-types.js";
 import { broadcastAll, broadcastTo } from "../lower/shapes.js";
 import { Tile, toTile, valuesOf } from "../lower/tile.js";
-import type { NativeBody, NativeTable } from "../python/calls.js";
+import type { NativeTable } from "../python/calls.js";
 import { describe, fail, isTruthy, type PyValue } from "../python/values.js";
 import { BlockPointer } from "./block-pointers.js";
-import { choice } from "./tiles.js";
 
 export function toPointer(value: PyValue): Tile {
   if (value instanceof Tile && value.dtype.kind === "pointer") return value;
@@ -28,7 +26,7 @@ export function toMask(like: Tile, value: PyValue): Tile | undefined {
 }
 
 /** A bool takes a byte in memory. */
-function addressable(pointer: Tile): Tile {
+export function addressable(pointer: Tile): Tile {
   return pointeeOf(pointer) === int1 ? cast(pointer, int8.pointer) : pointer;
 }
 
@@ -49,7 +47,7 @@ export function load(pointer: Tile, mask?: Tile, other?: Tile, isVolatile?: true
 }
 
 /** What is written must fit the pointers' shape, since a pointer that is repeated would be written twice. */
-function fitted(tile: Tile, pointer: Tile): Tile {
+export function fitted(tile: Tile, pointer: Tile): Tile {
   if (pointer.shape.length === 0 && tile.shape.length > 0) {
     fail(
       `a single pointer cannot take ${tile.description}`,
@@ -59,64 +57,20 @@ function fitted(tile: Tile, pointer: Tile): Tile {
   return broadcastTo(tile, pointer.shape);
 }
 
-export function store(pointer: Tile, value: Tile, mask?: Tile): null {
+export function requireWritable(pointer: Tile): void {
+  if (pointer.dtype.traits.isConst)
+    fail("cannot store to a constant pointer", "it comes from a parameter that is annotated with tl.const");
+}
+
+export function storeOperands(pointer: Tile, value: Tile, mask?: Tile): Value[] {
+  requireWritable(pointer);
   const address = addressable(pointer);
-  const operands = [address, fitted(cast(value, pointeeOf(address)), pointer), mask && fitted(mask, pointer)];
-  pointer.builder.op(tt.Store, valuesOf(operands));
+  return valuesOf([address, fitted(cast(value, pointeeOf(address)), pointer), mask && fitted(mask, pointer)]);
+}
+
+export function store(pointer: Tile, value: Tile, mask?: Tile): null {
+  pointer.builder.op(tt.Store, storeOperands(pointer, value, mask));
   return null;
-}
-
-type Ordering = Pick<Parameters<NonNullable<typeof tt.AtomicCAS.infer>>[1], "sem" | "scope">;
-
-function ordering(sem: PyValue = null, scope: PyValue = null): Ordering {
-  return {
-    sem: choice(sem, "sem", ["acquire", "release", "acq_rel", "relaxed"]) ?? "acq_rel",
-    scope: choice(scope, "scope", ["gpu", "cta", "sys"]) ?? "gpu",
-  };
-}
-
-const ATOMICS = ["add", "max", "min", "and", "or", "xor", "xchg"] as const;
-type Atomic = (typeof ATOMICS)[number];
-
-export function atomic(name: Atomic, pointer: Tile, operand: Tile, mask?: Tile, order = ordering()): Tile {
-  const type = pointeeOf(pointer);
-  const isFloat = type.kind === "float";
-  const supported = isFloat
-    ? name === "add" || (type.bits > 16 && ["max", "min", "xchg"].includes(name))
-    : type.bits > 16;
-  if (!supported || type.bits < 16)
-    fail(`tl.atomic_${name} does not work on ${type.name}`, "use an array of a 32-bit type");
-  const value = fitted(cast(operand, type), pointer);
-  const on = fitted(mask ?? toTile(pointer.builder, true), pointer);
-  if (name === "max" || name === "min") {
-    return isFloat
-      ? floatExtremum(name, pointer, value, on, order)
-      : update(type.signed ? name : `u${name}`, pointer, value, on, order);
-  }
-  return update(name === "xchg" ? "exch" : isFloat ? "fadd" : name, pointer, value, on, order);
-}
-
-function update(kind: tt.AtomicKind, pointer: Tile, value: Tile, mask: Tile, order: Ordering): Tile {
-  return value.with(value.builder.op(tt.AtomicRMW, valuesOf([pointer, value, mask]), { kind, ...order }).result);
-}
-
-/** Floats with a clear sign bit are ordered like signed integers, and the others like unsigned ones in reverse. */
-function floatExtremum(name: "max" | "min", pointer: Tile, value: Tile, mask: Tile, order: Ordering): Tile {
-  const { builder, dtype } = value;
-  const integer = integerType(dtype.bits, "signed");
-  const [address, bits] = [cast(pointer, integer.pointer), bitcast(value, integer)];
-  const negative = applyBinary(builder, "<", bits, 0n);
-  const where = (lanes: Tile): Tile => applyBinary(builder, "&", mask, lanes);
-  const oldIfPositive = update(name, address, bits, where(applyUnary("~", negative)), order);
-  const oldIfNegative = update(name === "max" ? "umin" : "umax", address, bits, where(negative), order);
-  return bitcast(select(negative, oldIfNegative, oldIfPositive), dtype);
-}
-
-function atomicFunction(name: Atomic): NativeBody {
-  return (_, target, value, mask, sem, scope) => {
-    const pointer = toPointer(target);
-    return atomic(name, pointer, toTile(pointer.builder, value), toMask(pointer, mask), ordering(sem, scope));
-  };
 }
 
 function refuseOptions(kind: string, options: Readonly<Record<string, boolean>>): void {
@@ -163,20 +117,5 @@ export const MEMORY_FUNCTIONS: NativeTable = {
     const pointer = toPointer(target);
     refuseOptions("plain pointers; use mask", { boundary_check: isTruthy(checked) });
     return store(pointer, toTile(pointer.builder, value), toMask(pointer, mask));
-  },
-  ...Object.fromEntries(
-    ATOMICS.map((name) => [`atomic_${name}(pointer, val, mask?, sem?, scope?)`, atomicFunction(name)]),
-  ),
-  "atomic_cas(pointer, cmp, val, sem?, scope?)": (_, target, expected, replacement, sem, scope) => {
-    const pointer = toPointer(target);
-    const type = pointeeOf(pointer);
-    if (type.bits < 16) fail(`tl.atomic_cas does not work on ${type.name}`, "use an array of a 32-bit type");
-    const operands = [expected, replacement].map((value) =>
-      fitted(cast(toTile(pointer.builder, value), type), pointer),
-    );
-    return pointer.with(
-      pointer.builder.op(tt.AtomicCAS, valuesOf([pointer, ...operands]), ordering(sem, scope)).result,
-      type,
-    );
   },
 };

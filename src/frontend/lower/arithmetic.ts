@@ -119,7 +119,8 @@ export function applyUnary(operator: UnaryOperator, tile: Tile): Tile {
   if (operator === "~" ? !dtype.isInteger : dtype.kind === "pointer")
     fail(`'${operator}' cannot take ${tile.description}`);
   if (operator === "+") return tile;
-  return tile.with(operator === "~" ? builder.not(value) : builder.sub(0, value));
+  if (operator === "~") return tile.with(builder.not(value));
+  return tile.with(dtype.kind === "float" ? builder.value(arith.NegF, [value]) : builder.sub(0, value));
 }
 
 /** `tl.where`. */

@@ -1,18 +1,19 @@
 /** Lowers the statements of a jit function. What is constant is carried out now; the rest becomes IR. */
 import { type Op, tt } from "../../ir/index.js";
 import { LIMITS } from "../../ir/limits.js";
-import { attempt, LimitError } from "../python/budget.js";
-import { Native } from "../python/calls.js";
+import { isConstexprAnnotation } from "../python/annotations.js";
+import { LimitError } from "../python/budget.js";
 import { assign, evaluate } from "../python/expressions.js";
 import type { Frame } from "../python/frame.js";
+import { OutOfScope } from "../python/names.js";
 import { executeBlock, refuse } from "../python/statements.js";
-import { asConstant, fail, isTruthy, type PyValue, Range, toItems, toText } from "../python/values.js";
+import { asConstant, fail, isTruthy, type PyValue, Range, Sequence, toItems, toText } from "../python/values.js";
 import { type Block, type Expression, type Statement, type StatementOf, textOf } from "../syntax/ast.js";
 import { branch, toCondition } from "./branches.js";
 import { cast } from "./casts.js";
 import { int1 } from "./data-types.js";
 import { lowerFor, lowerWhile } from "./loops.js";
-import { toRuntime } from "./structure.js";
+import { type Cause, toRuntime } from "./structure.js";
 import { builderOf, Tile, toTile } from "./tile.js";
 
 /** How code ends, unless it just runs out: by returning, always or `when` a run-time condition holds. */
@@ -74,9 +75,11 @@ function lower(statement: Statement, agenda: Agenda, frame: Frame): Return | und
     case "assert":
       lowerAssert(statement, frame);
       break;
+    case "declare":
+      declare(statement, frame);
+      break;
     case "import":
     case "from":
-    case "declare":
     case "pass":
       executeBlock([statement], frame);
       break;
@@ -116,10 +119,22 @@ export function assertAtRuntime(condition: PyValue, message: string, frame: Fram
   builder.op(tt.Assert, [cast(toTile(builder, test), int1).value], { message });
 }
 
-export function isConstexprAnnotation(annotation: Expression | undefined, frame: Frame): boolean {
-  if (!annotation || textOf(annotation).includes("constexpr")) return annotation !== undefined;
-  const alias = annotation.kind === "name" && attempt(() => evaluate(annotation, frame));
-  return alias instanceof Native && alias.name === "tl.constexpr";
+/** What `x: tl.constexpr` leaves in x, which makes the next assignment that of a constant. */
+const DECLARED_CONSTEXPR = new OutOfScope("later");
+
+function declare({ target, annotation }: StatementOf<"declare">, frame: Frame): void {
+  if (target.kind === "name" && isConstexprAnnotation(annotation, frame)) assign(target, DECLARED_CONSTEXPR, frame);
+}
+
+/** What a variable holds once it is assigned this value. */
+export function asAssigned(name: string, value: PyValue, frame: Frame, cause: Cause = "assignment"): PyValue {
+  return frame.variables.local(name) === DECLARED_CONSTEXPR ? asConstant(value) : toRuntime(value, frame, cause);
+}
+
+function asStored(target: Expression, value: PyValue, frame: Frame): PyValue {
+  const isItemwise = target.kind === "tuple" && value instanceof Sequence && target.items.length === value.items.length;
+  if (!isItemwise) return asAssigned(textOf(target), value, frame);
+  return value.with(value.items.map((item, i) => asStored(target.items[i], item, frame)));
 }
 
 /** The values that the right side computes are named after the variable. */
@@ -135,8 +150,9 @@ function lowerAssignment({ targets, value: node, annotation }: StatementOf<"assi
   try {
     const value = evaluate(node, frame);
     frame.pointAt(node);
-    const stored = isConstexprAnnotation(annotation, frame) ? asConstant(value) : toRuntime(value, frame, "assignment");
-    for (const target of targets) assign(target, stored, frame);
+    const isConstexpr = isConstexprAnnotation(annotation, frame);
+    for (const target of targets)
+      assign(target, isConstexpr ? asConstant(value) : asStored(target, value, frame), frame);
   } finally {
     builder.onInsert = outer;
   }

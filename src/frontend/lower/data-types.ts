@@ -4,7 +4,17 @@ import { elementCount, pointerType, type ScalarType, type Shape, typeOfDType } f
 import { attribute } from "../python/attributes.js";
 import { apply, Native } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
-import { type CallArguments, describe, entry, fail, PyObject, type PyValue, tuple } from "../python/values.js";
+import {
+  type CallArguments,
+  describe,
+  entry,
+  equals,
+  fail,
+  PyObject,
+  type PyValue,
+  repr,
+  tuple,
+} from "../python/values.js";
 
 /** In the order of promotion, for the three that take part in it. */
 export const KINDS = ["bool", "int", "float", "pointer"] as const;
@@ -17,6 +27,8 @@ interface Traits {
   /** Absent for a pointer, and for formats that only one vendor's hardware has. */
   readonly dtype?: DType;
   readonly pointee?: DataType;
+  /** Nothing may be written through this pointer. */
+  readonly isConst?: boolean;
   readonly mantissa?: number;
   readonly bias?: number;
 }
@@ -27,6 +39,7 @@ export class DataType extends PyObject {
   readonly bits: number;
   readonly signed: boolean;
   private pointerToThis: DataType | undefined;
+  private constPointerToThis: DataType | undefined;
 
   constructor(
     readonly name: string,
@@ -55,6 +68,11 @@ export class DataType extends PyObject {
     return this.pointerToThis;
   }
 
+  get constPointer(): DataType {
+    this.constPointerToThis ??= new DataType(`const_${this.pointer.name}`, { ...this.pointer.traits, isConst: true });
+    return this.constPointerToThis;
+  }
+
   get ir(): ScalarType {
     const { dtype, pointee } = this.traits;
     if (pointee) return pointerType(pointee.ir);
@@ -80,7 +98,8 @@ export class DataType extends PyObject {
   }
 
   override repr(): string {
-    return this.traits.pointee ? `tl.pointer_type(${this.traits.pointee.repr()})` : `tl.${this.pythonName}`;
+    const { pointee, isConst } = this.traits;
+    return pointee ? `tl.pointer_type(${pointee.repr()}${isConst ? ", const=True" : ""})` : `tl.${this.pythonName}`;
   }
 
   /** `tl.float32(0.0)` is a scalar of that type. */
@@ -114,6 +133,7 @@ const PROPERTIES: Readonly<Record<string, (type: DataType) => PyValue | undefine
   name: (type) => type.name,
   scalar: (type) => type,
   element_ty: (type) => type.traits.pointee,
+  const: ({ traits }) => traits.pointee && traits.isConst === true,
   primitive_bitwidth: (type) => BigInt(type.bits),
   with_element_ty: () => new Native("with_element_ty", "element_ty", (_, element) => toDataType(element)),
   itemsize: (type) => BigInt(type.bits >> 3),
@@ -132,7 +152,7 @@ const QUERIES: Readonly<Record<string, (type: DataType) => PyValue>> = {
   is_fp8: (type) => type.kind === "float" && type.bits === 8,
   is_ptr: (type) => type.kind === "pointer",
   is_block: () => false,
-  is_const: () => false,
+  is_const: (type) => type.traits.isConst === true,
   get_int_min_value: (type) => type.range[0],
   get_int_max_value: (type) => type.range[1],
 };
@@ -169,8 +189,9 @@ export function integerType(bits: number, signedness: "signed" | "unsigned"): Da
   return found ?? fail(`there is no integer type of ${bits} bits`);
 }
 
-/** By its name in a signature (`*fp16`, `i64`) or in Python (`float16`, `tl.int64`). */
+/** By its name in a signature (`*fp16`, `*kfp16` for a const pointer, `i64`) or in Python (`float16`, `tl.int64`). */
 export function findDataType(text: string): DataType | undefined {
+  if (/^\*k\w/.test(text)) return findDataType(text.slice(2))?.constPointer;
   if (text.startsWith("*")) return text[1] === "*" ? undefined : findDataType(text.slice(1))?.pointer;
   const name = text.slice(text.lastIndexOf(".") + 1);
   return NUMBER_TYPES.find((type) => [type.traits.dtype, type.name, type.pythonName].includes(name));
@@ -217,6 +238,32 @@ const BLOCK_PROPERTIES: Readonly<Record<string, (type: BlockType) => PyValue>> =
   with_element_ty: ({ shape }) =>
     new Native("with_element_ty", "scalar_ty", (_, element) => new BlockType(toDataType(element), shape)),
 };
+
+/** The type of a constant, which is the constant itself, or of a tuple, which is the types of its items. */
+export class StructuralType extends PyObject {
+  constructor(
+    readonly kind: "constexpr_type" | "tuple_type",
+    private readonly content: PyValue,
+  ) {
+    super();
+  }
+
+  get description(): string {
+    return `the type ${this.repr()}`;
+  }
+
+  override repr(): string {
+    return `${this.kind}(${repr(this.content)})`;
+  }
+
+  override equals(other: PyValue): boolean {
+    return other instanceof StructuralType && other.kind === this.kind && equals(this.content, other.content);
+  }
+
+  override attribute(name: string): PyValue | undefined {
+    return name === (this.kind === "tuple_type" ? "types" : "value") ? this.content : undefined;
+  }
+}
 
 /** `fp32[16, 64]`, or just `fp32`. */
 export function formatType(element: DataType, shape: Shape): string {

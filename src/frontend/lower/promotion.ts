@@ -6,7 +6,7 @@ import { bfloat16, type DataType, float16, float32, float64, KINDS } from "./dat
 import { broadcastAll } from "./shapes.js";
 import { constantTile, literalType, Tile } from "./tile.js";
 
-/** Division has rules of its own: there is none in 16-bit floats, and none between signed and unsigned. */
+/** Division has rules of its own: there is none in narrow floats, and none between signed and unsigned. */
 export type Purpose = "division" | "other";
 
 /** The wider type, and on equal widths the unsigned one. */
@@ -20,6 +20,7 @@ export function commonType(a: DataType, b: DataType, purpose: Purpose = "other")
   if (float) return float;
   if (a === bfloat16 || b === bfloat16) return a === b ? a : float32;
   if (a.kind === "float" && b.kind === "float") return a === b ? a : float16;
+  if (purpose === "division" && (a.kind === "float" || b.kind === "float")) return float32;
   if (!a.isInteger || !b.isInteger) fail(`${a.name} and ${b.name} have no common type`, "convert one with .to(...)");
   if (purpose === "division" && a.signed !== b.signed) {
     fail(`${a.name} and ${b.name} cannot be divided, since only one is signed`, "convert one with .to(...)");

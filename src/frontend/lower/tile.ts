@@ -1,4 +1,4 @@
-import { type Builder, elementCount, type Shape, shapeOf, type Value } from "../../ir/index.js";
+import { type Builder, constantOf, elementCount, type Shape, shapeOf, type Value } from "../../ir/index.js";
 import { spend } from "../python/budget.js";
 import { method } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
@@ -23,14 +23,15 @@ import {
 import { expandDims, permute } from "./shapes.js";
 
 /** The functions of `tl` that a tile has as methods. `to` is `cast`. */
-const METHODS = `abs advance argmax argmin associative_scan atomic_add atomic_and atomic_cas atomic_max atomic_min
-  atomic_or atomic_xchg atomic_xor broadcast_to cast cdiv ceil cos cumprod cumsum erf exp exp2 expand_dims flip floor
-  gather histogram item log log2 logical_and logical_or max min permute ravel reduce reduce_or reshape rsqrt sigmoid
-  sin softmax sort split sqrt sqrt_rn squeeze store sum to trans unsqueeze view xor_sum`.split(/\s+/);
+const METHODS = `abs advance argmax argmin associative_scan atomic_add atomic_and atomic_cas atomic_load atomic_max
+  atomic_min atomic_or atomic_poll atomic_store atomic_xchg atomic_xor broadcast_to cast cdiv ceil cos cumprod cumsum
+  erf exp exp2 expand_dims flip floor gather histogram item log log2 logical_and logical_or max min permute ravel reduce
+  reduce_or reshape rsqrt sigmoid sin softmax sort split sqrt sqrt_rn squeeze store sum to trans unsqueeze view
+  xor_sum`.split(/\s+/);
 
 const PROPERTIES: Readonly<Record<string, (tile: Tile) => PyValue>> = {
   dtype: (tile) => tile.dtype,
-  type: ({ dtype, shape }) => (shape.length === 0 ? dtype : new BlockType(dtype, shape)),
+  type: (tile) => tile.type,
   shape: (tile) => py.tuple(tile.shape.map(BigInt)),
   numel: (tile) => BigInt(elementCount(tile.shape)),
   T: (tile) => permute(tile, [1, 0]),
@@ -51,6 +52,10 @@ export class Tile extends PyObject {
 
   get shape(): Shape {
     return shapeOf(this.value.type);
+  }
+
+  get type(): DataType | BlockType {
+    return this.shape.length === 0 ? this.dtype : new BlockType(this.dtype, this.shape);
   }
 
   /** Another value of the same kernel. */
@@ -104,16 +109,25 @@ export class Tile extends PyObject {
   }
 
   override binary(operator: Operator, left: PyValue, right: PyValue): Tile {
-    return applyBinary(this.builder, operator, left, right);
+    return keepingConstant(applyBinary(this.builder, operator, left, right), [left, right]);
   }
 
   override unary(operator: UnaryOperator): Tile {
-    return applyUnary(operator, this);
+    return keepingConstant(applyUnary(operator, this), [this]);
   }
 
   override choose(node: ExpressionOf<"conditional">, frame: Frame): PyValue {
     return chooseAtRuntime(this, node, frame);
   }
+}
+
+/** What is computed from known values alone is known too. */
+function keepingConstant(result: Tile, operands: readonly PyValue[]): Tile {
+  const { builder, value, dtype } = result;
+  const lane = operands.every((operand) => py.isNumber(py.asConstant(operand))) ? constantOf(value) : undefined;
+  if (lane === undefined) return result;
+  const integer = (): bigint => (dtype.signed ? BigInt(lane) : BigInt.asUintN(dtype.bits, BigInt(lane)));
+  return new Tile(builder, value, dtype, dtype.kind === "float" ? lane : dtype === int1 ? lane !== 0 : integer());
 }
 
 export const valuesOf = (tiles: readonly (Tile | undefined)[]): Value[] => tiles.flatMap((tile) => tile?.value ?? []);
@@ -139,7 +153,6 @@ export function literalType(value: PyNumber): DataType {
     : float32;
 }
 
-/** A scalar constant. As in Triton, -0.0 becomes 0.0. */
 export function constantTile(builder: Builder, value: PyNumber, dtype: DataType = literalType(value)): Tile {
   const number = Number(value);
   if (dtype.kind === "pointer" || (dtype.isInteger && !Number.isFinite(number))) {
@@ -148,7 +161,7 @@ export function constantTile(builder: Builder, value: PyNumber, dtype: DataType 
   const lanes = {
     bool: () => Number(number !== 0),
     int: () => (typeof value === "number" ? BigInt(Math.trunc(value)) : BigInt(value)),
-    float: () => number + 0,
+    float: () => number,
   };
   return new Tile(builder, builder.constant(lanes[dtype.kind](), dtype.ir), dtype);
 }

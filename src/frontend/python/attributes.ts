@@ -19,7 +19,7 @@ export function findAttribute(object: PyValue, name: string, frame: Frame): PyVa
   if (builtin) return method(builtin, object);
   // `tl.constexpr(x)` is just x here, so its `.value` is x too.
   if (name === "value" && !py.isRuntime(object)) return object;
-  return py.isNumber(object) ? frame.session.numberAttribute?.(object, name, frame) : undefined;
+  return frame.session.attribute?.(object, name, frame);
 }
 
 export function attribute(object: PyValue, name: string, frame: Frame): PyValue {

@@ -1,13 +1,25 @@
 /** Classes as far as kernels use them: namespaces, enums, and records whose fields are fixed once they are made. */
-import { CompileError } from "../../ir/diagnostics.js";
+import { CompileError, suggestName } from "../../ir/diagnostics.js";
 import { type StatementOf, textOf } from "../syntax/ast.js";
+import { isConstexprAnnotation } from "./annotations.js";
 import { attempt, deeper } from "./budget.js";
-import { apply, bindArguments, type Formal, method } from "./calls.js";
+import { apply, bindArguments, type Formal, method, Native } from "./calls.js";
 import { evaluate } from "./expressions.js";
-import type { Frame, Scope } from "./frame.js";
+import { Frame, type Origin, type Scope, Variables } from "./frame.js";
 import { PyFunction } from "./functions.js";
 import { LazyScope } from "./lazy-scope.js";
-import { type CallArguments, Instance, PyObject, type PyValue, Sequence, Unknown } from "./values.js";
+import {
+  type CallArguments,
+  type Dict,
+  fail,
+  Instance,
+  PyObject,
+  type PyValue,
+  Sequence,
+  toText,
+  tuple,
+  Unknown,
+} from "./values.js";
 
 interface Field extends Formal {
   readonly isConstexpr: boolean;
@@ -18,13 +30,16 @@ export class PyClass extends PyObject {
   private readonly members = new Map<string, Instance>();
   /** Those that are in the source. The others, such as `NamedTuple`, add nothing that tilec needs. */
   private readonly bases: readonly PyClass[];
+  private readonly origin: Origin;
+  private declared: Field[] | undefined;
 
   constructor(
     private readonly node: StatementOf<"class">,
-    scope: Scope,
+    private readonly scope: Scope,
     frame: Frame,
   ) {
     super();
+    this.origin = frame.origin;
     this.body = new LazyScope(node.body, scope, frame.origin);
     const bases = node.bases.map(({ value }) => attempt(() => evaluate(value, frame)));
     this.bases = bases.filter((base) => base instanceof PyClass);
@@ -65,6 +80,10 @@ export class PyClass extends PyObject {
       : instance;
   }
 
+  extends(other: PyClass): boolean {
+    return this === other || deeper(() => this.bases.some((base) => base.extends(other)));
+  }
+
   declaresConstexpr(name: string): boolean {
     return this.fields().some((field) => field.name === name && field.isConstexpr);
   }
@@ -91,11 +110,17 @@ export class PyClass extends PyObject {
 
   /** The annotated names, the inherited ones first. */
   private fields(): Field[] {
+    this.declared ??= this.readFields();
+    return this.declared;
+  }
+
+  private readFields(): Field[] {
+    const frame = new Frame({}, "host", this.origin, new Variables(this.scope));
     const own = this.node.body.flatMap((statement): Field[] => {
       if (statement.kind !== "declare" && statement.kind !== "assign") return [];
       const [target] = statement.kind === "assign" ? statement.targets : [statement.target];
       if (target.kind !== "name" || !statement.annotation) return [];
-      const isConstexpr = textOf(statement.annotation).includes("constexpr");
+      const isConstexpr = isConstexprAnnotation(statement.annotation, frame);
       return [{ name: target.name, stars: 0, default: statement.kind === "assign" || undefined, isConstexpr }];
     });
     const inherited = deeper(() => this.bases.toReversed().flatMap((base) => base.fields()));
@@ -130,7 +155,7 @@ export class NamedTuple extends Sequence {
   constructor(
     private readonly fields: readonly string[],
     items: PyValue[],
-    private readonly owner?: PyClass,
+    readonly owner?: PyClass,
   ) {
     super("tuple", items);
   }
@@ -141,7 +166,24 @@ export class NamedTuple extends Sequence {
 
   override attribute(name: string, frame: Frame): PyValue | undefined {
     if (this.fields.includes(name)) return this.items[this.fields.indexOf(name)];
+    if (name === "_fields") return tuple(this.fields);
+    if (name === "_replace") return new Native(name, "**changes", (_, changes) => this.replace(changes as Dict));
+    return this.special(name, frame);
+  }
+
+  override special(name: string, frame: Frame): PyValue | undefined {
     return this.owner?.attributeOf(this, name, frame);
+  }
+
+  /** A copy with other values in some fields. */
+  replace(changes: Dict): Sequence {
+    const items = [...this.items];
+    for (const [key, value] of changes.entries()) {
+      const name = toText(key);
+      if (!this.fields.includes(name)) fail(`there is no field '${name}'`, suggestName(name, this.fields));
+      items[this.fields.indexOf(name)] = value;
+    }
+    return this.with(items);
   }
 
   isConstexpr(index: number): boolean {

@@ -1,7 +1,7 @@
 /** Evaluates expressions, for host code and kernels alike. An operation on a tile emits IR as it goes. */
 import { CompileError } from "../../ir/diagnostics.js";
 import type { Location } from "../../ir/location.js";
-import type { Expression, ExpressionOf } from "../syntax/ast.js";
+import { type Expression, type ExpressionOf, textOf } from "../syntax/ast.js";
 import { parseExpression } from "../syntax/parser.js";
 import { decodeString } from "../syntax/strings.js";
 import { attribute } from "./attributes.js";
@@ -70,7 +70,8 @@ function evaluateNode(node: Exclude<Expression, { kind: "literal" }>, frame: Fra
     case "lambda":
       return new PyFunction(node, frame.variables, frame.origin, frame.moment);
     case "walrus": {
-      const value = evaluate(node.value, frame);
+      const given = evaluate(node.value, frame);
+      const value = (frame.mode === "kernel" && frame.session.assigned?.(textOf(node.target), given, frame)) || given;
       assign(node.target, value, frame);
       return value;
     }

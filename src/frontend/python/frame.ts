@@ -2,7 +2,7 @@ import { CompileError } from "../../ir/diagnostics.js";
 import type { Builder } from "../../ir/index.js";
 import type { Location } from "../../ir/location.js";
 import { deeper, LimitError, spend } from "./budget.js";
-import type { CallArguments, PyNumber, PyValue } from "./values.js";
+import type { CallArguments, PyValue } from "./values.js";
 
 export interface Scope {
   lookup(name: string, frame: Frame): PyValue | undefined;
@@ -60,8 +60,10 @@ export interface Session {
   readonly builder?: Builder;
   /** Values that the user gave for globals. */
   readonly globals?: ReadonlyMap<string, PyValue>;
-  /** Lets a constant stand in for a run-time scalar, as in `N.to(tl.int64)`. */
-  readonly numberAttribute?: (value: PyNumber, name: string, frame: Frame) => PyValue | undefined;
+  /** The attributes that the kernel's language adds to Python's own values. */
+  readonly attribute?: (value: PyValue, name: string, frame: Frame) => PyValue | undefined;
+  /** What the kernel's language makes of a value that `:=` gives to a variable. */
+  readonly assigned?: (name: string, value: PyValue, frame: Frame) => PyValue;
   /** Stands in for the functions that it returns a value for. */
   readonly intercept?: (callee: PyValue, args: CallArguments, frame: Frame) => PyValue | undefined;
   /** The latest condition that only the host could decide, and whose outcome was guessed. */

@@ -3,6 +3,7 @@ import { LIMITS } from "../../ir/limits.js";
 import type { BinaryOperator, CompareOperator, OrderOperator, UnaryOperator } from "../syntax/ast.js";
 import { deeper, LimitError, reserve, spend } from "./budget.js";
 import type { Frame } from "./frame.js";
+import { callSpecial, specialBinary, specialUnary } from "./special-methods.js";
 import * as py from "./values.js";
 import {
   Dict,
@@ -104,7 +105,14 @@ function onCollections(operator: BinaryOperator, a: PyValue, b: PyValue): PyValu
 }
 
 /** The result from an operand that defines operators of its own, as a tile does. */
-function overloaded(operator: py.Operator, left: PyValue, right: PyValue, frame: Frame): PyValue | undefined {
+function overloaded(
+  operator: BinaryOperator | OrderOperator,
+  left: PyValue,
+  right: PyValue,
+  frame: Frame,
+): PyValue | undefined {
+  const special = specialBinary(operator, left, right, frame);
+  if (special !== undefined) return special;
   const owner = left instanceof PyObject && left.binary ? left : right;
   return owner instanceof PyObject ? owner.binary?.(operator, left, right, frame) : undefined;
 }
@@ -123,6 +131,8 @@ export function binary(operator: BinaryOperator, left: PyValue, right: PyValue, 
 }
 
 export function unary(operator: UnaryOperator, operand: PyValue, frame: Frame): PyValue {
+  const special = specialUnary(operator, operand, frame);
+  if (special !== undefined) return special;
   if (operand instanceof PyObject && operand.unary) return operand.unary(operator, frame);
   if (operator === "not") return !py.isTruthy(operand);
   if (typeof operand === "number" && operator !== "~") return operator === "-" ? -operand : operand;
@@ -196,6 +206,8 @@ export function position(index: PyValue, length: number): number {
 }
 
 export function subscript(object: PyValue, index: PyValue, frame: Frame): PyValue {
+  const special = callSpecial(object, "getitem", [index], frame);
+  if (special !== undefined) return special;
   if (object instanceof PyObject && object.subscript) return object.subscript(index, frame);
   if (py.isNumber(object) && frame.mode === "kernel") {
     fail(`${py.describe(object)} has no axes`, "make a tile of it with tl.full");

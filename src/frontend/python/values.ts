@@ -31,6 +31,8 @@ export abstract class PyObject {
   decorate?(target: PyValue): PyValue;
   subscript?(index: PyValue, frame: Frame): PyValue;
   iterate?(): readonly PyValue[];
+  /** A method such as `__add__` that its class defines in the source. */
+  special?(name: string, frame: Frame): PyValue | undefined;
   /** It is `left` or `right`. */
   binary?(operator: Operator, left: PyValue, right: PyValue, frame: Frame): PyValue;
   unary?(operator: UnaryOperator, frame: Frame): PyValue;
@@ -291,6 +293,7 @@ export function isRuntime(value: PyValue): boolean {
 }
 
 export function asConstant(value: PyValue): PyValue {
+  if (value instanceof Sequence) return deeper(() => value.with(value.items.map(asConstant)));
   return value instanceof PyObject ? (value.constant ?? value) : value;
 }
 

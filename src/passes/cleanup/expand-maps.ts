@@ -21,6 +21,7 @@ import {
   tt,
   type Value,
 } from "../../ir/index.js";
+import { anyLane } from "./any-lane.js";
 
 export const expandMaps = definePass("expand-maps", "Widens functions of one lane to whole tiles.", ({ body }) => {
   for (const map of body.opsOf(tt.MapElementwise).reverse()) expand(map);
@@ -97,21 +98,13 @@ class Widener {
     const { builder } = this;
     const results = builder.whileLoop(
       first.with(0, builder.and(active(), first[0])),
-      (carried) => [this.any(carried[0]), ...carried],
+      (carried) => [anyLane(builder, carried[0]), ...carried],
       ([running, ...state]) => {
         const [goesOn, ...next] = trip(state, () => running);
         return [builder.and(running, goesOn), ...this.choose(running, next, state)];
       },
     );
     return results.slice(1);
-  }
-
-  private any(flags: Value): Value {
-    const { builder } = this;
-    return this.shape.reduce((rest) => {
-      const either = builder.region([i1, i1], ([a, b]) => [builder.or(a, b)], tt.ReduceReturn);
-      return builder.op(tt.Reduce, [rest], { axis: 0 }, undefined, [either]).result;
-    }, flags);
   }
 
   private choose(condition: Value, ifTrue: readonly Value[], ifFalse: readonly Value[]): Value[] {

@@ -7,6 +7,7 @@ import { hoistInvariants } from "./licm.js";
 export { canonicalize } from "./canonicalize.js";
 export { cse } from "./cse.js";
 export { dce } from "./dce.js";
+export { expandAtomics } from "./expand-atomics.js";
 export { expandDescriptors } from "./expand-descriptors.js";
 export { expandMaps } from "./expand-maps.js";
 export { expandScaledDots } from "./expand-scaled-dots.js";

@@ -33,9 +33,9 @@ def sort(x, dim=None, descending=False):
         x = _merge(x, axis, run, ((_positions(x, axis) & run) != 0) ^ bool(descending))
     return x
 
-def topk(x, k, dim=None):
+def topk(x, k, dim=None, descending=True):
     axis: tl.constexpr = (-1 if dim is None else dim) % len(x.shape)
     tl.static_assert(k <= x.shape[axis], "k is larger than the axis")
     kept = tl.zeros([*x.shape[:axis], k, *x.shape[axis + 1:]], tl.int32)
-    return tl.gather(sort(x, axis, descending=True), _positions(kept, axis), axis)
+    return tl.gather(sort(x, axis, descending), _positions(kept, axis), axis)
 `;

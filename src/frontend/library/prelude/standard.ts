@@ -22,8 +22,12 @@ def sigmoid(x):
     return 1 / (1 + tl.exp(-x))
 
 def softmax(x, dim=None, keep_dims=False, ieee_rounding=False):
-    weights = tl.exp(x - tl.max(x, dim or 0, keep_dims=keep_dims))
-    return weights / tl.sum(weights, dim or 0, keep_dims)
+    weights = tl.exp(x - tl.max(x, dim or 0, keep_dims=True))
+    return tl.fdiv(weights, tl.sum(weights, dim or 0, keep_dims=True), ieee_rounding)
+
+def expect_zero(x, mask):
+    tl.device_assert(x == 0, "tl.expect_zero finds a lane that is not zero", mask)
+    return x
 
 def swizzle2d(i, j, size_i, size_j, size_g):
     # Walks down the columns of each band of size_g rows; the last band may be lower.
@@ -72,8 +76,8 @@ def reduce_or(input, axis=None, keep_dims=False):
 def cumsum(input, axis=0, reverse=False, dtype=None):
     return tl.associative_scan(_summand(_without_bfloat16(input), dtype), axis, _add, reverse)
 
-def cumprod(input, axis=0, reverse=False):
-    return tl.associative_scan(_without_bfloat16(input), axis, _multiply, reverse)
+def cumprod(input, axis=0, reverse=False, dtype=None):
+    return tl.associative_scan(_without_bfloat16(input) if dtype is None else input.to(dtype), axis, _multiply, reverse)
 
 def _first_of(a_wins, a, i, b, j):
     keep_a = a_wins | (a == b) & (i < j)

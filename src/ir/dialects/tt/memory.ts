@@ -1,4 +1,5 @@
 import {
+  anyInt,
   anyLanes,
   boolAttr,
   boolLike,
@@ -13,7 +14,7 @@ import {
   stringAttr,
 } from "../../constraints.js";
 import { defineOp, type OpDef } from "../../definition.js";
-import { elementOf, i1, type PointerType, type Type, withElement } from "../../types.js";
+import { elementOf, i1, type PointerType, type ScalarType, type Type, withElement } from "../../types.js";
 import { isConstant } from "../arith/constant.js";
 import { AddF } from "../arith/float.js";
 import { AddI, AndI, MaxSI, MaxUI, MinSI, MinUI, OrI, XOrI } from "../arith/integer.js";
@@ -46,7 +47,8 @@ export function demandAtomicKind(kind: AtomicKind, value: Type): void {
   demand(kind === "exch" || isFloat === (kind === "fadd"), `${kind} does not apply to ${value.text}`);
 }
 
-const pointees = (pointers: Type): Type => withElement(pointers, (elementOf(pointers) as PointerType).pointee);
+export const pointeeOf = (pointers: Type): ScalarType => (elementOf(pointers) as PointerType).pointee;
+const pointees = (pointers: Type): Type => withElement(pointers, pointeeOf(pointers));
 
 const CACHE_HINTS = { cacheModifier: maybe(stringAttr), evictionPolicy: maybe(stringAttr) };
 const ACCESS_SYNTAX =
@@ -110,4 +112,37 @@ export const AtomicCAS = defineOp({
   attrs: ORDERING,
   syntax: "@sem, @scope, $* attrs : signature",
   infer: ([pointer, expected, value]) => accessOf(pointees(pointer), undefined, expected, value),
+});
+
+export const AtomicLoad = defineOp({
+  name: "tt.atomic_load",
+  summary: "Reads atomically; a lane that is off gives zero. It is expanded at once.",
+  traits: ["reads", "writes"],
+  operands: { pointer: pointerLike, mask: optional(boolLike) },
+  attrs: ORDERING,
+  syntax: "@sem, @scope, $* attrs : signature",
+  infer: ([pointer, mask]) => accessOf(pointees(pointer), mask),
+});
+
+export const AtomicStore = defineOp({
+  name: "tt.atomic_store",
+  summary: "Writes atomically. It is expanded at once.",
+  traits: ["writes"],
+  operands: { pointer: pointerLike, value: numberLike, mask: optional(boolLike) },
+  attrs: ORDERING,
+  syntax: "@sem, @scope, $* attrs : type($0)",
+  infer([pointer, value, mask]) {
+    accessOf(pointees(pointer), mask, value);
+    return [];
+  },
+});
+
+export const AtomicPoll = defineOp({
+  name: "tt.atomic_poll",
+  summary: "Waits for `expected`, or for `timeout` nanoseconds, and says which lanes saw it. It is expanded at once.",
+  traits: ["reads", "writes"],
+  operands: { pointer: pointerLike, expected: intLike, timeout: optional(anyInt) },
+  attrs: ORDERING,
+  syntax: "@sem, @scope, $0, $1[ timeout $*] attrs : type($0), type($1) -> type(result)",
+  infer: ([pointer, expected]) => withElement(accessOf(pointees(pointer), undefined, expected), i1),
 });
