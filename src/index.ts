@@ -22,9 +22,12 @@ export type {
   CacheStats,
   Constexpr,
   DeviceOptions,
+  GpuRange,
+  Graph,
   Grid,
   Launchable,
   Meta,
+  Shape,
   TargetName,
   Tensor,
 } from "./runtime/api.js";

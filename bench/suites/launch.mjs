@@ -5,6 +5,7 @@ import { loadKernels } from "../measure.mjs";
 export const title = "Host time of a cached launch, against its budget";
 
 const BUDGET_MS = { wasm: 0.002, webgpu: 0.02 };
+const GRAPH_BUDGET_MS = { wasm: 0.002, webgpu: 0.004 };
 /** Few enough that the host never has to wait for the GPU. */
 const BATCH = 500;
 const ROUNDS = 101;
@@ -44,21 +45,37 @@ const LAUNCHES = {
 };
 
 export const names = Object.keys(BUDGET_MS).flatMap((target) =>
-  Object.keys(LAUNCHES).map((name) => `${target}_${name}`),
+  [...Object.keys(LAUNCHES), "graph", "graph_after_wait"].map((name) => `${target}_${name}`),
 );
+
+/** A function that makes BATCH launches. Those of the graph take turns among all the kernels. */
+async function batchOf(device, workload) {
+  const isGraph = workload.startsWith("graph");
+  const makers = isGraph ? Object.values(LAUNCHES) : [LAUNCHES[workload]];
+  const launches = makers.map((make) => make(...[0, 1, 2].map(() => device.zeros(32))));
+  const launchAll = async () => {
+    for (let i = 0; i < BATCH; i++) await device.launch(...launches[i % launches.length]);
+  };
+  if (!isGraph) return launchAll;
+  const graph = await device.capture(launchAll);
+  return () => graph.run();
+}
 
 export async function measure(name, { portable }) {
   const [target, workload] = name.split("_");
   const device = await openDevice(target, { portable });
-  const [kernel, grid, args] = LAUNCHES[workload](...[0, 1, 2].map(() => device.zeros(32)));
+  const runBatch = await batchOf(device, workload);
   const samples = [];
   for (let round = 0; round < ROUNDS; round++) {
+    // On WebGPU, the run that follows a wait was encoded during it. The one after that pays in full.
+    if (workload === "graph") await runBatch();
     const start = performance.now();
-    for (let i = 0; i < BATCH; i++) await device.launch(kernel, grid, args);
+    await runBatch();
     samples.push((performance.now() - start) / BATCH);
     await device.synchronize();
   }
   await device.close();
   const ms = samples.sort((a, b) => a - b)[ROUNDS >> 1];
-  return { ms, rate: `${(1000 * ms).toFixed(2)} µs`, baseline: "the budget", baselineMs: BUDGET_MS[target] };
+  const budgets = workload.startsWith("graph") ? GRAPH_BUDGET_MS : BUDGET_MS;
+  return { ms, rate: `${(1000 * ms).toFixed(2)} µs`, baseline: "the budget", baselineMs: budgets[target] };
 }

@@ -159,6 +159,6 @@ class ArrayKeeper {
   }
 }
 
-export async function writeAll(contents: readonly Contents[]): Promise<void> {
+async function writeAll(contents: readonly Contents[]): Promise<void> {
   for (const { tensor, bytes } of contents) await tensor.allocation.write(tensor.offset, bytes);
 }

@@ -7,8 +7,9 @@ import type { Cached, KernelCache } from "../runtime/device/cache.js";
 import { type Launcher, snapshot } from "../runtime/device/device.js";
 import { DeviceTensor } from "../runtime/device/tensor.js";
 import { andThen, type Eventually, type Executable } from "../runtime/engine.js";
+import { type Call, runCall } from "../runtime/launch/call.js";
 import { resolveGrid } from "../runtime/launch/grid.js";
-import { type Contender, type Trial, type TuningProgress, tune, writeAll } from "./autotune.js";
+import { type Contender, type Trial, type TuningProgress, tune } from "./autotune.js";
 import { type BoundLaunch, bindLaunch, givenArguments, withAdded } from "./bind.js";
 import { type JitEngine, loadVariant } from "./engines.js";
 import { RecentLaunches } from "./recent.js";
@@ -48,14 +49,14 @@ export class JitLauncher implements Launcher {
     this.recent = new RecentLaunches(kernel.definition);
   }
 
-  launch(grid: Grid, args: Arguments): Eventually<void> {
+  callFor(grid: Grid, args: Arguments): Eventually<Call> {
     const known = this.recent.find(args);
     const ready = known && this.context.cache.reuse(known.cached);
-    if (ready) return this.run(known, ready, grid, args);
+    if (ready) return this.callOf(known, ready, grid, args);
     const call = snapshot(grid, args);
     return andThen(this.resolve(call.grid, call.args), ({ route, executable }) => {
       this.recent.add(call.args, route);
-      return this.run(route, executable, call.grid, call.args);
+      return this.callOf(route, executable, call.grid, call.args);
     });
   }
 
@@ -85,7 +86,7 @@ export class JitLauncher implements Launcher {
       const { route, executable } = resolution;
       const size = resolveGrid(kernel.name, grid, withAdded(args, route.added));
       built.set(config, resolution);
-      return { executable, run: () => this.run(route, executable, size, args) };
+      return { executable, run: () => runCall(this.callOf(route, executable, size, args)) };
     };
     return tune({ engine, autotune, configs, args, build, onProgress: options.onProgress }).then(({ best, trials }) => {
       tuning.set(tuningCase, describeConfig(best));
@@ -110,13 +111,10 @@ export class JitLauncher implements Launcher {
     }));
   }
 
-  private run({ added, config }: Route, executable: Executable, grid: Grid, given: Arguments): Eventually<void> {
+  private callOf({ added, config }: Route, executable: Executable, grid: Grid, given: Arguments): Call {
+    const { name } = this.kernel;
     const args = withAdded(given, added);
-    const size = resolveGrid(this.kernel.name, grid, args);
-    if (!config || config.zeroed.length === 0) return executable.run(size, args);
-    const kept = { ...args };
-    const tensors = config.zeroed.map((name) => args[name]).filter((value) => value instanceof DeviceTensor);
-    const zeros = tensors.map((tensor) => ({ tensor, bytes: new Uint8Array(tensor.byteLength) }));
-    return writeAll(zeros).then(() => executable.run(size, kept));
+    const zeroed = config?.zeroed.map((array) => args[array]).filter((value) => value instanceof DeviceTensor);
+    return { kernel: name, executable, grid: resolveGrid(name, grid, args), args, zeroed };
   }
 }

@@ -86,6 +86,12 @@ export interface Launchable<Args = Arguments> {
   readonly argumentTypes?: Args;
 }
 
+/** Launches that `device.capture` kept. */
+export interface Graph {
+  /** Runs them again, on the same tensors and scalars. As with a launch, the work may only be queued. */
+  run(): Promise<void>;
+}
+
 export interface CacheStats {
   readonly hits: number;
   readonly misses: number;
@@ -125,6 +131,8 @@ export interface Device {
   wrap<D extends DType>(buffer: WebGpu<"GPUBuffer">, dtype: D, shape?: number | Shape): Tensor<D>;
   /** Launches run in the order of the calls. The promise may resolve as soon as the work is queued. */
   launch<Args extends Arguments>(kernel: Launchable<Args>, grid: Grid, args: NoInfer<Args>): Promise<void>;
+  /** Calls `work`, and keeps the launches that are made until it has finished. They also run, as usual. */
+  capture(work: () => unknown): Promise<Graph>;
   /** Waits for every launch so far. */
   synchronize(): Promise<void>;
   cacheStats(): CacheStats;

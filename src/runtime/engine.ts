@@ -1,5 +1,6 @@
 import type { Parameter } from "../abi/compiled.js";
 import type { Arguments, TargetName } from "./api.js";
+import type { Call } from "./launch/call.js";
 import type { GridSize } from "./launch/grid.js";
 
 /** The result of work that is often done at once. A launch that needs no waiting then costs no promise. */
@@ -7,6 +8,21 @@ export type Eventually<T> = T | Promise<T>;
 
 export function andThen<T, U>(value: Eventually<T>, next: (value: T) => Eventually<U>): Eventually<U> {
   return value instanceof Promise ? value.then(next) : next(value);
+}
+
+/** Does again what some launches did, with no look at their arguments. */
+export type Replay = () => Eventually<void>;
+
+export function inTurn(replays: readonly Replay[]): Eventually<void> {
+  for (let index = 0; index < replays.length; index++) {
+    const pending = replays[index]();
+    if (pending) return finishInTurn(pending, replays.slice(index + 1));
+  }
+}
+
+async function finishInTurn(pending: Promise<void>, rest: readonly Replay[]): Promise<void> {
+  await pending;
+  for (const replay of rest) await replay();
 }
 
 /** The alignment in bytes that compiled code may be specialised on. */
@@ -32,6 +48,8 @@ export interface Executable {
   readonly parameters: readonly Parameter[];
   /** `args` has a live tensor of the engine, of the right type, for each array. Scalars are still to be checked. */
   run(grid: GridSize, args: Arguments): Eventually<void>;
+  /** Resolves arguments that `run` has accepted, for a graph. Without it, a graph calls `run` each time. */
+  keep?(grid: GridSize, args: Arguments): Replay;
 }
 
 /** What differs between targets. The device calls it in order, and only once the last promise it gave has settled. */
@@ -44,6 +62,8 @@ export interface Engine<Code = never> {
   /** Only WebGPU has buffers to adopt. */
   adopt?(buffer: GPUBuffer): Allocation;
   load(code: Code): Eventually<Executable>;
+  /** For an engine that can do better than to run a graph's calls one by one. */
+  replayOf?(calls: readonly Call[]): Replay;
   synchronize(): Eventually<void>;
   close(): Eventually<void>;
 }

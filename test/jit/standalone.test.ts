@@ -45,6 +45,15 @@ describe.each(NATIVE_TARGETS)("an emitted module on %s", (target) => {
     },
   );
 
+  test("captures a graph", async () => {
+    const module = await importText(addModule.code);
+    const device = await deviceOf(module, target);
+    const [x, y] = [device.tensor([1, 2, 3]), device.tensor([10, 20, 30])];
+    const graph = await device.capture(() => device.launch(module.add, [1], { x_ptr: x, y_ptr: y, out_ptr: x, n: 2 }));
+    await graph.run();
+    expect(await numbersOf(x)).toEqual([21, 42, 3]);
+  });
+
   test("runs on the library's device too", async () => {
     const [module, device] = [await importText(addModule.code), await testDevice(target)];
     const x = device.tensor([1, 2, 3]);

@@ -17,11 +17,11 @@ class HandDevice extends RuntimeDevice {
   createLauncher(kernel) {
     let loaded = null;
     return {
-      launch: (...call) => {
+      callFor: (...call) => {
         const { grid, args } = snapshot(...call);
         return andThen(loaded ?? this.engine.load(kernel.codeFor(this.engine.target)), (executable) => {
           loaded = executable;
-          return executable.run(resolveGrid(kernel.name, grid, args), args);
+          return { kernel: kernel.name, executable, grid: resolveGrid(kernel.name, grid, args), args };
         });
       },
     };

@@ -7,31 +7,41 @@ import type {
   CacheStats,
   Device,
   DeviceOptions,
+  Graph,
   Grid,
   Launchable,
   Numbers,
   Shape,
   TargetName,
 } from "../api.js";
-import type { Engine, Eventually } from "../engine.js";
+import { andThen, type Engine, type Eventually } from "../engine.js";
 import { DeviceError, launchError } from "../errors.js";
+import { type Call, runCall } from "../launch/call.js";
 import { PrecompiledLauncher } from "../module/precompiled.js";
 import { KernelCache } from "./cache.js";
 import { asBytes, checkDType, elementCount, encodeElements, nativeDType } from "./elements.js";
+import { DeviceGraph, type GraphOwner } from "./graph.js";
 import { TaskQueue } from "./queue.js";
 import { checkShape, fitShape, lengthOf } from "./shapes.js";
-import { DeviceTensor, type TensorOwner } from "./tensor.js";
+import { DeviceTensor } from "./tensor.js";
 
-/** Finds or makes one kernel's code for given arguments on one device, and runs it. */
+/** Finds or makes one kernel's code for given arguments on one device. */
 export interface Launcher {
-  /** The caller may change `grid` and `args` as soon as this returns, promise or not. */
-  launch(grid: Grid, args: Arguments): Eventually<void>;
+  /** A call that is given at once may share `args`. One that is promised has a copy. */
+  callFor(grid: Grid, args: Arguments): Eventually<Call>;
+}
+
+export interface Launch {
+  readonly kernel: Launchable<unknown>;
+  readonly grid: Grid;
+  readonly args: Arguments;
 }
 
 /** A device without a compiler: it launches the kernels of emitted modules. */
-export class RuntimeDevice<E extends Engine = Engine> implements Device, TensorOwner {
+export class RuntimeDevice<E extends Engine = Engine> implements Device, GraphOwner {
   readonly queue = new TaskQueue();
   readonly cache: KernelCache;
+  captured: Call[] | undefined;
   private readonly launchers = new WeakMap<Launchable<unknown>, Launcher>();
   private closing: Promise<void> | undefined;
 
@@ -89,7 +99,31 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, TensorO
   }
 
   launch(kernel: Launchable<unknown>, grid: Grid, args: Arguments): Promise<void> {
-    return this.enqueue(kernel, grid, args, launch);
+    if (!this.captured) return this.enqueue(kernel, grid, args, launch);
+    return this.launchAndKeep({ kernel, grid, args }, [this.captured]);
+  }
+
+  async capture(work: () => unknown): Promise<Graph> {
+    this.checkOpen();
+    if (typeof work !== "function") throw new DeviceError(`capture() takes a function, not ${describeValue(work)}`);
+    // A launch does not say which function made it, so two captures would each get the launches of both.
+    if (this.captured) throw new DeviceError("another capture is open on this device; await it first");
+    const calls: Call[] = [];
+    this.captured = calls;
+    try {
+      await work();
+    } finally {
+      this.captured = undefined;
+    }
+    return this.queue.run(() => new DeviceGraph(this, calls));
+  }
+
+  /** Runs just these launches, and keeps them. Unlike `capture`, it may be called at any time. */
+  async graphOf(launches: readonly Launch[]): Promise<Graph> {
+    const calls: Call[] = [];
+    const keepers = this.captured ? [calls, this.captured] : [calls];
+    await Promise.all(launches.map((each) => this.launchAndKeep(each, keepers)));
+    return new DeviceGraph(this, calls);
   }
 
   async synchronize(): Promise<void> {
@@ -134,6 +168,14 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, TensorO
     }
   }
 
+  private launchAndKeep({ kernel, grid, args }: Launch, keepers: readonly Call[][]): Promise<void> {
+    return this.enqueue(kernel, grid, args, async (launcher, grid, args) => {
+      const call = await launcher.callFor(grid, { ...args });
+      await runCall(call);
+      for (const calls of keepers) calls.push(call);
+    });
+  }
+
   private addLauncher(kernel: Launchable<unknown>): Launcher {
     const launcher = this.createLauncher(kernel);
     this.launchers.set(kernel, launcher);
@@ -163,5 +205,5 @@ export function snapshot(grid: Grid, args: Arguments): { readonly grid: Grid; re
 }
 
 function launch(launcher: Launcher, grid: Grid, args: Arguments): Eventually<void> {
-  return launcher.launch(grid, args);
+  return andThen(launcher.callFor(grid, args), runCall);
 }

@@ -6,6 +6,7 @@ import type { Cached, KernelCache } from "../device/cache.js";
 import { andThen, type Engine, type Eventually, type Executable } from "../engine.js";
 import { DeviceError, launchError } from "../errors.js";
 import { brokenAssumption, LAUNCH_OPTIONS, typeMismatch } from "../launch/arguments.js";
+import type { Call } from "../launch/call.js";
 import { resolveGrid } from "../launch/grid.js";
 import { loaderFor } from "./variants.js";
 
@@ -37,17 +38,17 @@ export class PrecompiledLauncher {
     this.names = new Set([...this.kernel.parameters.map(({ name }) => name), ...LAUNCH_OPTIONS]);
   }
 
-  launch(grid: Grid, given: Arguments): Eventually<void> {
+  callFor(grid: Grid, given: Arguments): Eventually<Call> {
     const { name, fingerprint } = this.kernel;
     const args = this.complete(given);
     const size = resolveGrid(name, grid, args);
     const variant = this.choose(args);
     const ready = variant.cached && this.cache.reuse(variant.cached);
-    if (ready) return ready.run(size, args);
+    if (ready) return { kernel: name, executable: ready, grid: size, args };
     const label = `precompiled variant ${this.variants.indexOf(variant) + 1}`;
     return andThen(this.cache.obtain(fingerprint, name, label, variant.load), (cached) => {
       variant.cached = cached;
-      return cached.executable?.run(size, args);
+      return { kernel: name, executable: cached.executable as Executable, grid: size, args };
     });
   }
 

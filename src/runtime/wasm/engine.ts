@@ -1,16 +1,16 @@
 import { WASM_BLOCK, WASM_SCRATCH_ALIGNMENT, type WasmKernel } from "../../abi/compiled.js";
 import type { WasmTarget } from "../../abi/target.js";
-import type { DeviceOptions } from "../api.js";
+import type { Arguments, DeviceOptions } from "../api.js";
 import type { DeviceTensor } from "../device/tensor.js";
 import { type Allocation, andThen, type Engine, type Eventually, type Executable } from "../engine.js";
 import { type DeviceError, launchError, messageOf } from "../errors.js";
 import type { Host } from "../host/host.js";
-import { programCount } from "../launch/grid.js";
+import { type GridSize, programCount } from "../launch/grid.js";
 import { slotWriterFor, writeGrid } from "../launch/slots.js";
 import { roundUp } from "../numbers.js";
 import { Heap, type Span } from "./heap.js";
 import { ARGUMENT_BLOCK, instantiate } from "./job.js";
-import type { Scratch, WasmProgram } from "./pool.js";
+import { type Scratch, Timing, type WasmProgram } from "./pool.js";
 import { Scheduler } from "./scheduler.js";
 
 const MAX_THREADS = 256;
@@ -91,14 +91,28 @@ export class WasmEngine implements Engine<WasmKernel> {
     const report = (failure: string | undefined): void => {
       if (failure !== undefined) throw trapError(kernel.name, failure);
     };
+    const writeBlock = (block: DataView, start: number, grid: GridSize, args: Arguments): void => {
+      writeGrid(block, start + WASM_BLOCK.grid, grid);
+      writeSlots(block, start + WASM_BLOCK.slots, args, addressOf);
+    };
+    const execute = (programs: number, timing: Timing, sum: number): Eventually<void> => {
+      this.running = this.scheduler.execute(program, programs, this.scratch, timing, sum);
+      return andThen(this.running, report);
+    };
+    const latest = new Timing();
     return {
       parameters: kernel.parameters,
       run: (grid, args) => {
-        writeGrid(this.heap.view, ARGUMENT_BLOCK + WASM_BLOCK.grid, grid);
-        writeSlots(this.heap.view, ARGUMENT_BLOCK + WASM_BLOCK.slots, args, addressOf);
-        const sum = checksum(this.heap.view, blockBytes);
-        this.running = this.scheduler.execute(program, programCount(grid), this.scratch, sum);
-        return andThen(this.running, report);
+        writeBlock(this.heap.view, ARGUMENT_BLOCK, grid, args);
+        return execute(programCount(grid), latest, checksum(this.heap.view, blockBytes));
+      },
+      keep: (grid, args) => {
+        const [block, programs, timing] = [new Uint8Array(blockBytes), programCount(grid), new Timing()];
+        writeBlock(new DataView(block.buffer), 0, grid, args);
+        return () => {
+          this.heap.bytes.set(block, ARGUMENT_BLOCK);
+          return execute(programs, timing, 0);
+        };
       },
     };
   }
@@ -113,13 +127,7 @@ export class WasmEngine implements Engine<WasmKernel> {
     try {
       this.reserveScratch(kernel.scratchBytes);
       const module = new WebAssembly.Module(kernel.binary as Uint8Array<ArrayBuffer>);
-      return {
-        module,
-        run: instantiate(module, this.heap.memory),
-        msPerProgram: 0,
-        shortChecksum: undefined,
-        repeats: 0,
-      };
+      return { module, run: instantiate(module, this.heap.memory) };
     } catch (error) {
       throw launchError(kernel.name, messageOf(error));
     }

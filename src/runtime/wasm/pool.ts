@@ -12,11 +12,14 @@ const START_MS = 500;
 export interface WasmProgram {
   readonly module: WebAssembly.Module;
   readonly run: RunPrograms;
-  /** From the latest launch. */
-  msPerProgram: number;
+}
+
+/** What the latest launch of a kernel, or the latest run of one launch in a graph, says about the next. */
+export class Timing {
+  msPerProgram = 0;
   /** Stands for the arguments of the latest launch, if that was too short to share, and counts their repeats. */
   shortChecksum: number | undefined;
-  repeats: number;
+  repeats = 0;
 }
 
 /** Each thread's scratch memory lies `stride` bytes after that of the one before. */
@@ -27,6 +30,7 @@ export interface Scratch {
 
 export interface Job {
   readonly program: WasmProgram;
+  readonly timing: Timing;
   readonly first: number;
   readonly end: number;
   readonly scratch: Scratch;
@@ -78,7 +82,7 @@ export class ThreadPool {
     const start = performance.now();
     try {
       const count = work(this.control, job.program.run, 0);
-      if (count > 0) job.program.msPerProgram = (performance.now() - start) / count;
+      if (count > 0) job.timing.msPerProgram = (performance.now() - start) / count;
     } catch (trap) {
       this.failure = messageOf(trap);
     }

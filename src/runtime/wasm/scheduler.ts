@@ -3,7 +3,7 @@ import { messageOf } from "../errors.js";
 import type { Host } from "../host/host.js";
 import { cdiv } from "../numbers.js";
 import { ARGUMENT_BLOCK } from "./job.js";
-import { type Job, type Scratch, ThreadPool, type WasmProgram } from "./pool.js";
+import { type Job, type Scratch, ThreadPool, type Timing, type WasmProgram } from "./pool.js";
 
 /** Work that takes less than this is done before another thread could be of help. */
 const WORTH_SHARING_MS = 0.1;
@@ -27,18 +27,24 @@ export class Scheduler {
   ) {}
 
   /** `checksum` is that of the argument block. Gives the cause if a program failed. */
-  execute(program: WasmProgram, end: number, scratch: Scratch, checksum: number): Eventually<string | undefined> {
+  execute(
+    program: WasmProgram,
+    end: number,
+    scratch: Scratch,
+    timing: Timing,
+    checksum: number,
+  ): Eventually<string | undefined> {
     let first = 0;
     try {
-      const knownShort = program.shortChecksum === checksum && program.repeats++ < TRUSTED_REPEATS;
+      const knownShort = timing.shortChecksum === checksum && timing.repeats++ < TRUSTED_REPEATS;
       if (this.threads > 1 && end > 1 && !knownShort) {
-        if (!this.pool || program.msPerProgram * end < WORTH_SHARING_MS) first = probe(program, scratch, end);
-        const expectedMs = program.msPerProgram * (end - first);
+        if (!this.pool || timing.msPerProgram * end < WORTH_SHARING_MS) first = probe(program, scratch, end, timing);
+        const expectedMs = timing.msPerProgram * (end - first);
         const isShort = expectedMs < WORTH_SHARING_MS;
-        program.shortChecksum = isShort ? checksum : undefined;
-        program.repeats = 0;
+        timing.shortChecksum = isShort ? checksum : undefined;
+        timing.repeats = 0;
         if (!isShort) this.longMs += expectedMs;
-        if (!isShort && this.longMs >= WORTH_STARTING_MS) return this.share({ program, first, end, scratch });
+        if (!isShort && this.longMs >= WORTH_STARTING_MS) return this.share({ program, timing, first, end, scratch });
       }
       if (first < end) program.run(ARGUMENT_BLOCK, scratch.address, first, end);
       return undefined;
@@ -60,10 +66,10 @@ export class Scheduler {
 }
 
 /** Runs and times the first few programs, and gives their number. */
-function probe(program: WasmProgram, scratch: Scratch, end: number): number {
+function probe(program: WasmProgram, scratch: Scratch, end: number, timing: Timing): number {
   const count = cdiv(end, PROBE_PARTS);
   const start = performance.now();
   program.run(ARGUMENT_BLOCK, scratch.address, 0, count);
-  program.msPerProgram = (performance.now() - start) / count;
+  timing.msPerProgram = (performance.now() - start) / count;
   return count;
 }

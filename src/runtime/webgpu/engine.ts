@@ -1,11 +1,13 @@
 import type { WgslKernel } from "../../abi/compiled.js";
 import type { WebGpuTarget } from "../../abi/target.js";
 import type { DeviceOptions } from "../api.js";
-import type { Allocation, Engine, Executable } from "../engine.js";
+import type { Allocation, Engine, Executable, Replay } from "../engine.js";
+import type { Call } from "../launch/call.js";
 import { describeAdapter, targetOf } from "./adapter.js";
 import { type Gpu, GpuAllocation } from "./buffers.js";
 import { createPipeline, GpuExecutable } from "./executable.js";
 import { Faults } from "./faults.js";
+import { replayOf } from "./graph.js";
 import { Packer } from "./packing.js";
 import { Spares } from "./spares.js";
 import { CommandStream } from "./stream.js";
@@ -46,6 +48,10 @@ export class WebGpuEngine implements Engine<WgslKernel> {
 
   async load(kernel: WgslKernel): Promise<Executable> {
     return new GpuExecutable(this.gpu, this.packer, kernel, await createPipeline(this.gpu, kernel));
+  }
+
+  replayOf(calls: readonly Call[]): Replay {
+    return replayOf(this.gpu, calls);
   }
 
   synchronize(): Promise<void> {

@@ -1,16 +1,17 @@
 import { type Parameter, WGSL_BLOCK, type WgslKernel } from "../../abi/compiled.js";
 import type { Arguments } from "../api.js";
 import type { DeviceTensor } from "../device/tensor.js";
-import { type Eventually, type Executable, VECTOR_BYTES } from "../engine.js";
+import type { Eventually, Executable } from "../engine.js";
 import { launchError, messageOf } from "../errors.js";
 import { type GridSize, programCount } from "../launch/grid.js";
 import { type SlotWriter, slotWriterFor, writeGrid } from "../launch/slots.js";
 import { roundUp } from "../numbers.js";
 import type { Gpu, GpuAllocation } from "./buffers.js";
+import type { CommandSink } from "./commands.js";
 import { COMPUTE_STAGE } from "./flags.js";
 import type { Pack, Packer } from "./packing.js";
 
-/** Bind groups kept for each kernel. */
+/** Bind groups kept for each kernel and buffer of argument blocks. */
 const MAX_GROUPS = 256;
 
 interface Pipeline {
@@ -50,7 +51,7 @@ export async function createPipeline({ device, faults }: Gpu, kernel: WgslKernel
 
 export class GpuExecutable implements Executable {
   readonly parameters: readonly Parameter[];
-  private readonly groups = new Map<string, GPUBindGroup>();
+  private readonly groups = new WeakMap<GPUBuffer, Map<string, GPUBindGroup>>();
   private readonly subject: string;
   private readonly blockBytes: number;
   private readonly maxPerAxis: number;
@@ -64,32 +65,45 @@ export class GpuExecutable implements Executable {
   ) {
     this.parameters = kernel.parameters;
     this.subject = `kernel '${kernel.name}'`;
-    this.blockBytes = roundUp(WGSL_BLOCK.slots + kernel.parameters.length * WGSL_BLOCK.slotBytes, VECTOR_BYTES);
-    this.maxPerAxis = gpu.device.limits.maxComputeWorkgroupsPerDimension;
+    const { limits } = gpu.device;
+    const blockBytes = WGSL_BLOCK.slots + kernel.parameters.length * WGSL_BLOCK.slotBytes;
+    this.blockBytes = roundUp(blockBytes, limits.minUniformBufferOffsetAlignment);
+    this.maxPerAxis = limits.maxComputeWorkgroupsPerDimension;
     this.writeSlots = slotWriterFor(kernel, WGSL_BLOCK.slotBytes);
   }
 
   run(grid: GridSize, args: Arguments): Eventually<void> {
     const { faults, stream } = this.gpu;
     faults.checkNotLost(this.subject);
-    if (programCount(grid) === 0) return;
-    const { allocations, offsets, packs, borrowed } = this.place(args);
-    const group = this.groupFor(allocations);
-    for (const pack of packs) for (const copy of pack.copiesIn) stream.add(copy);
-    for (const { origin, workgroups } of partsOf(grid, this.maxPerAxis)) {
-      const blockOffset = stream.reserveBlock(this.blockBytes);
-      writeGrid(stream.blocks, blockOffset + WGSL_BLOCK.grid, grid);
-      writeGrid(stream.blocks, blockOffset + WGSL_BLOCK.origin, origin);
-      this.writeSlots(stream.blocks, blockOffset + WGSL_BLOCK.slots, args, (_, parameter) => offsets[parameter] ?? 0);
-      const { pipeline } = this.compiled;
-      stream.add({ kind: "dispatch", kernel: this.kernel.name, pipeline, group, blockOffset, workgroups });
-    }
-    for (const pack of packs) for (const copy of pack.copiesOut) stream.add(copy);
-    if (borrowed) stream.flush();
+    if (this.record(grid, args, this.packer, stream)?.borrowed) stream.flush();
     return stream.pace();
   }
 
-  private place(args: Arguments): Placement {
+  /** What `record` reserves of its sink's blocks. */
+  uniformBytes(grid: GridSize): number {
+    return partsOf(grid, this.maxPerAxis).length * this.blockBytes;
+  }
+
+  /** Gives the commands of a launch to `sink`. */
+  record(grid: GridSize, args: Arguments, packer: Packer, sink: CommandSink): Placement | undefined {
+    if (programCount(grid) === 0) return undefined;
+    const placement = this.place(args, packer);
+    const { allocations, offsets, packs } = placement;
+    const group = this.groupFor(sink.uniforms, allocations);
+    for (const pack of packs) for (const copy of pack.copiesIn) sink.add(copy);
+    for (const { origin, workgroups } of partsOf(grid, this.maxPerAxis)) {
+      const blockOffset = sink.reserveBlock(this.blockBytes);
+      writeGrid(sink.blocks, blockOffset + WGSL_BLOCK.grid, grid);
+      writeGrid(sink.blocks, blockOffset + WGSL_BLOCK.origin, origin);
+      this.writeSlots(sink.blocks, blockOffset + WGSL_BLOCK.slots, args, (_, parameter) => offsets[parameter] ?? 0);
+      const { pipeline } = this.compiled;
+      sink.add({ kind: "dispatch", kernel: this.kernel.name, pipeline, group, blockOffset, workgroups });
+    }
+    for (const pack of packs) for (const copy of pack.copiesOut) sink.add(copy);
+    return placement;
+  }
+
+  place(args: Arguments, packer: Packer): Placement {
     const placement: Placement = { allocations: [], offsets: [], packs: [], borrowed: false };
     this.kernel.bindings.forEach(({ parameters }, binding) => {
       const arrays = parameters.map((index) => {
@@ -98,7 +112,7 @@ export class GpuExecutable implements Executable {
       });
       const first = arrays[0].tensor.allocation as GpuAllocation;
       const together = arrays.every(({ tensor }) => tensor.allocation === first);
-      const pack = together ? undefined : this.pack(binding, arrays);
+      const pack = together ? undefined : this.pack(packer, binding, arrays);
       placement.allocations.push(pack?.allocation ?? first);
       if (pack) placement.packs.push(pack);
       arrays.forEach(({ tensor }, position) => {
@@ -109,27 +123,25 @@ export class GpuExecutable implements Executable {
     return placement;
   }
 
-  private pack(...request: Parameters<Packer["pack"]>): Pack {
+  private pack(packer: Packer, ...request: Parameters<Packer["pack"]>): Pack {
     try {
-      return this.packer.pack(...request);
+      return packer.pack(...request);
     } catch (error) {
       throw launchError(this.kernel.name, `some of its arrays must be copied into one buffer: ${messageOf(error)}`);
     }
   }
 
-  private groupFor(allocations: readonly GpuAllocation[]): GPUBindGroup {
+  private groupFor(uniforms: GPUBuffer, allocations: readonly GpuAllocation[]): GPUBindGroup {
+    const groups = this.groups.get(uniforms) ?? new Map<string, GPUBindGroup>();
     const key = allocations.map(({ id }) => id).join();
-    const known = this.groups.get(key);
+    const known = groups.get(key);
     if (known) return known;
-    const { device, faults, stream } = this.gpu;
-    const resources = [
-      { buffer: stream.uniforms, size: this.blockBytes },
-      ...allocations.map(({ buffer }) => ({ buffer })),
-    ];
+    const { device, faults } = this.gpu;
+    const resources = [{ buffer: uniforms, size: this.blockBytes }, ...allocations.map(({ buffer }) => ({ buffer }))];
     const entries = resources.map((resource, binding) => ({ binding, resource }));
     const group = faults.watch(this.subject, () => device.createBindGroup({ layout: this.compiled.layout, entries }));
-    if (this.groups.size >= MAX_GROUPS) this.groups.clear();
-    this.groups.set(key, group);
+    if (groups.size >= MAX_GROUPS) groups.clear();
+    this.groups.set(uniforms, groups.set(key, group));
     return group;
   }
 }

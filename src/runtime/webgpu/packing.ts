@@ -4,8 +4,8 @@ import type { DeviceTensor } from "../device/tensor.js";
 import { VECTOR_BYTES } from "../engine.js";
 import { roundDown, roundUp } from "../numbers.js";
 import { type Gpu, GpuAllocation } from "./buffers.js";
+import type { Copy } from "./commands.js";
 import { USAGE } from "./flags.js";
-import type { Copy } from "./stream.js";
 
 interface PackedArray {
   readonly tensor: DeviceTensor;

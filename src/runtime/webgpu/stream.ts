@@ -1,6 +1,5 @@
 import type { Eventually } from "../engine.js";
-import type { GridSize } from "../launch/grid.js";
-import { roundUp } from "../numbers.js";
+import { type Command, type CommandSink, encode, subjectOf } from "./commands.js";
 import type { Faults } from "./faults.js";
 import { USAGE } from "./flags.js";
 
@@ -11,35 +10,15 @@ const MAX_BATCH = 64;
 /** The host waits for the GPU when it is this many submissions or error reports ahead, which keeps memory flat. */
 const MAX_LEAD = 64;
 
-export interface Copy {
-  readonly kind: "copy";
-  readonly from: GPUBuffer;
-  readonly fromOffset: number;
-  readonly to: GPUBuffer;
-  readonly toOffset: number;
-  readonly size: number;
-}
-
-interface Dispatch {
-  readonly kind: "dispatch";
-  readonly kernel: string;
-  readonly pipeline: GPUComputePipeline;
-  readonly group: GPUBindGroup;
-  readonly blockOffset: number;
-  readonly workgroups: GridSize;
-}
-
-type Command = Copy | Dispatch | { readonly kind: "clear"; readonly buffer: GPUBuffer };
-
 /** Collects commands, and submits them in batches: when a batch is full, when a result is needed, or when idle. */
-export class CommandStream {
+export class CommandStream implements CommandSink {
   /** Every submission reuses this buffer, since the queue orders its writes with the work. */
   readonly uniforms: GPUBuffer;
   readonly blocks = new DataView(new ArrayBuffer(UNIFORM_BYTES));
-  private readonly blockAlignment: number;
   private blockBytesUsed = 0;
   private commands: Command[] = [];
   private retired: GPUBuffer[] = [];
+  private readonly chores = new Set<() => void>();
   private batchSize = 1;
   private submissions = 0;
   /** Settles when the GPU has done all but the latest submissions. */
@@ -51,14 +30,12 @@ export class CommandStream {
     private readonly faults: Faults,
   ) {
     this.uniforms = device.createBuffer({ size: UNIFORM_BYTES, usage: USAGE.uniform | USAGE.copyTarget });
-    this.blockAlignment = device.limits.minUniformBufferOffsetAlignment;
   }
 
-  /** The offset in `blocks` for the arguments of the next command. */
   reserveBlock(size: number): number {
     if (this.blockBytesUsed + size > UNIFORM_BYTES) this.flush();
     const offset = this.blockBytesUsed;
-    this.blockBytesUsed += roundUp(size, this.blockAlignment);
+    this.blockBytesUsed += size;
     return offset;
   }
 
@@ -93,9 +70,21 @@ export class CommandStream {
     this.submissions++;
     this.faults.watch(subjectOf(commands), () => {
       if (blockBytesUsed > 0) this.device.queue.writeBuffer(this.uniforms, 0, this.blocks.buffer, 0, blockBytesUsed);
-      this.device.queue.submit([this.encode(commands)]);
+      this.device.queue.submit([encode(this.device, commands)]);
     });
     for (const buffer of retired) buffer.destroy();
+  }
+
+  /** Lets `work` submit command buffers of its own, after the commands so far. */
+  submit(subject: string, work: () => void): void {
+    this.flush();
+    this.submissions++;
+    this.faults.watch(subject, work);
+  }
+
+  /** Leaves a chore for the next time that the host would only wait for the GPU. */
+  whileWaiting(chore: () => void): void {
+    this.chores.add(chore);
   }
 
   /** Submits everything, waits for `done` and then throws any fault. */
@@ -103,8 +92,11 @@ export class CommandStream {
     this.flush();
     this.batchSize = 1;
     this.submissions = 0;
+    const waiting = done();
+    for (const chore of this.chores) chore();
+    this.chores.clear();
     // A fault or a loss makes `done` fail too, and says more about the cause.
-    await done().finally(() => this.faults.settle());
+    await waiting.finally(() => this.faults.settle());
   }
 
   close(): void {
@@ -117,35 +109,8 @@ export class CommandStream {
     const previous = this.checkpoint;
     this.checkpoint = this.device.queue.onSubmittedWorkDone().catch(() => undefined);
     this.submissions = 0;
+    this.chores.clear();
     await previous;
     await this.faults.settle();
   }
-
-  private encode(commands: readonly Command[]): GPUCommandBuffer {
-    const encoder = this.device.createCommandEncoder();
-    let pass: GPUComputePassEncoder | undefined;
-    let pipeline: GPUComputePipeline | undefined;
-    for (const command of commands) {
-      if (command.kind !== "dispatch") {
-        pass?.end();
-        pass = pipeline = undefined;
-        if (command.kind === "clear") encoder.clearBuffer(command.buffer);
-        else encoder.copyBufferToBuffer(command.from, command.fromOffset, command.to, command.toOffset, command.size);
-        continue;
-      }
-      pass ??= encoder.beginComputePass();
-      if (pipeline !== command.pipeline) pass.setPipeline(command.pipeline);
-      pipeline = command.pipeline;
-      pass.setBindGroup(0, command.group, [command.blockOffset]);
-      pass.dispatchWorkgroups(...command.workgroups);
-    }
-    pass?.end();
-    return encoder.finish();
-  }
-}
-
-function subjectOf(commands: readonly Command[]): string {
-  const kernels = new Set<string>();
-  for (const command of commands) if (command.kind === "dispatch") kernels.add(command.kernel);
-  return kernels.size === 0 ? "accessing a tensor" : `kernel '${[...kernels].join("' or '")}'`;
 }

@@ -1,0 +1,29 @@
+import type { Arguments } from "../api.js";
+import type { DeviceTensor } from "../device/tensor.js";
+import { andThen, type Eventually, type Executable, inTurn, type Replay } from "../engine.js";
+import type { GridSize } from "./grid.js";
+
+/** A launch with nothing left to decide. */
+export interface Call {
+  readonly kernel: string;
+  readonly executable: Executable;
+  readonly grid: GridSize;
+  readonly args: Arguments;
+  /** What the `pre_hook` of an autotune config clears before each run. */
+  readonly zeroed?: readonly DeviceTensor[];
+}
+
+export function runCall({ executable, grid, args, zeroed }: Call): Eventually<void> {
+  if (!zeroed?.length) return executable.run(grid, args);
+  const kept = { ...args };
+  return andThen(inTurn(zeroed.map(zeroing)), () => executable.run(grid, kept));
+}
+
+/** What runs the call again, any number of times. Its arguments must not change. */
+export function replaysOf({ executable, grid, args, zeroed = [] }: Call): Replay[] {
+  return [...zeroed.map(zeroing), executable.keep?.(grid, args) ?? (() => executable.run(grid, args))];
+}
+
+function zeroing({ allocation, offset, byteLength }: DeviceTensor): Replay {
+  return () => allocation.write(offset, new Uint8Array(byteLength));
+}
