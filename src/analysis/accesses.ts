@@ -1,4 +1,4 @@
-import { arith, isConstant, type Op, shapeOf, tt, type Value, view } from "../ir/index.js";
+import { arith, isConstant, type Op, shapeOf, sourceAxes, tt, type Value, view } from "../ir/index.js";
 
 /** How the address changes along one axis of a view. */
 export type AxisPattern = "contiguous" | "broadcast" | "strided" | "gather";
@@ -56,7 +56,7 @@ export function splitMask(mask: Value): MaskParts {
 }
 
 function axesOfOperands(op: Op, axes: readonly number[]): number[] | undefined {
-  if (op.is(arith.AndI) || op.is(tt.Broadcast)) return [...axes];
-  if (op.is(tt.ExpandDims)) return axes.toSpliced(op.attrs.axis, 1);
-  return op.is(tt.Trans) ? axes.map((_, source) => axes[op.attrs.order.indexOf(source)]) : undefined;
+  const isPlain = op.is(arith.AndI) || (op.has("rearranges") && !op.is(tt.Splat) && !op.is(tt.Reshape));
+  const sources = isPlain ? sourceAxes(op) : undefined;
+  return sources && shapeOf(op.source.type).map((_, source) => axes[sources.indexOf(source)]);
 }

@@ -1,4 +1,7 @@
 export * from "./accesses.js";
 export * from "./aliasing.js";
-export * from "./divisibility.js";
+export * from "./indices/affine.js";
+export * from "./indices/analysis.js";
+export { divisorOver, type IndexFacts, type Range } from "./indices/facts.js";
+export * from "./indices/terms.js";
 export * from "./slice.js";

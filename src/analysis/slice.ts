@@ -16,3 +16,19 @@ export function inOrderOfDefinition(block: Block, values: ReadonlySet<Value>, fo
   }
   return found;
 }
+
+/** `wanted` and all that it is computed from, as far as they are not `known`: each after its sources, cycles apart. */
+export function sourcesFirst<T>(wanted: T, sourcesOf: (item: T) => readonly T[], known: ReadonlyMap<T, unknown>): T[] {
+  const [order, seen] = [[] as T[], new Set<T>()];
+  // An unrolled loop makes chains that are too long for recursion.
+  const stack = [{ item: wanted, isReady: false }];
+  for (let top = stack.pop(); top; top = stack.pop()) {
+    const { item, isReady } = top;
+    if (isReady) order.push(item);
+    else if (!known.has(item) && !seen.has(item)) {
+      seen.add(item);
+      stack.push({ item, isReady: true }, ...sourcesOf(item).map((source) => ({ item: source, isReady: false })));
+    }
+  }
+  return order;
+}

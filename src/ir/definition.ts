@@ -3,7 +3,7 @@ import type { AttrConstraint, TypeConstraint } from "./constraints.js";
 import type { Op, Value } from "./core.js";
 import type { Lane } from "./lanes.js";
 import type { Syntax } from "./text/syntax.js";
-import type { ScalarType, Type } from "./types.js";
+import { type ScalarType, shapeOf, type Type } from "./types.js";
 
 /**
  * - `pure`: the results depend on the operands alone and nothing can go wrong, so the op may be moved or shared.
@@ -50,6 +50,8 @@ export interface OpDef<A extends Attrs = Attrs, N = unknown> {
   verify?(op: Op<A, N>): void;
   /** The meaning of an elementwise op, for one lane. */
   evaluate?(context: LaneContext<A>): LaneFunction;
+  /** For each axis of the results, the axis of the operands that it runs along, or -1 for a new one. */
+  axes?(op: Op<A, N>): readonly number[] | undefined;
   /** An existing value, or the lane of a constant, that equals the result. */
   fold?(context: FoldContext<A>): Value | Lane | undefined;
 }
@@ -91,8 +93,8 @@ export function defineOp<S extends Schema = NoAttrs, O extends Slots = NoAttrs>(
 ): OpDef<AttrsOf<S>, OperandsOf<O>> {
   // With every field present and in one order, the engine sees one shape in the compiler's hottest lookups.
   const { name, summary, traits = [], operands = {}, attrs = {}, result, regions, syntax } = spec;
-  const { infer, verify, evaluate, fold } = spec;
-  return { name, summary, traits, operands, attrs, result, regions, syntax, infer, verify, evaluate, fold };
+  const { infer, verify, evaluate, axes, fold } = spec;
+  return { name, summary, traits, operands, attrs, result, regions, syntax, infer, verify, evaluate, axes, fold };
 }
 
 /** Where the operand of that name stands, or would if it were given. */
@@ -106,12 +108,21 @@ export function isOpDef(candidate: unknown): candidate is OpDef {
   return typeof candidate === "object" && candidate !== null && "summary" in candidate && "traits" in candidate;
 }
 
+/** The answer of `axes`, which an elementwise op need not give. There is none if the op mixes axes, as a dot does. */
+export function sourceAxes(op: Op): readonly number[] | undefined {
+  return op.has("elementwise") ? sameAxes(op) : op.def.axes?.(op);
+}
+
+export const sameAxes = ({ result }: Op): number[] => [...shapeOf(result.type).keys()];
+
+type Typed = Pick<Value, "type">;
+
 /** The result types that an op's rule gives for these operands. */
-export function inferTypes<A extends Attrs>(def: OpDef<A>, operands: readonly Value[], attrs: A): readonly Type[] {
+export function inferTypes<A extends Attrs>(def: OpDef<A>, operands: readonly Typed[], attrs: A): readonly Type[] {
   const inferred = def.infer?.(typesOf(operands), attrs) ?? [];
   return "kind" in inferred ? [inferred] : inferred;
 }
 
-export function typesOf(values: readonly Value[]): Type[] {
+export function typesOf(values: readonly Typed[]): Type[] {
   return values.map((value) => value.type);
 }

@@ -22,6 +22,8 @@ export interface ModuleAttrs extends Attrs {
   readonly anyOverlap?: boolean;
   /** The kernel was made for known arguments, so an integer parameter that is still in use is not 1. */
   readonly specialized?: boolean;
+  /** The grid has no more programs than this, which tells that `program_id * BLOCK` does not wrap. */
+  readonly maxPrograms?: number;
   /** The memory that each CPU thread needs for tiles, from the `layout` stage on. */
   readonly scratchBytes?: number;
 }

@@ -16,6 +16,7 @@ const MODULE_ATTRS: Readonly<Record<string, AttrConstraint>> = {
   stage: maybe(oneOf(...STAGES)),
   target: maybe(attrThat<Attrs>("a target", isTarget)),
   numWarps: maybe(powerOfTwo),
+  maxPrograms: maybe(powerOfTwo),
   anyOverlap: maybe(boolAttr),
 };
 

@@ -1,6 +1,6 @@
 // How many neighbouring elements one instruction may move. Layouts, bindings and accesses are all chosen from this.
 
-import { axisPatterns, type Divisibility, splitMask } from "../../analysis/index.js";
+import { axisPatterns, type IndexAnalysis, splitMask } from "../../analysis/index.js";
 import { byteSize, elementOf, type Op, QUAD_BYTES, shapeOf, type Value, view } from "../../ir/index.js";
 import { type Bits, bitsOfAxis, type Layout, layoutOf } from "./bit-layout.js";
 
@@ -19,14 +19,14 @@ export function contiguousAxis(accessed: Value): number {
 }
 
 /** The index bits of the longest run of a view that is contiguous, aligned to its length, and at most a quad. */
-export function alignedRun(accessed: Value, divisibility: Divisibility): Bits {
+export function alignedRun(accessed: Value, analysis: IndexAnalysis): Bits {
   const axis = contiguousAxis(accessed);
   if (axis < 0) return [];
   const { array, offset, strides, indices } = view.partsOf(accessed);
   const shape = shapeOf(accessed.type);
   const terms = [offset, ...strides.filter((_, other) => other !== axis && shape[other] > 1), ...indices];
-  const alignment = Math.min(divisibility.of(array), QUAD_BYTES) / byteSize(elementOf(accessed.type));
-  const length = Math.min(alignment, ...terms.map((term) => divisibility.of(term)));
+  const alignment = Math.min(analysis.divisor(array), QUAD_BYTES) / byteSize(elementOf(accessed.type));
+  const length = Math.min(alignment, ...terms.map((term) => analysis.divisor(term)));
   return bitsOfAxis(shape, axis).slice(0, Math.log2(Math.max(1, length)));
 }
 
@@ -44,15 +44,15 @@ export function heldRun(run: Bits, { registers }: Layout): Bits {
 }
 
 /** For an access's mask, the longest aligned runs in which it is all on or all off, and on at most up to some lane. */
-export function maskRuns(access: Op, divisibility: Divisibility): { uniform: number; prefix: number } {
+export function maskRuns(access: Op, analysis: IndexAnalysis): { uniform: number; prefix: number } {
   const mask = view.maskOf(access);
   const axis = contiguousAxis(view.viewOf(access));
   if (!mask || axis < 0) return { uniform: Infinity, prefix: Infinity };
   const { windows, restAxes } = splitMask(mask);
   if (restAxes.includes(axis)) return { uniform: 1, prefix: 1 };
   const along = windows.filter((window) => window.axis === axis);
-  const prefix = Math.min(...along.map(({ low }) => divisibility.of(low)));
-  return { uniform: Math.min(prefix, ...along.map(({ high }) => divisibility.of(high))), prefix };
+  const prefix = Math.min(...along.map(({ low }) => analysis.divisor(low)));
+  return { uniform: Math.min(prefix, ...along.map(({ high }) => analysis.divisor(high))), prefix };
 }
 
 /** The layout of the tile that an access moves. A scalar's has no bits at all. */

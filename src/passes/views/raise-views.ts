@@ -4,29 +4,31 @@
  *   after:   view.make %x[%start] strides [%c0, %c1] indices [(%rows % %m)[:, None] * %n] {reason = "... remainder"}
  */
 
-import { Divisibility } from "../../analysis/index.js";
+import { type Affine, IndexAnalysis } from "../../analysis/index.js";
 import { Builder, definePass, type OpOf, type Value, view } from "../../ir/index.js";
-import { type Affine, affineForms } from "./affine.js";
+import { TermBuilder } from "../build-terms.js";
 
 export const raiseViews = definePass("raise-views", "Finds the strides of views.", (module) => {
-  const makes = module.body.opsOf(view.Make);
-  const indices = makes.flatMap(({ result }) => view.partsOf(result).indices);
-  const forms = affineForms(module.body, indices, new Divisibility(module));
-  for (const make of makes) absorbForms(make, (index) => forms.get(index));
+  const [analysis, terms] = [new IndexAnalysis(module), new TermBuilder()];
+  for (const make of module.body.opsOf(view.Make)) absorbForms(make, (index) => analysis.affine(index), terms);
 });
 
 /** Replaces each index tile of a view by its form, where it has one. */
-export function absorbForms(make: OpOf<typeof view.Make>, formOf: (index: Value) => Affine | undefined): void {
+export function absorbForms(
+  make: OpOf<typeof view.Make>,
+  formOf: (index: Value) => Affine | undefined,
+  { build }: TermBuilder,
+): void {
   const builder = Builder.before(make);
   let { array, offset, strides, indices } = view.partsOf(make.result);
   let { reason } = make.attrs;
   indices = indices.flatMap((index) => {
     const form = formOf(index);
     if (!form) return [index];
-    offset = builder.add(offset, form.offset);
-    strides = strides.map((stride, axis) => builder.add(stride, form.strides[axis]));
+    offset = builder.add(offset, build(form.offset));
+    strides = strides.map((stride, axis) => builder.add(stride, build(form.strides[axis])));
     reason ??= form.reason;
-    return form.indices;
+    return form.indices.map(build);
   });
   make.setOperands([array, offset, ...strides, ...indices]);
   make.attrs = indices.length > 0 ? { reason } : {};

@@ -5,7 +5,7 @@
  *   after:   %mask = view.window %c0, minui(maxsi(%n, %start) - %start, 64)
  */
 
-import { Divisibility } from "../../analysis/index.js";
+import { cannotWrap, IndexAnalysis, isFlat, rampAxis } from "../../analysis/index.js";
 import {
   arith,
   Builder,
@@ -21,23 +21,31 @@ import {
   type Value,
   view,
 } from "../../ir/index.js";
-import { type Affine, affineForms, cannotWrap, isFlat, rampAxis } from "./affine.js";
+import { TermBuilder } from "../build-terms.js";
 
 export const raiseWindows = definePass("raise-windows", "Turns masks into bounds along an axis.", (module) => {
-  const comparisons = module.body.opsOf(arith.CmpI).filter(ordersIndices);
-  const divisibility = new Divisibility(module);
-  const compared = comparisons.flatMap(({ operands }) => operands);
-  const forms = affineForms(module.body, compared, divisibility);
-  for (const op of comparisons) {
-    const builder = Builder.before(op);
-    const [lhs, rhs] = op.operands.map((operand) => forms.get(operand) as Affine);
-    const { predicate } = op.attrs;
-    const test = rampTest(lhs, predicate, rhs, builder) ?? rampTest(rhs, arith.mirrored(predicate), lhs, builder);
+  const [analysis, terms] = [new IndexAnalysis(module), new TermBuilder()];
+  const tests = module.body
+    .opsOf(arith.CmpI)
+    .filter(ordersIndices)
+    .map((op) => {
+      const {
+        named: { lhs, rhs },
+        attrs: { predicate },
+      } = op;
+      const context = { analysis, terms, builder: Builder.before(op) };
+      return {
+        op,
+        test: rampTest(lhs, predicate, rhs, context) ?? rampTest(rhs, arith.mirrored(predicate), lhs, context),
+      };
+    });
+  for (const { op, test } of tests) {
     if (!test) continue;
+    const builder = Builder.before(op);
     const shape = shapeOf(op.result.type);
     const length = shape[test.axis];
     const narrow = beforeExtension(test, builder);
-    const mayWrap = !narrow && !cannotWrap(test.start, length, divisibility);
+    const mayWrap = !narrow && test.mayWrap;
     const bounds = (mayWrap ? cyclicBounds : plainBounds)(narrow ?? test, length, builder);
     const [low, high] = bounds.map((bound) => builder.cast(arith.TruncI, bound, i32));
     const window = builder.value(view.Window, [low, high], mayWrap ? { mayWrap } : {}, tensorType([length], i1));
@@ -55,16 +63,26 @@ interface RampTest {
   readonly start: Value;
   readonly predicate: arith.IntPredicate;
   readonly limit: Value;
+  readonly mayWrap: boolean;
 }
 
-function rampTest(ramp: Affine, predicate: arith.IntPredicate, flat: Affine, builder: Builder): RampTest | undefined {
-  const [rising, falling] = [rampAxis(ramp, 1), rampAxis(ramp, -1)];
-  if (!isFlat(flat)) return undefined;
-  if (rising !== undefined) return { axis: rising, start: ramp.offset, predicate, limit: flat.offset };
-  if (falling === undefined) return undefined;
+interface Context {
+  readonly analysis: IndexAnalysis;
+  readonly terms: TermBuilder;
+  readonly builder: Builder;
+}
+
+function rampTest(tile: Value, predicate: arith.IntPredicate, other: Value, context: Context): RampTest | undefined {
+  const { analysis, terms, builder } = context;
+  const [ramp, flat] = [analysis.affine(tile), analysis.affine(other)];
+  const rising = rampAxis(ramp, 1);
+  const axis = rising ?? rampAxis(ramp, -1);
+  if (axis === undefined || !isFlat(flat)) return undefined;
+  const [start, limit] = [ramp.offset, flat.offset].map(terms.build);
+  const mayWrap = !cannotWrap(tile, shapeOf(tile.type)[axis], analysis, predicate.startsWith("s"));
+  if (axis === rising) return { axis, start, predicate, limit, mayWrap };
   // Complementing both sides reverses the order, and makes the ramp rise.
-  const [start, limit] = [builder.not(ramp.offset), builder.not(flat.offset)];
-  return { axis: falling, start, predicate: arith.mirrored(predicate), limit };
+  return { axis, start: builder.not(start), predicate: arith.mirrored(predicate), limit: builder.not(limit), mayWrap };
 }
 
 /** A wide ramp that starts at an i32 cannot wrap, and if the limit is one too, its bounds need no wide arithmetic. */

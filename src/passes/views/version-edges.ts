@@ -6,39 +6,40 @@
  *            else { the same as before }
  */
 
-import { Divisibility, splitMask } from "../../analysis/index.js";
 import {
-  arith,
-  type Builder,
-  definePass,
-  isConstant,
-  numberOf,
-  type Op,
-  type OpOf,
-  scf,
-  shapeOf,
-  type Value,
-  view,
-} from "../../ir/index.js";
-import { type Affine, type AffineRule, affineForms, EXACT_RULES, isFlat, rampAxis } from "./affine.js";
+  type Affine,
+  AffineForms,
+  type AffineRule,
+  type Formulas,
+  IndexAnalysis,
+  isFlat,
+  numberIn,
+  rampAxis,
+  splitMask,
+  type Term,
+} from "../../analysis/index.js";
+import { arith, definePass, type Op, type OpDef, type OpOf, scf, shapeOf, type Value, view } from "../../ir/index.js";
+import { TermBuilder } from "../build-terms.js";
 import { absorbForms } from "./raise-views.js";
 import { versionFrom } from "./versioning.js";
 
 export const versionEdges = definePass("version-edges", "Gives inner tiles a contiguous loop.", (module) => {
   const uses = module.body.opsOf(view.Make).flatMap(invariantIndices);
-  if (uses.length === 0) return;
-  const indices = uses.map(({ index }) => index);
-  const forms = affineForms(module.body, indices, new Divisibility(module), GUARDED_RULES);
-  const promising = uses.filter(({ index }) => isContiguous(forms.get(index) as Affine));
+  const forms = new AffineForms(new IndexAnalysis(module), GUESSES);
+  const promising = uses.filter(({ index }) => isContiguous(forms.of(index)));
   // One loop only: each further one would double the code again.
   const chosen = promising.filter(({ loop }) => loop === promising[0].loop);
   if (chosen.length === 0) return;
 
-  const formOf = new Map(chosen.map(({ index }) => [index, forms.get(index) as Affine]));
-  const copies = versionFrom(chosen[0].loop, [...new Set([...formOf.values()].flatMap(({ guards }) => guards))]);
+  const formOf = new Map(chosen.map(({ index }) => [index, forms.of(index)]));
+  const terms = new TermBuilder();
+  // All is built before the loop moves into a branch.
+  for (const { offset, strides } of formOf.values()) [offset, ...strides].forEach(terms.build);
+  const guards = new Set([...formOf.values()].flatMap((form) => form.guards.map(terms.build)));
+  const copies = versionFrom(chosen[0].loop, [...guards]);
   for (const copy of copies.values()) {
     const make = copy.definedBy(view.Make);
-    if (make) absorbForms(make, (index) => formOf.get(index));
+    if (make) absorbForms(make, (index) => formOf.get(index), terms);
   }
 });
 
@@ -52,45 +53,46 @@ function invariantIndices(make: OpOf<typeof view.Make>): { index: Value; loop: O
 }
 
 function isContiguous({ strides, indices, guards }: Affine): boolean {
-  const isKnownToFail = guards.some((guard) => numberOf(guard) !== undefined);
-  return guards.length > 0 && !isKnownToFail && indices.length === 0 && strides.some((stride) => isConstant(stride, 1));
+  const isKnownToFail = guards.some((guard) => numberIn(guard) !== undefined);
+  return (
+    guards.length > 0 && !isKnownToFail && indices.length === 0 && strides.some((stride) => numberIn(stride) === 1)
+  );
 }
 
-function guarded(form: Affine, guards: readonly Value[]): Affine {
-  return { ...form, guards: [...form.guards, ...guards.filter((guard) => !isConstant(guard, 1))] };
+function guarded(form: Affine, guards: readonly Term[]): Affine {
+  return { ...form, guards: [...form.guards, ...guards.filter((guard) => numberIn(guard) !== 1)] };
 }
 
 /** The form of `ramp`, on the condition that all its lanes lie between zero and `last`. */
-function rampUpTo(ramp: Affine, last: Value, op: Op, builder: Builder): Affine | undefined {
+function rampUpTo(ramp: Affine, last: Term, op: Op, write: Formulas): Affine | undefined {
   const axis = rampAxis(ramp, 1);
   if (axis === undefined) return undefined;
   const span = shapeOf(op.result.type)[axis] - 1;
-  const startsInside = builder.compare("ule", ramp.offset, builder.sub(last, span));
-  return guarded(ramp, [builder.compare("sge", last, span), startsInside]);
+  const startsInside = write.compare("ule", ramp.offset, write.add(last, -span));
+  return guarded(ramp, [write.compare("sge", last, span), startsInside]);
 }
 
 const isPlainScalar = (form: Affine): boolean => isFlat(form) && form.guards.length === 0;
 
-const remainder: AffineRule = ([ramp, modulus], { op, builder }) =>
-  isPlainScalar(modulus) ? rampUpTo(ramp, builder.sub(modulus.offset, 1), op, builder) : undefined;
+const remainder: AffineRule = ([ramp, modulus], { op, write }) =>
+  isPlainScalar(modulus) ? rampUpTo(ramp, write.add(modulus.offset, -1), op, write) : undefined;
 
-const minimum: AffineRule = ([ramp, limit], { op, builder }) =>
-  isPlainScalar(limit) ? rampUpTo(ramp, limit.offset, op, builder) : undefined;
+const minimum: AffineRule = ([ramp, limit], { op, write }) =>
+  isPlainScalar(limit) ? rampUpTo(ramp, limit.offset, op, write) : undefined;
 
-const choiceByWindow: AffineRule = (forms, context) => {
-  const { op, builder } = context;
-  const { windows, hasRest } = splitMask(op.operands[0]);
-  if (hasRest) return EXACT_RULES.get(arith.Select)?.(forms, context);
+const choiceByWindow: AffineRule = ([, ifTrue], { op, write }) => {
+  const [condition] = op.operands;
+  const { windows, hasRest } = splitMask(condition);
+  if (hasRest) return undefined;
   const shape = shapeOf(op.result.type);
   const isFull = windows.flatMap(({ axis, low, high }) => [
-    builder.compare("eq", low, 0),
-    builder.compare("eq", high, shape[axis]),
+    write.compare("eq", low, 0),
+    write.compare("eq", high, shape[axis]),
   ]);
-  return guarded(forms[1], isFull);
+  return guarded(ifTrue, isFull);
 };
 
-const GUARDED_RULES = new Map([
-  ...EXACT_RULES,
+const GUESSES = new Map<OpDef, AffineRule>([
   [arith.RemSI, remainder],
   [arith.MinSI, minimum],
   [arith.Select, choiceByWindow],

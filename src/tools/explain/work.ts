@@ -11,6 +11,7 @@ import {
   type Shape,
   scf,
   shapeOf,
+  sourceAxes,
   stridesOf,
   tt,
   type Value,
@@ -129,12 +130,10 @@ function extentOfResult(op: Op, result: Value, extentOf: (value: Value) => Shape
   const [first, second] = extents;
   if (op.has("elementwise"))
     return shape.map((size, axis) => Math.min(...extents.map((extent) => extent[axis] ?? size)));
-  if (op.is(tt.Broadcast)) return shapeOf(op.named.source.type).map((size, axis) => (size > 1 ? first : shape)[axis]);
-  if (op.is(tt.ExpandDims)) return first.toSpliced(op.attrs.axis, 0, 1);
-  if (op.is(tt.Trans)) return op.attrs.order.map((axis) => first[axis]);
-  if (op.is(tt.Reduce)) return first.toSpliced(op.attrs.axis, 1);
   if (op.is(tt.Dot)) return [...first.slice(0, -1), ...second.slice(-1)];
-  return op.is(tt.Scan) ? first : shape;
+  const extentAlong = (own: number, axis: number): number =>
+    shapeOf(op.source.type)[own] > 1 ? first[own] : shape[axis];
+  return sourceAxes(op)?.map(extentAlong) ?? shape;
 }
 
 function extentOfMask(mask: Float64Array, shape: Shape): Shape {

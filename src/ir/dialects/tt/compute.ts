@@ -13,7 +13,7 @@ import {
   variadic,
 } from "../../constraints.js";
 import type { Op } from "../../core.js";
-import { defineOp, type OpDef } from "../../definition.js";
+import { defineOp, type OpDef, sameAxes } from "../../definition.js";
 import { quotedSyntax } from "../../text/syntax.js";
 import { elementOf, i1, i32, sameShape, shapeOf, type Type, tensorType, tileType, withElement } from "../../types.js";
 import { demandRegion, terminator } from "../scf.js";
@@ -46,6 +46,7 @@ export const Reduce = defineOp({
     return sources.map((source) => tileType(shapeOf(source).toSpliced(axis, 1), elementOf(source)));
   },
   verify: (op) => demandCombiner(op, ReduceReturn),
+  axes: ({ source, attrs }) => [...shapeOf(source.type).keys()].toSpliced(attrs.axis, 1),
 });
 
 export const Scan = defineOp({
@@ -60,6 +61,7 @@ export const Scan = defineOp({
     return sources;
   },
   verify: (op) => demandCombiner(op, ScanReturn),
+  axes: sameAxes,
 });
 
 export const MapElementwiseReturn = terminator("tt.map_elementwise.return", "Ends the function of tt.map_elementwise.");

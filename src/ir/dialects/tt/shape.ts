@@ -1,6 +1,6 @@
 import { anyScalar, anyTensor, demand, demandType, intAttr, intLike, listOf, maybe, oneOf } from "../../constraints.js";
 import type { Op, Value } from "../../core.js";
-import { defineOp, type FoldContext, typesOf } from "../../definition.js";
+import { defineOp, type FoldContext, sameAxes, typesOf } from "../../definition.js";
 import type { Lane } from "../../lanes.js";
 import { elementCount, elementOf, i32, sameShape, shapeOf, type Type, tensorType, tileType } from "../../types.js";
 import { constantOf } from "../arith/constant.js";
@@ -44,6 +44,7 @@ export const Splat = defineOp({
   operands: { source: anyScalar },
   result: anyTensor,
   verify: demandSameElement,
+  axes: (op) => sameAxes(op).fill(-1),
 });
 
 export const Unsplat = defineOp({
@@ -68,6 +69,7 @@ export const ExpandDims = defineOp({
     demandAxis(axis, result);
     return result;
   },
+  axes: ({ source, attrs }) => [...shapeOf(source.type).keys()].toSpliced(attrs.axis, 0, -1),
 });
 
 export const Broadcast = defineOp({
@@ -79,6 +81,7 @@ export const Broadcast = defineOp({
     demandSameElement(op);
     demand(broadcastsTo(op.named.source.type, op.result.type), "only axes of size 1 can grow");
   },
+  axes: sameAxes,
 });
 
 export function broadcastsTo(source: Type, result: Type): boolean {
@@ -98,6 +101,12 @@ export const Reshape = defineOp({
     const [before, after] = [op.named.source, op.result].map(({ type }) => elementCount(shapeOf(type)));
     demand(before === after, `${before} elements cannot become ${after}`);
   },
+  axes({ source, result }) {
+    const [from, to] = [shapeOf(source.type), shapeOf(result.type)];
+    const long = [...from.keys()].filter((axis) => from[axis] > 1);
+    const axes = to.map((size) => (size > 1 ? (long.shift() ?? -1) : -1));
+    return axes.every((own, axis) => (from[own] ?? 1) === to[axis]) ? axes : undefined;
+  },
 });
 
 export const Trans = defineOp({
@@ -114,6 +123,7 @@ export const Trans = defineOp({
       elementOf(source),
     );
   },
+  axes: ({ attrs }) => attrs.order,
   fold: ({ operands: [source], attrs: { order } }) =>
     order.every((axis, place) => axis === place) ? source : constantOf(source),
 });

@@ -8,6 +8,7 @@ import {
   type Shape,
   scf,
   shapeOf,
+  sourceAxes,
   tt,
   type Value,
   view,
@@ -30,21 +31,6 @@ export function contiguousAxis(place: Value): number | undefined {
 export function defaultVectorAxis(shape: Shape): number | undefined {
   const axis = shape.findLastIndex((size) => size >= LANES);
   return axis < 0 ? undefined : axis;
-}
-
-/** For each axis of a rearranged tile, the axis of its source that it runs along; -1 where the size is 1. */
-export function sourceAxes(op: Op): number[] {
-  const [from, to] = [shapeOf(op.source.type), shapeOf(op.result.type)];
-  if (op.is(tt.Trans)) return op.attrs.order.map((axis) => (from[axis] > 1 ? axis : -1));
-  if (op.is(tt.Broadcast)) return from.map((size, axis) => (size > 1 ? axis : -1));
-  const longAxes = [...from.keys()].filter((axis) => from[axis] > 1);
-  return to.map((size) => (size > 1 ? (longAxes.shift() ?? -1) : -1));
-}
-
-/** Whether a reshape only adds or drops axes of size 1. */
-export function keepsLongAxes(reshape: Op): boolean {
-  const [from, to] = [reshape.source, reshape.result].map(({ type }) => shapeOf(type).filter((size) => size > 1));
-  return from.join() === to.join();
 }
 
 interface Preference {
@@ -77,6 +63,6 @@ function preferenceOf(op: Op, result: Value, known: ReadonlyMap<Value, Preferenc
   if (op.is(scf.For) || op.is(scf.If)) return known.get(op.regions[0].terminator.operands[result.index]);
   const heaviest = op.operands.flatMap((operand) => known.get(operand) ?? []).sort((a, b) => b.weight - a.weight)[0];
   if (!heaviest || op.has("elementwise") || op.is(tt.Scan) || op.is(tt.Join)) return heaviest;
-  if (!op.has("rearranges") || (op.is(tt.Reshape) && !keepsLongAxes(op))) return undefined;
-  return { axis: sourceAxes(op).indexOf(heaviest.axis), weight: heaviest.weight };
+  const axes = op.has("rearranges") ? sourceAxes(op) : undefined;
+  return axes && { axis: axes.indexOf(heaviest.axis), weight: heaviest.weight };
 }

@@ -1,8 +1,7 @@
 /** The lazy ops that a sink pulls into its loops, each with the way in which its axes lie in the nest. */
 
-import { type Op, type Shape, shapeOf, tt, type Value } from "../../../ir/index.js";
+import { type Op, type Shape, shapeOf, sourceAxes, type Value } from "../../../ir/index.js";
 import { isLazy } from "./accesses.js";
-import { sourceAxes } from "./axes.js";
 
 /** A tile or view as one nest sees it. The same value may be placed in several ways, as in `x + x.T`. */
 export interface Placed {
@@ -36,7 +35,7 @@ export function isAligned({ value, axes }: Placed, nestShape: Shape): boolean {
 
 /** The operands of a lazy op, as they lie in the nest. */
 export function placedOperands(op: Op, axes: readonly number[]): Placed[] {
-  const sources = op.has("rearranges") && !op.is(tt.Splat) ? sourceAxes(op) : undefined;
+  const sources = sourceAxes(op);
   return op.operands.map((value) => ({
     value,
     axes: shapeOf(value.type).map((size, axis) => (size > 1 ? axes[sources ? sources.indexOf(axis) : axis] : -1)),

@@ -15,11 +15,11 @@ import {
   type OpOf,
   readsMemory,
   shapeOf,
+  sourceAxes,
   tt,
   type Value,
   view,
 } from "../../../ir/index.js";
-import { keepsLongAxes, sourceAxes } from "./axes.js";
 import { ScalarCopier } from "./copy-scalar.js";
 
 /** Each is absent where nothing is known. */
@@ -49,11 +49,11 @@ function upperBounds(mask: Value | undefined, axis: number): Value[] {
   return windows.filter((window) => window.axis === axis && !window.mayWrap).map(({ high }) => high);
 }
 
-const KEEPING_ZERO: readonly OpDef[] = [arith.ExtF, arith.TruncF, arith.ExtSI, arith.SIToFP, tt.FpToFp];
+const KEEPING_ZERO: readonly OpDef[] = [arith.ExtF, arith.TruncF, arith.ExtSI, arith.SIToFP, tt.FpToFp, tt.Trans];
 
 function nonzeroExtent({ op }: Value, axis: number): Value | undefined {
-  if (op && KEEPING_ZERO.includes(op.def)) return nonzeroExtent(op.source, axis);
-  if (op?.is(tt.Trans)) return nonzeroExtent(op.named.source, op.attrs.order[axis]);
+  const axes = op && KEEPING_ZERO.includes(op.def) && sourceAxes(op);
+  if (axes) return nonzeroExtent(op.source, axes[axis]);
   if (!op?.is(view.Load)) return undefined;
   const { mask, other } = op.named;
   return !other || isConstant(other, 0) ? upperBounds(mask, axis)[0] : undefined;
@@ -87,19 +87,16 @@ function seenExtent(dot: Op, start: number, copier: ScalarCopier): Value | undef
 
 /** Where the axis goes, if the user keeps its positions apart. */
 function follow(user: Op, tile: Value, axis: number): Axis[] | undefined {
-  if (user.has("elementwise")) return [[user.result, axis]];
-  if (user.has("rearranges")) {
-    const moved = user.is(tt.Reshape) && !keepsLongAxes(user) ? -1 : sourceAxes(user).indexOf(axis);
-    return moved < 0 ? undefined : [[user.result, moved]];
+  const axes = user.is(tt.Scan) || readsMemory(user) ? undefined : sourceAxes(user);
+  if (axes) {
+    const moved = axes.indexOf(axis);
+    const isApart = moved >= 0 && shapeOf(user.result.type)[moved] === shapeOf(tile.type)[axis];
+    return isApart ? user.results.map((result) => [result, moved]) : undefined;
   }
   if (user.is(tt.Dot)) {
     const last = shapeOf(tile.type).length - 1;
     const isSummed = (user.named.a === tile && axis === last) || (user.named.b === tile && axis === last - 1);
     return isSummed ? undefined : [[user.result, axis]];
-  }
-  if (user.is(tt.Reduce)) {
-    const isApart = axis !== user.attrs.axis && !readsMemory(user);
-    return isApart ? user.results.map((result) => [result, axis - Number(axis > user.attrs.axis)]) : undefined;
   }
   const outputs = Junction.allOf(user.has("terminator") ? (user.parent as Op) : user)
     .flatMap(({ slots }) => slots)

@@ -10,6 +10,7 @@ import {
   type OpDef,
   type OpOf,
   shapeOf,
+  sourceAxes,
   stridesOf,
   tileType,
   tt,
@@ -17,7 +18,6 @@ import {
   view,
 } from "../../../ir/index.js";
 import { soleOpOf } from "../combiners.js";
-import { keepsLongAxes } from "./axes.js";
 import { allocate, type Region, read, repeated, reversed, sliceOf, viewOf, write } from "./buffers.js";
 import type { Destinations, Rule } from "./destinations.js";
 
@@ -67,7 +67,7 @@ const scan: Rule = (op, builder, destinations) => {
 const isDense = ({ shape, strides }: Region): boolean => strides.join() === stridesOf(shape).join();
 
 const reshape: Rule = (op, builder, destinations) => {
-  if (keepsLongAxes(op)) return undefined;
+  if (sourceAxes(op)) return undefined;
   const [source] = op.operands;
   const wanted = destinations.wanted(op.result);
   const region = wanted && isDense(wanted) ? wanted : allocate(builder, op.result.type, "dense", source.name);

@@ -9,7 +9,7 @@
  *            view.store %columns, %y
  */
 
-import { Divisibility } from "../../../analysis/index.js";
+import { IndexAnalysis } from "../../../analysis/index.js";
 import {
   Builder,
   definePass,
@@ -75,7 +75,7 @@ class Choice {
   readonly ofFrame = new Map<Frame, Layout>();
   private readonly reached = new Set<Value>();
   private readonly portsOf = new Map<Value, [Frame, Port][]>();
-  private readonly divisibility: Divisibility;
+  private readonly analysis: IndexAnalysis;
   private readonly threadBits: number;
   /** The most columns of any dot, for each number of rows. */
   private readonly widest = new Map<number, number>();
@@ -85,7 +85,7 @@ class Choice {
     readonly frames: readonly Frame[],
     cheap: ReadonlySet<Value>,
   ) {
-    this.divisibility = new Divisibility(module);
+    this.analysis = new IndexAnalysis(module);
     this.threadBits = workgroupOf(module).threadBits;
     for (const frame of frames) {
       for (const port of frame.ports.filter(({ value }) => !cheap.has(value))) {
@@ -115,14 +115,14 @@ class Choice {
     const size = 64 * elementCount(shape);
     if (op.is(gpu.ReadAccumulator)) return size + 32;
     if (!view.isAccess(op)) return size;
-    const run = wantedRun(op, this.divisibility).length;
+    const run = wantedRun(op, this.analysis).length;
     return size + (run >= 2 ? 16 - run : 1 + run);
   }
 
   private preferred(frame: Frame): Layout {
     const { op, shape } = frame;
     if (isDotResult(frame)) return dotLayout(shape, this.widest.get(shape.at(-2) ?? 1) ?? 1, this.threadBits);
-    if (view.isAccess(op)) return coalescedLayout(op, this.threadBits, this.divisibility);
+    if (view.isAccess(op)) return coalescedLayout(op, this.threadBits, this.analysis);
     if (op.is(gpu.ReadAccumulator)) return rowLayout(shape, this.threadBits);
     return this.nearest(frame, plainLayout(shape, this.threadBits, op.is(gpu.MatrixDot) ? 8 : 4));
   }
@@ -130,7 +130,7 @@ class Choice {
   /** The layout that a frame takes when a neighbour offers one. */
   private nearest(frame: Frame, offered: Layout): Layout {
     const { op } = frame;
-    if (view.isAccess(op)) return isCoalescedEnough(op, offered, this.divisibility) ? offered : this.preferred(frame);
+    if (view.isAccess(op)) return isCoalescedEnough(op, offered, this.analysis) ? offered : this.preferred(frame);
     if (!op.is(tt.Split) || offered.registers.includes(1)) return offered;
     const spare = offered.registers.at(-1);
     if (spare === undefined) return withInRegisters(offered, [1]);

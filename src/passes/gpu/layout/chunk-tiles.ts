@@ -19,6 +19,7 @@ import {
   type OpOf,
   type Shape,
   shapeOf,
+  sourceAxes,
   type Type,
   tensorType,
   tt,
@@ -109,12 +110,9 @@ class Order {
 
 /** The axis of the operands that becomes `axis` of the results, or nothing if the op cannot be cut. */
 function operandAxis(op: Op, axis: number): number | undefined {
-  if (op.is(tt.ExpandDims)) return axis > op.attrs.axis ? axis - 1 : axis;
-  if (op.is(tt.Trans)) return op.attrs.order[axis];
-  if (op.is(tt.Reduce)) return isElementwise(op.regions[0]) ? axis + Number(axis >= op.attrs.axis) : undefined;
-  if (op.is(tt.Scan)) return isElementwise(op.regions[0]) && op.attrs.axis !== axis ? axis : undefined;
-  const alike = [arith.Constant, tt.Splat, tt.Broadcast, tt.MakeRange, view.Window, view.Make, view.Load];
-  return op.has("elementwise") || alike.some((def) => op.def === def) ? axis : undefined;
+  if ([arith.Constant, tt.MakeRange, view.Window, view.Make, view.Load].some((def) => op.def === def)) return axis;
+  const mixesLanes = op.is(tt.Reshape) || (op.is(tt.Scan) && op.attrs.axis === axis);
+  return mixesLanes || !op.regions.every(isElementwise) ? undefined : sourceAxes(op)?.[axis];
 }
 
 function planCuts(sink: Op, sinkAxis: number, order: Order): Cuts | undefined {

@@ -9,6 +9,7 @@ import {
   type OpOf,
   type Shape,
   shapeOf,
+  sourceAxes,
   stridesOf,
   tt,
   type Value,
@@ -69,18 +70,16 @@ const access: Rule = (op) => {
   return { shape, ports: [...resultsOf(op), ...operandsOf(op), ...lanes] };
 };
 
-/** Maps the index of a transposed tile to that of its source. */
-function untransposing(op: Op, shape: Shape): BitMap {
-  const strides = stridesOf(shapeOf(op.source.type));
-  return weighing(
-    shape,
-    (op as OpOf<typeof tt.Trans>).attrs.order.map((axis) => strides[axis]),
-  );
+/** Maps the index of a broadcast or transposed tile to that of its source. */
+function towardSource(op: Op, shape: Shape): BitMap {
+  const source = shapeOf(op.source.type);
+  const weights = sourceAxes(op)?.map((axis) => (source[axis] > 1 ? stridesOf(source)[axis] : 0));
+  return weighing(shape, weights ?? []);
 }
 
 const RULES = new Map<OpDef, Rule>([
-  [tt.Broadcast, fromResult((op, shape) => unbroadcasting(shape, shapeOf(op.source.type)))],
-  [tt.Trans, fromResult(untransposing)],
+  [tt.Broadcast, fromResult(towardSource)],
+  [tt.Trans, fromResult(towardSource)],
   [tt.Join, fromResult(() => (bit) => bit >> 1)],
   [tt.Cat, fromResult((op) => (bit) => bit % sizeOf(op.source))],
   [tt.Split, dropping((op) => shapeOf(op.result.type).length)],

@@ -1,6 +1,6 @@
 // The layouts that loads, stores and dots would choose for themselves.
 
-import { axisPatterns, type Divisibility } from "../../../analysis/index.js";
+import { axisPatterns, type IndexAnalysis } from "../../../analysis/index.js";
 import {
   byteSize,
   elementCount,
@@ -42,23 +42,23 @@ function axesByDistance(accessed: Value): Bits[] {
 }
 
 /** The neighbours that one thread would like to move together. Atomics move one word at a time. */
-export function wantedRun(access: Op, divisibility: Divisibility): Bits {
+export function wantedRun(access: Op, analysis: IndexAnalysis): Bits {
   const accessed = view.viewOf(access);
-  if (access.is(view.Load)) return alignedRun(accessed, divisibility);
+  if (access.is(view.Load)) return alignedRun(accessed, analysis);
   if (!access.is(view.Store)) return [];
-  const [aligned, word] = [alignedRun(accessed, divisibility), wordRun(accessed)];
+  const [aligned, word] = [alignedRun(accessed, analysis), wordRun(accessed)];
   return aligned.length > word.length ? aligned : word;
 }
 
 const leastRun = (access: Op): number => (access.is(view.Store) ? wordRun(access.named.view).length : 0);
 
-export function coalescedLayout(access: Op, threadBits: number, divisibility: Divisibility): Layout {
+export function coalescedLayout(access: Op, threadBits: number, analysis: IndexAnalysis): Layout {
   const accessed = view.viewOf(access);
   const axes = axesByDistance(accessed);
   const [nearest = [], second = []] = axes;
   const bits = axes.flat();
   const spare = Math.max(0, bits.length - threadBits);
-  const run = wantedRun(access, divisibility).slice(0, Math.max(spare, leastRun(access)));
+  const run = wantedRun(access, analysis).slice(0, Math.max(spare, leastRun(access)));
   // Holding neighbouring rows too lets a thread transpose in its registers, and costs nothing if rows are long.
   const hasLongRows = 2 ** nearest.length * byteSize(elementOf(accessed.type)) >= SECTOR_BYTES;
   const rows = hasLongRows ? second.slice(0, Math.min(2, Math.max(0, spare - run.length))) : [];
@@ -66,9 +66,9 @@ export function coalescedLayout(access: Op, threadBits: number, divisibility: Di
 }
 
 /** Whether an access in this layout is cheaper than a conversion to its own. */
-export function isCoalescedEnough(access: Op, layout: Layout, divisibility: Divisibility): boolean {
+export function isCoalescedEnough(access: Op, layout: Layout, analysis: IndexAnalysis): boolean {
   const accessed = view.viewOf(access);
-  const run = heldRun(wantedRun(access, divisibility), layout);
+  const run = heldRun(wantedRun(access, analysis), layout);
   if (run.length < leastRun(access)) return false;
   if (elementCount(shapeOf(accessed.type)) <= 2 << layout.threads.length) return true;
   const [nearest = []] = axesByDistance(accessed);

@@ -5,7 +5,7 @@
  *   after:   bindings = [{access = "read", parameters = [0], words = 4}, {access = "read_write", parameters = [1], ...}]
  */
 
-import { allocationOf, Divisibility } from "../../../analysis/index.js";
+import { allocationOf, IndexAnalysis } from "../../../analysis/index.js";
 import {
   byteSize,
   definePass,
@@ -28,15 +28,15 @@ const arrayOf = (access: Op): number => view.arrayOf(access).index;
 const isWritten = (group: Group): boolean => group.some((access) => access.has("writes"));
 
 export const assignBindings = definePass("assign-bindings", "Gives each array a storage binding.", (module) => {
-  const divisibility = new Divisibility(module);
+  const analysis = new IndexAnalysis(module);
   const byAllocation = new Map<number | undefined, Op[]>();
   for (const access of module.body.walk().filter(view.isAccess)) {
-    if (access.is(view.Load) || access.is(view.Store)) noteRun(access, divisibility);
+    if (access.is(view.Load) || access.is(view.Store)) noteRun(access, analysis);
     const allocation = allocationOf(module, view.arrayOf(access));
     if (!byAllocation.get(allocation)?.push(access)) byAllocation.set(allocation, [access]);
   }
   const bindings = mergeGroups([...byAllocation.values()], webGpuTargetOf(module).maxBindings)
-    .map((group) => bindingFor(group, module, divisibility))
+    .map((group) => bindingFor(group, module, analysis))
     .sort((a, b) => a.parameters[0] - b.parameters[0]);
   module.attrs = { ...module.attrs, bindings };
 });
@@ -50,9 +50,9 @@ export function bindingNumber(bindings: readonly TypedBinding[], access: Op): nu
  * To store part of a run, a thread may rewrite all of it. That is safe if whoever writes part of a run writes its first
  * element, since two such threads would race anyway. So a store's run is no longer than its mask keeps that true.
  */
-function noteRun(access: Op, divisibility: Divisibility): void {
-  const { uniform, prefix } = maskRuns(access, divisibility);
-  const held = 2 ** heldRun(alignedRun(view.viewOf(access), divisibility), layoutOfAccess(access)).length;
+function noteRun(access: Op, analysis: IndexAnalysis): void {
+  const { uniform, prefix } = maskRuns(access, analysis);
+  const held = 2 ** heldRun(alignedRun(view.viewOf(access), analysis), layoutOfAccess(access)).length;
   const run = access.is(view.Store) ? Math.min(held, prefix) : held;
   const notes: RunNotes = { "gpu.run": run > 1 ? run : undefined, "gpu.ragged": uniform < run || undefined };
   access.attrs = { ...access.attrs, ...notes };
@@ -73,7 +73,7 @@ function mergeGroups(groups: readonly Group[], limit: number): readonly Group[] 
   return excess > 0 ? [merged.flat()] : merged;
 }
 
-function bindingFor(group: Group, module: Module, divisibility: Divisibility): TypedBinding {
+function bindingFor(group: Group, module: Module, analysis: IndexAnalysis): TypedBinding {
   const parameters = [...new Set(group.map(arrayOf))].sort((a, b) => a - b);
   const runBytes = ({ attrs, operands }: Op): number =>
     ((attrs as RunNotes)["gpu.run"] ?? 1) * byteSize(elementOf(operands[0].type));
@@ -83,7 +83,7 @@ function bindingFor(group: Group, module: Module, divisibility: Divisibility): T
   const isSigned = group.some((op) => op.is(view.AtomicRMW) && ["min", "max"].includes(op.attrs.kind));
   const atomic = isAtomic ? (isSigned ? "signed" : "unsigned") : undefined;
   // Only an aligned array is known to lie in a buffer of whole quads.
-  const isAligned = parameters.every((index) => divisibility.of(module.body.args[index]) >= QUAD_BYTES);
+  const isAligned = parameters.every((index) => analysis.divisor(module.body.args[index]) >= QUAD_BYTES);
   const widest = group.reduce((most, access) => Math.max(most, runBytes(access)), 4);
   const words = atomic || !isAligned ? 1 : owned.reduce((least, bytes) => Math.min(least, bytes), widest) / 4;
   return { access: isWritten(group) ? "read_write" : "read", parameters, words, atomic };

@@ -5,7 +5,7 @@
  *   after:   view.store %x[0 ...]; gpu.barrier; view.load %x[1 ...]
  */
 
-import { backwardSlice, Divisibility, hasDistinctLanes, mayOverlap } from "../../../analysis/index.js";
+import { backwardSlice, hasDistinctLanes, IndexAnalysis, mayOverlap } from "../../../analysis/index.js";
 import {
   arith,
   Builder,
@@ -24,7 +24,7 @@ import { separateHazards } from "../hazards.js";
 import { layoutOfAccess } from "../runs.js";
 
 export const orderAccesses = definePass("order-accesses", "Puts barriers between accesses to one place.", (module) => {
-  const divisibility = new Divisibility(module);
+  const analysis = new IndexAnalysis(module);
   separateHazards(module.body, {
     isAccess: view.isAccess,
     keyOf: (access) => access,
@@ -32,7 +32,7 @@ export const orderAccesses = definePass("order-accesses", "Puts barriers between
       if (!mayInterfere(module, earlier, later)) return false;
       const accessed = view.viewOf(later);
       if (view.viewOf(earlier) !== accessed || !staysWithOneThread(earlier, later)) return true;
-      return !sameTrip && !movesByWholeRows(accessed, divisibility);
+      return !sameTrip && !movesByWholeRows(accessed, analysis);
     },
     isBarrier: (op) => op.is(gpu.Barrier),
     addBarrierBefore: (op) => void Builder.before(op).op(gpu.Barrier, []),
@@ -60,7 +60,7 @@ function staysWithOneThread(earlier: Op, later: Op): boolean {
 }
 
 /** Whether a contiguous row, from one trip to any other, moves by whole rows, so that no place changes its thread. */
-function movesByWholeRows(accessed: Value, divisibility: Divisibility): boolean {
+function movesByWholeRows(accessed: Value, analysis: IndexAnalysis): boolean {
   let outermost: Op | undefined;
   for (let op = accessed.block?.parent; op; op = op.parent) if (op.is(scf.For) || op.is(scf.While)) outermost = op;
   if (!outermost) return true;
@@ -69,6 +69,6 @@ function movesByWholeRows(accessed: Value, divisibility: Divisibility): boolean 
   if (shape.length !== 1 || !isConstant(strides[0], 1)) return false;
   const termsOf = (value: Value): readonly Value[] => value.definedBy(arith.AddI)?.operands ?? [];
   return [...backwardSlice([offset], termsOf)].every(
-    (term) => termsOf(term).length > 0 || !outermost.encloses(term) || divisibility.of(term) >= shape[0],
+    (term) => termsOf(term).length > 0 || !outermost.encloses(term) || analysis.divisor(term) >= shape[0],
   );
 }
