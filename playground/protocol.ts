@@ -24,6 +24,8 @@ export interface Problem {
   readonly help?: string;
   /** Where in the sketch's source. */
   readonly place?: { readonly from: number; readonly to: number; readonly line: number };
+  /** Or in which field: a parameter's, the grid's, or all that are empty and need a value. */
+  readonly field?: { readonly parameter: string } | "grid" | "empty";
 }
 
 export interface Listing {
@@ -54,12 +56,32 @@ export interface Outline {
 export interface Compilation {
   readonly pipelines: Readonly<Record<TargetName, Pipeline>>;
   readonly milliseconds: number;
+  /** Whether the code is for the arguments in the fields alone. */
+  readonly isSpecialised: boolean;
+  /** Why the fields make no launch. */
+  readonly launchProblem?: Problem;
+}
+
+export interface ExportedFile {
+  readonly name: string;
+  readonly contents: string | Uint8Array;
+}
+
+/** One form in which a kernel can be taken away. */
+export interface Artefact {
+  readonly title: string;
+  /** For the clipboard. */
+  readonly text?: string;
+  readonly files: readonly ExportedFile[];
+  readonly command?: string;
+  readonly problem?: Problem;
 }
 
 export interface Checked extends Omit<CheckReport, "findings"> {
   readonly findings: readonly Problem[];
   /** The first lines of `tl.device_print`. */
   readonly printed: readonly string[];
+  readonly morePrinted: number;
 }
 
 export interface ArrayResult {
@@ -79,7 +101,8 @@ export interface Measured {
 
 export interface Jobs {
   outline(sketch: Sketch): Outline;
-  compile(sketch: Sketch): Compilation;
+  compile(sketch: Sketch, options: { readonly specialise: boolean }): Compilation;
+  artefacts(sketch: Sketch): Artefact[];
   /** Only with `trace` does this run the kernel, in the interpreter. */
   explain(sketch: Sketch, options: { readonly trace: boolean }): Explanation;
   check(sketch: Sketch): Checked;

@@ -63,14 +63,17 @@ export class ExplainPanel {
     show(byId("warnings"), ...warnings.map((message) => describeProblem({ severity: "warning", message })));
   }
 
-  /** Leaves the last pictures in place. */
-  showProblem(problem: Problem): void {
-    show(byId("warnings"), describeProblem(problem));
+  /** Takes the place of the warnings, and leaves the last pictures. */
+  showProblem(problem: Problem | undefined): void {
+    show(byId("warnings"), problem && describeProblem(problem));
   }
 
   private drawLanes(): void {
     const access = this.explanation?.accesses[this.accessMenu.selectedIndex];
-    show(byId("lanes"), access?.programs.length ? drawLanes(access) : this.whyNoLanes());
+    show(
+      byId("lanes"),
+      access?.programs.length ? drawLanes(access, this.explanation?.trace?.grid ?? []) : this.whyNoLanes(),
+    );
   }
 
   private whyNoLanes(): HTMLElement {

@@ -1,5 +1,6 @@
-import type { Field, Outline, Sketch } from "../protocol.js";
+import type { Field, Outline, Problem, Sketch } from "../protocol.js";
 import { byId, html, options, show } from "./dom.js";
+import { describeProblem } from "./problems.js";
 
 type Launch = Omit<Sketch, "source">;
 
@@ -41,9 +42,31 @@ export class LaunchForm {
     show(byId("arguments"), ...fields.filter((field) => !field.constexpr).map((field) => this.input(field)));
   }
 
+  /** Says what is wrong with the fields, and marks those at fault. */
+  showProblem(problem: Problem | undefined): void {
+    show(byId("launch-problem"), problem && describeProblem(problem));
+    for (const input of byId("launch-fields").querySelectorAll("input")) {
+      const isAtFault = problem?.field !== undefined && this.isMeant(problem.field, input);
+      input.ariaInvalid = isAtFault ? "true" : null;
+    }
+  }
+
+  private isMeant(field: NonNullable<Problem["field"]>, input: HTMLInputElement): boolean {
+    if (field === "empty") return input.required && !input.value.trim();
+    return field === "grid" ? input === this.grid : input.name === field.parameter;
+  }
+
   private input({ name, placeholder, constexpr }: Field): HTMLElement {
     const value = this.values.get(name) ?? "";
-    const input = html("input", { name, value, placeholder, spellcheck: "false", autocapitalize: "off" });
+    const input = html("input", {
+      name,
+      value,
+      placeholder,
+      required: !placeholder,
+      "aria-describedby": "launch-problem",
+      spellcheck: "false",
+      autocapitalize: "off",
+    });
     const commit = (): void => {
       this.values.set(name, input.value);
       this.onEdit();

@@ -1,13 +1,14 @@
 // The page's state as the fragment of its address: a version, then deflated JSON in base64url.
+import { zlibSync } from "fflate";
 import type { Sketch } from "../protocol.js";
 
 /** People keep links, so a later format gets a new prefix and this one stays readable. */
 const PREFIX = "#v1.";
 const MAX_BYTES = 1 << 22;
 
-export async function encodeLink(sketch: Sketch): Promise<string> {
-  const deflated = new Blob([JSON.stringify(sketch)]).stream().pipeThrough(new CompressionStream("deflate"));
-  const bytes = new Uint8Array(await new Response(deflated).arrayBuffer());
+/** Not by the browser's own streams, which are asynchronous: the page may be gone a moment later. */
+export function encodeLink(sketch: Sketch): string {
+  const bytes = zlibSync(new TextEncoder().encode(JSON.stringify(sketch)));
   const base64 = btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
   return PREFIX + base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }

@@ -1,10 +1,12 @@
 import { formatTime } from "../../src/tools/words.js";
 import { EXAMPLES } from "../examples.js";
 import type { Compilation, Problem, Sketch } from "../protocol.js";
+import { addEntry, type Entry, readEntry, replaceEntry, saveDraft } from "./address.js";
 import { byId, html, options, show } from "./dom.js";
 import { ExplainPanel } from "./explain-panel.js";
+import { ExportDialog } from "./export-dialog.js";
 import { LaunchForm } from "./launch-form.js";
-import { decodeLink, encodeLink } from "./link.js";
+import { copy, notify } from "./notice.js";
 import { describeProblem } from "./problems.js";
 import { RunPanel } from "./run-panel.js";
 import { SourceEditor } from "./source-editor.js";
@@ -14,7 +16,7 @@ import { attachThemeButton } from "./theme.js";
 import { WorkerClient } from "./worker-client.js";
 
 const TYPING_PAUSE_MS = 200;
-const NOTICE_MS = 4000;
+const [FIRST_EXAMPLE] = Object.values(EXAMPLES);
 
 const goTo = (offset: number): void => editor.goTo(offset);
 
@@ -27,51 +29,62 @@ const panelTabs = new Tabs(byId("panel-tabs"), ["Explain", "Results"], "Explain"
   byId("explain").hidden = name !== "Explain";
   byId("results").hidden = name !== "Results";
 });
+const exportDialog = new ExportDialog();
+const specialise = byId<HTMLInputElement>("specialise");
 const exampleMenu = byId<HTMLSelectElement>("example");
 
 // Tracing may never end, so it has a worker of its own and cannot hold up the compiler's.
 const compiler = new WorkerClient();
 const explainer = new WorkerClient();
 
-/** False for a sketch that came from a link, until the user asks for the kernel to run. */
-let mayRun = false;
+let mayRun: Entry["mayRun"] = false;
 let typingTimer: number | undefined;
 
 function currentSketch(): Sketch {
   return { source: editor.text, ...form.launch };
 }
 
-function open(sketch: Sketch, origin: "example" | "link"): void {
-  mayRun = origin === "example";
+function open(entry: Entry): void {
+  clearTimeout(typingTimer);
+  mayRun = entry.mayRun;
   runPanel.stop();
   runPanel.markStale();
-  editor.replace(sketch.source);
-  form.replace(sketch);
-  const names = Object.keys(EXAMPLES);
-  const example = names.findIndex((name) => EXAMPLES[name].source === sketch.source);
-  show(exampleMenu, html("option", { hidden: true }, "Examples"), ...options(names, example));
+  editor.replace(entry.sketch.source);
+  form.replace(entry.sketch);
   void refresh();
 }
 
 function onEdit(): void {
   clearTimeout(typingTimer);
+  saveDraft(currentSketch());
   runPanel.markStale();
-  typingTimer = window.setTimeout(() => void Promise.all([refresh(), updateLink()]), TYPING_PAUSE_MS);
+  typingTimer = window.setTimeout(() => {
+    save();
+    void refresh();
+  }, TYPING_PAUSE_MS);
+}
+
+function save(): void {
+  replaceEntry({ sketch: currentSketch(), mayRun });
 }
 
 /** Each step gives up if a later refresh has taken its worker. */
 async function refresh(): Promise<void> {
   const sketch = currentSketch();
+  const names = Object.keys(EXAMPLES);
+  const example = names.findIndex((name) => EXAMPLES[name].source === sketch.source);
+  show(exampleMenu, html("option", { hidden: true }, "Examples"), ...options(names, example));
   explainer.cancel();
+  explainPanel.showProblem(undefined);
   editor.underline("run", []);
   const outline = await compiler.call("outline", sketch);
   if (!outline) return;
-  if (outline.problem) return showProblems([outline.problem]);
+  if (outline.problem) return showFailure(outline.problem);
   form.show(outline.value);
 
-  const compiled = await compiler.call("compile", sketch);
+  const compiled = await compiler.call("compile", sketch, { specialise: specialise.checked });
   if (!compiled) return;
-  if (compiled.problem) return showProblems([compiled.problem]);
+  if (compiled.problem) return showFailure(compiled.problem);
   showCompilation(compiled.value);
   await explain(sketch);
 }
@@ -79,57 +92,60 @@ async function refresh(): Promise<void> {
 async function explain(sketch: Sketch): Promise<void> {
   const explained = await explainer.call("explain", sketch, { trace: mayRun });
   if (!explained) return;
-  byId("explain").classList.toggle("stale", explained.problem !== undefined);
-  if (explained.problem) explainPanel.showProblem(explained.problem);
-  else explainPanel.show(explained.value, mayRun ? undefined : allowRunning);
+  const { problem, value } = explained;
+  byId("explain").classList.toggle("stale", problem !== undefined);
+  // The form already shows a fault in a field.
+  if (problem) explainPanel.showProblem(problem.field ? undefined : problem);
+  else explainPanel.show(value, mayRun ? undefined : allowRunning);
 }
 
 function allowRunning(): void {
   if (mayRun) return;
   mayRun = true;
+  save();
   void explain(currentSketch());
 }
 
 function showCompilation(compilation: Compilation): void {
   stages.show(compilation);
-  const refusals = Object.values(compilation.pipelines).flatMap(({ problem }) => problem ?? []);
-  showProblems(refusals);
   // One target may refuse what the other compiles, and the stages are then still current.
+  showProblems(Object.values(compilation.pipelines).flatMap(({ problem }) => problem ?? []));
+  form.showProblem(compilation.launchProblem);
   document.body.classList.remove("broken");
   byId("status").textContent = `Compiled in ${formatTime(compilation.milliseconds)}`;
+}
+
+function showFailure(problem: Problem): void {
+  showProblems([problem]);
+  form.showProblem(problem.field ? problem : undefined);
+  document.body.classList.add("broken");
+  byId("status").textContent = "Does not compile";
 }
 
 function showProblems(problems: readonly Problem[]): void {
   editor.underline("compiler", problems);
   show(byId("problems"), ...problems.map((problem) => describeProblem(problem, goTo)));
-  document.body.classList.add("broken");
-  byId("status").textContent = "Does not compile";
 }
 
-async function updateLink(): Promise<void> {
-  history.replaceState(null, "", await encodeLink(currentSketch()));
+async function openAddress(): Promise<void> {
+  clearTimeout(typingTimer);
+  const entry = await readEntry(FIRST_EXAMPLE);
+  if (!entry) notify("This link is damaged or cut short, so here is an example instead.");
+  open(entry ?? { sketch: FIRST_EXAMPLE, mayRun: true });
 }
 
-async function openLink(): Promise<void> {
-  const linked = await decodeLink(location.hash);
-  if (location.hash && !linked) notify("This link is damaged or cut short, so here is an example instead.");
-  open(linked ?? Object.values(EXAMPLES)[0], location.hash ? "link" : "example");
+/** An example gets a place of its own in the history, so that Back returns to the user's work. */
+function openExample(): void {
+  const entry = { sketch: EXAMPLES[exampleMenu.value], mayRun: true };
+  save();
+  addEntry(entry);
+  open(entry);
 }
 
 async function share(): Promise<void> {
-  await updateLink();
-  try {
-    await navigator.clipboard.writeText(location.href);
-    notify("The link is copied. It holds the source and every field.");
-  } catch {
-    notify("Copy the link from the address bar. It holds the source and every field.");
-  }
-}
-
-function notify(text: string): void {
-  const notice = html("p", {}, text);
-  show(byId("notice"), notice);
-  setTimeout(() => notice.remove(), NOTICE_MS);
+  save();
+  const where = (await copy(location.href)) ? "The link is copied." : "Copy the link from the address bar.";
+  notify(`${where} It holds the source and every field.`);
 }
 
 function runOrStop(): void {
@@ -145,13 +161,12 @@ function runOrStop(): void {
 attachThemeButton(byId("theme"));
 byId("share").addEventListener("click", share);
 byId("run").addEventListener("click", runOrStop);
-exampleMenu.addEventListener("change", () => {
-  open(EXAMPLES[exampleMenu.value], "example");
-  void updateLink();
-});
+byId("export").addEventListener("click", () => exportDialog.open(currentSketch()));
+specialise.addEventListener("change", refresh);
+exampleMenu.addEventListener("change", openExample);
 window.addEventListener(
   "keydown",
   ({ key, ctrlKey, metaKey }) => key === "Enter" && (ctrlKey || metaKey) && runOrStop(),
 );
-window.addEventListener("hashchange", openLink);
-void openLink();
+window.addEventListener("hashchange", openAddress);
+void openAddress();

@@ -1,5 +1,5 @@
-import { formatTime, withCommas } from "../../src/tools/words.js";
-import type { Checked, Measured, Outcome, Problem, Sketch } from "../protocol.js";
+import { counted, formatTime, withCommas } from "../../src/tools/words.js";
+import type { Checked, Measured, Outcome, Problem, Sketch, TargetName } from "../protocol.js";
 import { byId, type Child, html, show } from "./dom.js";
 import { drawSparkline } from "./pictures/sparkline.js";
 import { describeProblem } from "./problems.js";
@@ -10,8 +10,7 @@ export interface RunListener {
   goTo(offset: number): void;
 }
 
-const CARDS = ["run-check", "run-wasm", "run-webgpu"] as const;
-type Card = (typeof CARDS)[number];
+type Card = "check" | TargetName;
 
 const NO_WEBGPU = "This browser offers no WebGPU adapter, so kernels run on WebAssembly alone.";
 
@@ -26,7 +25,7 @@ export class RunPanel {
   constructor(private readonly listener: RunListener) {
     void this.hasWebGpu.then((present) => {
       byId("no-webgpu").hidden = present;
-      if (!present) say("run-webgpu", NO_WEBGPU);
+      if (!present) say("webgpu", NO_WEBGPU);
     });
   }
 
@@ -34,14 +33,20 @@ export class RunPanel {
     this.setRunning(true);
     this.hasRun = true;
     byId("results").classList.remove("stale");
-    const cards = (await this.hasWebGpu) ? CARDS : CARDS.filter((card) => card !== "run-webgpu");
-    for (const card of cards) say(card, "Waiting…");
     // The GPU comes last. An endless kernel can be stopped before that, but not once a GPU has it.
-    for (const card of cards) {
-      if (this.running) say(card, "Running…");
-      const content = this.running ? await this.fill(card, sketch) : undefined;
-      if (content) show(byId(card), ...content);
-      else say(card, "Stopped.");
+    const targets: TargetName[] = (await this.hasWebGpu) ? ["wasm", "webgpu"] : ["wasm"];
+    for (const target of targets) say(target, "Waiting…");
+    const checked = await this.fill(
+      "check",
+      () => this.worker.call("check", sketch),
+      (value) => describeChecked(value, this.listener),
+    );
+    this.listener.onFindings(checked?.findings ?? []);
+    for (const target of targets) {
+      const verdict = checked?.targets.find((each) => each.target === target);
+      if (verdict?.outcome === "agrees" || verdict?.outcome === "differs") {
+        await this.fill(target, () => this.worker.call("measure", sketch, target), describeMeasured);
+      } else say(target, this.running ? `Not run: ${verdict?.detail ?? "the errors come first"}.` : "Stopped.");
     }
     this.stop();
   }
@@ -57,19 +62,18 @@ export class RunPanel {
     this.worker.stop();
   }
 
-  private async fill(card: Card, sketch: Sketch): Promise<Child[] | undefined> {
-    if (card !== "run-check") {
-      const outcome = await this.worker.call("measure", sketch, card === "run-wasm" ? "wasm" : "webgpu");
-      return this.describe(outcome, describeMeasured);
-    }
-    const outcome = await this.worker.call("check", sketch);
-    this.listener.onFindings(outcome?.value?.findings ?? []);
-    return this.describe(outcome, (checked) => describeChecked(checked, this.listener));
-  }
-
-  private describe<T>(outcome: Outcome<T> | undefined, describeValue: (value: T) => Child[]): Child[] | undefined {
-    if (!outcome) return undefined;
-    return outcome.problem ? [describeProblem(outcome.problem, this.listener.goTo)] : describeValue(outcome.value);
+  /** Shows a job's progress and outcome on its card, and gives its value if it has one. */
+  private async fill<T>(
+    card: Card,
+    job: () => Promise<Outcome<T> | undefined>,
+    describe: (value: T) => Child[],
+  ): Promise<T | undefined> {
+    say(card, "Running…");
+    const outcome = this.running ? await job() : undefined;
+    if (!outcome) say(card, "Stopped.");
+    else if (outcome.problem) show(byId(`run-${card}`), describeProblem(outcome.problem, this.listener.goTo));
+    else show(byId(`run-${card}`), ...describe(outcome.value));
+    return outcome?.value;
   }
 
   private setRunning(running: boolean): void {
@@ -85,10 +89,12 @@ async function findAdapter(): Promise<boolean> {
 }
 
 function say(card: Card, text: string): void {
-  show(byId(card), html("p", { class: "hint" }, text));
+  show(byId(`run-${card}`), html("p", { class: "hint" }, text));
 }
 
-function describeChecked({ passed, accesses, findings, targets, printed }: Checked, { goTo }: RunListener): Child[] {
+function describeChecked(checked: Checked, { goTo }: RunListener): Child[] {
+  const { passed, accesses, findings, targets, printed, morePrinted } = checked;
+  const more = morePrinted > 0 ? [`… and ${counted(morePrinted, "more line")}`] : [];
   return [
     html("p", { class: `headline ${passed ? "passed" : "failed"}` }, passed ? "Passed" : "Failed"),
     html("p", { class: "hint" }, `The interpreter checked ${withCommas(accesses)} accesses.`),
@@ -96,7 +102,7 @@ function describeChecked({ passed, accesses, findings, targets, printed }: Check
     ...targets.map(({ target, outcome, detail }) =>
       html("p", { class: "verdict" }, html("span", { class: `badge ${outcome}` }, `${target} ${outcome}`), detail),
     ),
-    printed.length > 0 && html("figure", { class: "array" }, html("pre", {}, printed.join("\n"))),
+    printed.length > 0 && html("figure", { class: "array" }, html("pre", {}, [...printed, ...more].join("\n"))),
   ];
 }
 

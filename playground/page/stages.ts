@@ -16,6 +16,8 @@ const CAPTIONS: Readonly<Record<IrStage | Language, string>> = {
   WAT: "For any CPU: WebAssembly with standard SIMD.",
 };
 
+const SPECIALISED = "Right only for arguments like these. Its first lines say what it assumes.";
+
 /** The two panes beside the source: a stage of the IR, and the code of a target. */
 export class Stages {
   private readonly stageTabs = new Tabs(byId("stage-tabs"), IR_STAGES, "ttir", () => this.draw());
@@ -51,7 +53,7 @@ export class Stages {
   private draw(): void {
     const [stage, language] = [this.stageTabs.selected, this.languageTabs.selected];
     byId("ir-caption").textContent = CAPTIONS[stage];
-    byId("code-caption").textContent = CAPTIONS[language];
+    byId("code-caption").textContent = this.compilation?.isSpecialised ? SPECIALISED : CAPTIONS[language];
     const pipeline = this.compilation?.pipelines[TARGETS[language]];
     const notReached: Listing = { text: `// ${pipeline?.problem?.message ?? "Nothing is compiled yet."}`, origins: [] };
     this.ir.show(pipeline?.listings[stage] ?? notReached);

@@ -1,18 +1,9 @@
 import { type ConfiguredKernel, type Dump, dumpStages } from "../../src/driver/index.js";
-import type { Variant } from "../../src/driver/variant.js";
 import type { KernelParameter } from "../../src/frontend/index.js";
-import { CompileError } from "../../src/ir/index.js";
-import { DeviceError } from "../../src/runtime/errors.js";
-import { requireComplete } from "../../src/tools/launch.js";
-import { planReference } from "../../src/tools/reference.js";
 import type { Compilation, Listing, Outline, Pipeline, Sketch, TargetName } from "../protocol.js";
 import { inSource, lineOf, problemOfError } from "./problems.js";
 import { kernelOf, launchOf, programOf } from "./sketch.js";
-
-interface Subject {
-  readonly kernel: ConfiguredKernel;
-  readonly variant?: Variant;
-}
+import { type Subject, subjectOf } from "./subject.js";
 
 export function outline(sketch: Sketch): Outline {
   const program = programOf(sketch);
@@ -34,22 +25,13 @@ function placeholderOf({ name, defaultText }: KernelParameter, { definition }: C
   return definition.heuristics.includes(name) ? "by heuristic" : (defaultText ?? "");
 }
 
-export async function compile(sketch: Sketch): Promise<Compilation> {
-  const subject = await subjectOf(sketch);
+export async function compile(sketch: Sketch, { specialise }: { readonly specialise: boolean }): Promise<Compilation> {
+  const { kernel, variant, problem } = await subjectOf(sketch);
+  const subject = specialise && variant ? { kernel: launchOf(sketch).kernel, variant } : { kernel };
   const start = performance.now();
   const pipelines = { webgpu: pipelineOf(subject, "webgpu"), wasm: pipelineOf(subject, "wasm") };
-  return { pipelines, milliseconds: performance.now() - start };
-}
-
-/** The code for the launch in the fields. While that is incomplete or faulty, the code for any arguments. */
-async function subjectOf(sketch: Sketch): Promise<Subject> {
-  try {
-    const launch = requireComplete(launchOf(sketch));
-    return { kernel: launch.kernel, variant: (await planReference(launch)).variant };
-  } catch (error) {
-    if (!(error instanceof CompileError || error instanceof DeviceError)) throw error;
-    return launchOf(sketch, "constexprs");
-  }
+  const milliseconds = performance.now() - start;
+  return { pipelines, milliseconds, isSpecialised: "variant" in subject, launchProblem: problem };
 }
 
 /** A fault before the first stage is the source's, and is thrown. A later one is this target's alone. */

@@ -21,11 +21,13 @@ export function explain(sketch: Sketch, { trace }: { readonly trace: boolean }):
 
 export async function check(sketch: Sketch): Promise<Checked> {
   const printed: string[] = [];
+  let morePrinted = 0;
   const print = (line: string): void => {
     if (printed.length < MAX_PRINTED_LINES) printed.push(line);
+    else morePrinted++;
   };
   const report = await checkLaunch(requireComplete(launchOf(sketch)), { print });
-  return { ...report, findings: report.findings.map(problemOf), printed };
+  return { ...report, findings: report.findings.map(problemOf), printed, morePrinted };
 }
 
 export async function measure(sketch: Sketch, target: TargetName): Promise<Measured> {

@@ -1,4 +1,5 @@
 import type { Jobs, Outcome } from "../protocol.js";
+import { artefacts } from "./artefacts.js";
 import { compile, outline } from "./compile.js";
 import { check, explain, measure } from "./launch.js";
 import { problemOfError } from "./problems.js";
@@ -6,7 +7,7 @@ import { problemOfError } from "./problems.js";
 type Job = (...args: never[]) => unknown;
 type Eventual<J extends Job> = (...args: Parameters<J>) => ReturnType<J> | Promise<ReturnType<J>>;
 
-const JOBS: { [Name in keyof Jobs]: Eventual<Jobs[Name]> } = { outline, compile, explain, check, measure };
+const JOBS: { [Name in keyof Jobs]: Eventual<Jobs[Name]> } = { outline, compile, artefacts, explain, check, measure };
 
 async function attempt(job: Job, args: never[]): Promise<Outcome<unknown>> {
   try {

@@ -30,7 +30,15 @@ export function problemOf({ severity, message, help, helpKind, location }: Diagn
     message,
     help: helpKind ? HELP_ON_THE_PAGE[helpKind] : help,
     place: at && { from: at.start, to: at.end, line: lineOf(at) },
+    field: fieldOf(location) ?? (helpKind === "give-values" ? "empty" : undefined),
   };
+}
+
+/** The text of a field is a source of its own, named after the flag that would hold it. */
+function fieldOf(location: Location | undefined): Problem["field"] {
+  const [flag, parameter] = location?.source.name.split(" ") ?? [];
+  if (flag === "--grid") return "grid";
+  return flag === "--arg" || flag === "-D" ? { parameter } : undefined;
 }
 
 export function problemOfError(error: unknown): Problem {

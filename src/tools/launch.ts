@@ -83,7 +83,11 @@ export function requireComplete(launch: HostLaunch): CompleteLaunch {
     const { location } = parameterNamed(kernel.definition, names[0]);
     throw new CompileError(message, location, { kind: "give-values", text: `add ${[...missing.values()].join(" ")}` });
   }
-  if (!grid) throw new CompileError("the launch has no grid", undefined, "give one such as cdiv(n, BLOCK)");
+  if (!grid)
+    throw new CompileError("the launch has no grid", undefined, {
+      kind: "give-values",
+      text: "give one such as cdiv(n, BLOCK)",
+    });
   return { ...launch, grid };
 }
 

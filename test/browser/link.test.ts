@@ -14,5 +14,5 @@ test.each([
   ["no object", null],
   ["far more than any kernel", { ...SKETCH, source: " ".repeat(5_000_000) }],
 ])("a link that holds %s is refused", async (_, content) => {
-  expect(await decodeLink(await encodeLink(content))).toBeUndefined();
+  expect(await decodeLink(encodeLink(content))).toBeUndefined();
 });

@@ -1,32 +1,9 @@
-import type { Page } from "playwright-core";
 import { describe, expect, test } from "vitest";
 import { encodeLink } from "../../playground/page/link.js";
-import { openPage, type PageOptions } from "../support/browser.js";
-import { readProjectFile } from "../support/files.js";
+import { openPage } from "../support/browser.js";
 import { machineHas } from "../support/machine.js";
 import { startPlayground } from "../support/programs.js";
-
-const ADD = {
-  source: readProjectFile("examples/add.tk"),
-  kernel: "add",
-  grid: "cdiv(n, BLOCK)",
-  values: { BLOCK: "4", x_ptr: "arange:10", y_ptr: "ones:10", out_ptr: "zeros:10", n: "10" },
-};
-
-async function openPlayground(fragment = "", options: PageOptions = {}): Promise<Page> {
-  const [url, page] = await Promise.all([startPlayground(), openPage(options)]);
-  await page.goto(url + fragment);
-  return page;
-}
-
-/** Waits until an element with this text is there. */
-const see = (page: Page, selector: string, hasText: string | RegExp) =>
-  page.locator(selector, { hasText }).first().waitFor();
-const sourceLine = (page: Page, hasText: string) => page.locator("#source .cm-line", { hasText });
-// By role and whole name: pictures that arrive later carry the same words in their labels.
-const tab = (page: Page, name: string) => page.getByRole("tab", { name, exact: true });
-const field = (page: Page, name: string) => page.getByRole("textbox", { name, exact: true });
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+import { ADD, button, field, openPlayground, see, sourceLine, tab } from "./playground-support.js";
 
 describe.runIf(machineHas.browser)("the playground", () => {
   test("compiles every example for both targets, and fetches nothing from elsewhere", async () => {
@@ -96,7 +73,7 @@ describe.runIf(machineHas.browser)("the playground", () => {
   });
 
   test("keeps its state in the link, and runs no kernel from one until asked", async () => {
-    const page = await openPlayground(await encodeLink(ADD));
+    const page = await openPlayground(encodeLink(ADD));
     await see(page, "#lanes", "opening a link never");
     expect(await page.locator("#run-wasm .headline").count()).toBe(0);
     await button(page, "Trace it").click();
@@ -122,7 +99,7 @@ describe.runIf(machineHas.browser)("the playground", () => {
   });
 
   test("runs on Wasm and on WebGPU from the keyboard", async () => {
-    const page = await openPlayground(await encodeLink(ADD), { webgpu: true });
+    const page = await openPlayground(encodeLink(ADD), { webgpu: true });
     await see(page, "#status", "Compiled");
     await page.keyboard.press("Control+Enter");
     await see(page, "#run-check", /Passed.*wasm agrees.*webgpu agrees/);
@@ -137,23 +114,82 @@ describe.runIf(machineHas.browser)("the playground", () => {
     await button(page, "Run").click();
     await see(page, "#run-check", /Failed.*line 11.*offset 1400/);
     await see(page, "#source .cm-line:has(.cm-lintRange-error)", "tl.load");
-    await see(page, "#run-wasm", "out_ptr");
+    await see(page, "#run-wasm", "Not run: the errors come first");
     await see(page, "#run-webgpu", "no WebGPU adapter");
     await page.locator("#no-webgpu").waitFor();
   });
 
-  test("stops a kernel that never ends, and then runs another", async () => {
+  test("stops a kernel that never ends, on a phone too, and then runs another", async () => {
     const source = ADD.source.replace("    tl.store", "    while n > 0:\n        tl.store");
-    const page = await openPlayground(await encodeLink({ ...ADD, source }));
+    const page = await openPlayground(encodeLink({ ...ADD, source }), { viewport: { width: 360, height: 740 } });
     await see(page, "#status", "Compiled");
     await button(page, "Run").click();
     await see(page, "#run-check", "Running");
+    const { y, height } = await button(page, "Stop").boundingBox();
+    expect(await page.evaluate(() => scrollY)).toBeGreaterThan(740);
+    expect([y >= 0, y + height <= 740]).toEqual([true, true]);
     await button(page, "Stop").click();
     await see(page, "#run-check", "Stopped");
 
     await page.selectOption("#example", "SAXPY");
     await button(page, "Run").click();
     await see(page, "#run-wasm", "[1, 3.5, 6");
+  });
+
+  test("marks the field that is at fault, and no other", async () => {
+    const source = ADD.source.replace(/\bn\b/g, "size");
+    const page = await openPlayground(encodeLink({ ...ADD, source }));
+    const marked = () => page.locator("label:has([aria-invalid=true]) span").allTextContents();
+    await see(page, "#launch-problem", "missing the argument size");
+    expect(await marked()).toEqual(["size"]);
+    await field(page, "size").fill("10");
+    await see(page, "#launch-problem", "In the grid: 'n' is not defined");
+    expect(await marked()).toEqual(["grid"]);
+    await field(page, "x_ptr").fill("rand:10");
+    await see(page, "#launch-problem", "In x_ptr:");
+    expect(await marked()).toEqual(["x_ptr"]);
+    await field(page, "x_ptr").fill("ones:10");
+    await field(page, "grid").fill("cdiv(size, BLOCK)");
+    await page.locator("#launch-problem:empty").waitFor({ state: "attached" });
+    expect(await marked()).toEqual([]);
+  });
+
+  test.each(["16", "32"])(
+    "labels the lanes of a block of %s readably, and marks the programs left out",
+    async (BLOCK) => {
+      const page = await openPlayground();
+      await see(page, "#status", "Compiled");
+      await field(page, "BLOCK").fill(BLOCK);
+      await see(page, "#lanes", `offsets of ${BLOCK} lanes`);
+      await see(page, "#lanes .gap", `${Math.ceil(1400 / Number(BLOCK)) - 8} programs not shown`);
+      await see(page, "#lanes text", `0 … ${Number(BLOCK) - 1}`);
+      const spilling = await page
+        .locator("#lanes g:has(text)")
+        .evaluateAll((cells) =>
+          cells.filter(
+            (cell) => cell.querySelector("text").getBBox().width > cell.querySelector("rect").getBBox().width,
+          ),
+        );
+      expect(spilling).toEqual([]);
+    },
+  );
+
+  test("drops the warnings of a source that no longer compiles", async () => {
+    const page = await openPlayground();
+    await page.selectOption("#example", "A bug for Run to find");
+    await see(page, "#warnings", "offset 1400");
+    await sourceLine(page, "mask = offsets").click();
+    await page.keyboard.insertText("?");
+    await see(page, "#status", "Does not compile");
+    expect(await page.locator("#warnings").textContent()).toBe("");
+  });
+
+  test("says how many printed lines it leaves out", async () => {
+    const source = ADD.source.replace("    tl.store", '    tl.device_print("x", x)\n    tl.store');
+    const page = await openPlayground(encodeLink({ ...ADD, source, values: { ...ADD.values, BLOCK: "64" } }));
+    await see(page, "#status", "Compiled");
+    await button(page, "Run").click();
+    await see(page, "#run-check", "and 14 more lines");
   });
 
   test.each(["light", "dark"])("follows a %s system, until the button picks the other theme", async (colorScheme) => {
@@ -174,6 +210,9 @@ describe.runIf(machineHas.browser)("the playground", () => {
     };
     expect(await theme()).toBe(colorScheme);
     await page.locator("#theme").click();
+    expect(await theme()).not.toBe(colorScheme);
+    await page.reload();
+    await see(page, "#status", "Compiled");
     expect(await theme()).not.toBe(colorScheme);
     await page.locator("#theme").click();
     expect(await theme()).toBe(colorScheme);

@@ -1,0 +1,36 @@
+// What there is to compile, as far as the fields tell.
+import type { ConfiguredKernel } from "../../src/driver/index.js";
+import type { Variant } from "../../src/driver/variant.js";
+import { CompileError } from "../../src/ir/index.js";
+import { DeviceError } from "../../src/runtime/errors.js";
+import { requireComplete } from "../../src/tools/launch.js";
+import { planReference } from "../../src/tools/reference.js";
+import type { Problem, Sketch } from "../protocol.js";
+import { problemOfError } from "./problems.js";
+import { kernelOf, launchOf, programOf } from "./sketch.js";
+
+export interface Subject {
+  /** For any arguments of the types in the fields. */
+  readonly kernel: ConfiguredKernel;
+  /** For the very arguments in the fields, or else why they make no launch. */
+  readonly variant?: Variant;
+  readonly problem?: Problem;
+}
+
+export async function subjectOf(sketch: Sketch): Promise<Subject> {
+  try {
+    const { variant } = await planReference(requireComplete(launchOf(sketch)));
+    const { constexprs, numWarps } = variant;
+    const kernel = kernelOf(programOf(sketch), sketch).with({ constexprs, numWarps, signature: signatureOf(variant) });
+    return { kernel, variant };
+  } catch (error) {
+    if (!(error instanceof CompileError || error instanceof DeviceError)) throw error;
+    return { kernel: launchOf({ ...sketch, grid: "" }, "constexprs").kernel, problem: problemOfError(error) };
+  }
+}
+
+function signatureOf({ types, facts }: Variant): string {
+  const names = Object.keys(types);
+  const entries = facts.map(({ sameAs }, index) => (sameAs === undefined ? types[names[index]] : `@${names[sameAs]}`));
+  return entries.map((entry, index) => `${names[index]}=${entry}`).join(",");
+}
