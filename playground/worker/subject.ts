@@ -17,6 +17,8 @@ export interface Subject {
   readonly problem?: Problem;
 }
 
+const ANY_GRID = "1";
+
 export async function subjectOf(sketch: Sketch): Promise<Subject> {
   try {
     const { variant } = await planReference(requireComplete(launchOf(sketch)));
@@ -25,7 +27,10 @@ export async function subjectOf(sketch: Sketch): Promise<Subject> {
     return { kernel, variant };
   } catch (error) {
     if (!(error instanceof CompileError || error instanceof DeviceError)) throw error;
-    return { kernel: launchOf({ ...sketch, grid: "" }, "constexprs").kernel, problem: problemOfError(error) };
+    const problem = problemOfError(error);
+    // The code does not depend on the grid, so a fault there need not cost the arguments' types.
+    if (sketch.grid !== ANY_GRID) return { ...(await subjectOf({ ...sketch, grid: ANY_GRID })), problem };
+    return { kernel: launchOf(sketch, "constexprs").kernel, problem };
   }
 }
 
