@@ -3,7 +3,7 @@ import { type ConfiguredKernel, compile, load } from "../src/driver/index.js";
 import { type JitDevice, openDevice } from "../src/jit/index.js";
 import type { DeviceOptions } from "../src/runtime/api.js";
 import { decodeElements } from "../src/runtime/device/elements.js";
-import { type Allocation, initialBytes, parameterTypeIn, type Sample } from "./sample.js";
+import { initialBytes, parameterTypeIn, type Sample } from "./sample.js";
 
 /** Each way to run a kernel that is compared with the reference. */
 const CONFIGURATIONS = {
@@ -46,11 +46,9 @@ export class Comparison {
   constructor(private readonly settings: { readonly verify?: boolean } = {}) {}
 
   async check(sample: Sample, configurations: readonly Configuration[]): Promise<Outcome> {
-    let kernel: ConfiguredKernel;
     let expected: Memory;
     try {
-      kernel = kernelOf(sample).with(this.settings);
-      expected = await this.run(kernel.with({ optimize: false }), sample, "interp");
+      expected = await this.reference(sample);
     } catch (error) {
       return { ran: [], failures: [thrown("reference", error)] };
     }
@@ -58,8 +56,9 @@ export class Comparison {
     const failures: Failure[] = [];
     for (const where of ran) {
       try {
-        const variant = sample.aheadOfTime && where === "wasm-strict" ? compiledAhead(kernel) : kernel;
-        const message = difference(sample, expected, await this.run(variant, sample, where));
+        if (sample.edit) await this.run(this.kernelFor(beforeEdit(sample, sample.edit), where), sample, where);
+        const actual = await this.run(this.kernelFor(sample, where), sample, where);
+        const message = difference(sample, expected, actual, where);
         if (message) failures.push({ where, kind: "mismatch", message });
       } catch (error) {
         failures.push(thrown(where, error));
@@ -69,11 +68,19 @@ export class Comparison {
   }
 
   reference(sample: Sample): Promise<Memory> {
-    return this.run(kernelOf(sample).with({ optimize: false }), sample, "interp");
+    return this.run(kernelOf(sample).with({ ...this.settings, optimize: false }), sample, "interp");
   }
 
   async close(): Promise<void> {
     for (const device of this.devices.values()) await device.close();
+  }
+
+  /** A launch must find the types of plain whole numbers by itself, which the reference is told. */
+  private kernelFor(sample: Sample, configuration: Configuration): ConfiguredKernel {
+    if (sample.aheadOfTime && configuration === "wasm-strict")
+      return compiledAhead(kernelOf(sample).with(this.settings));
+    const args = Object.fromEntries(Object.entries(sample.args).filter(([, arg]) => typeof arg !== "number"));
+    return kernelOf({ ...sample, args }).with(this.settings);
   }
 
   private async run(kernel: ConfiguredKernel, sample: Sample, configuration: Configuration): Promise<Memory> {
@@ -119,6 +126,10 @@ export function kernelOf(sample: Sample): ConfiguredKernel {
   return load(sample.source, { fileName: "fuzz.tk" }).kernel("kernel").with({ signature: signature.join() });
 }
 
+function beforeEdit(sample: Sample, [before, after]: NonNullable<Sample["edit"]>): Sample {
+  return { ...sample, source: sample.source.replace(after, before) };
+}
+
 function compiledAhead(kernel: ConfiguredKernel): ConfiguredKernel {
   return load(compile(kernel, { emit: "views" }), { fileName: "fuzz.views" })
     .kernel()
@@ -135,19 +146,27 @@ function thrown(where: Failure["where"], error: unknown): Failure {
 }
 
 /** Exact, except for the sign of zero and for inexact math. */
-function agree(expected: number | bigint, actual: number | bigint, { approximate }: Allocation): boolean {
-  if (!approximate) return expected === actual;
+function agree(expected: number | bigint, actual: number | bigint, isApproximate: boolean): boolean {
+  if (expected === actual) return true;
+  if (!isApproximate) return false;
   return (
     Math.abs(Number(actual) - Number(expected)) <= TOLERANCE.absolute + TOLERANCE.relative * Math.abs(Number(expected))
   );
 }
 
-function difference({ allocations }: Sample, expected: Memory, actual: Memory): string | undefined {
+function difference(
+  { allocations }: Sample,
+  expected: Memory,
+  actual: Memory,
+  where: Configuration,
+): string | undefined {
   for (const [name, allocation] of Object.entries(allocations)) {
     if (Buffer.compare(expected[name], actual[name]) === 0) continue;
     const [want, got] = [expected, actual].map((memory) => decodeElements(memory[name].slice(), allocation.dtype));
+    const isApproximate =
+      allocation.approximate === "on-webgpu" ? where.startsWith("webgpu") : !!allocation.approximate;
     for (let at = 0; at < want.length; at++) {
-      if (agree(want[at], got[at], allocation)) continue;
+      if (agree(want[at], got[at], isApproximate)) continue;
       const index = at - allocation.guard;
       const isGuard = index < 0 || index >= allocation.length;
       return `${name}[${index}]${isGuard ? ", a guard," : ""} is ${got[at]}, but should be ${want[at]}`;

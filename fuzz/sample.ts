@@ -9,7 +9,9 @@ export interface Allocation {
   /** The number of guard elements on each side, which also decides the alignment. */
   readonly guard: number;
   /** It holds results of inexact math, and is compared with a tolerance. */
-  readonly approximate?: boolean;
+  readonly approximate?: true | "on-webgpu";
+  /** Its floats start with every bit in use, and not as whole numbers. */
+  readonly fractional?: boolean;
 }
 
 /** An i32, a number of another type, or an allocation from some element on. */
@@ -19,6 +21,8 @@ export type SampleArgument =
 /** A kernel named `kernel`, with one launch of it. */
 export interface Sample {
   readonly source: string;
+  /** The same device first launches the source as it was before this edit. */
+  readonly edit?: readonly [before: string, after: string];
   readonly grid: readonly number[];
   readonly numWarps?: number;
   /** The strict WebAssembly is compiled from the types alone, by way of a dump, as for `tilec compile`. */
@@ -38,8 +42,10 @@ export const INITIAL_FLOAT_BOUND = 8;
 /** The contents repeat after this many elements: a prime, so that no wrong stride finds the same data. */
 const PERIOD = 509;
 
-function writeElement(view: DataView, at: number, dtype: DType, random: () => number): void {
-  const small = Math.floor(random() * (2 * INITIAL_FLOAT_BOUND + 1)) - INITIAL_FLOAT_BOUND;
+function writeElement(view: DataView, at: number, { dtype, fractional }: Allocation, random: () => number): void {
+  const small = fractional
+    ? (random() < 0.5 ? -1 : 1) * 2 ** (10 * random() - 5)
+    : Math.floor(random() * (2 * INITIAL_FLOAT_BOUND + 1)) - INITIAL_FLOAT_BOUND;
   if (dtype === "fp32" || dtype === "fp64") {
     view[dtype === "fp32" ? "setFloat32" : "setFloat64"](at, small, true);
     return;
@@ -54,12 +60,13 @@ function writeElement(view: DataView, at: number, dtype: DType, random: () => nu
 }
 
 /** The guards included. */
-export function initialBytes(name: string, { dtype, length, guard }: Allocation): Uint8Array {
+export function initialBytes(name: string, allocation: Allocation): Uint8Array {
+  const { dtype, length, guard } = allocation;
   const size = BYTES_PER_ELEMENT[dtype];
   const random = seededRandom([...name].reduce((hash, letter) => Math.imul(hash, 31) + letter.charCodeAt(0), 0));
   const bytes = new Uint8Array((length + 2 * guard) * size);
   const view = new DataView(bytes.buffer);
-  for (let at = 0; at < Math.min(bytes.length, PERIOD * size); at += size) writeElement(view, at, dtype, random);
+  for (let at = 0; at < Math.min(bytes.length, PERIOD * size); at += size) writeElement(view, at, allocation, random);
   for (let filled = PERIOD * size; filled < bytes.length; filled *= 2) bytes.copyWithin(filled, 0, filled);
   return bytes;
 }

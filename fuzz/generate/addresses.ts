@@ -136,6 +136,42 @@ function bounded(index: AxisIndex, subscript: string, conditions: string[], kern
   return { ...index, low, high };
 }
 
+/**
+ * Reads a flat index as the coordinates of an array, as torch.compile does, and lays those out anew. Below zero `//`
+ * truncates, so the coordinates are negative too. Where lanes may repeat, a coordinate may be left out.
+ */
+function takenApart(flat: Index, { distinct, masked }: Access, conditions: string[], kernel: Kernel): Index[] {
+  const { choices } = kernel;
+  const coordinates: AxisIndex[] = [];
+  let divisor = 1;
+  const quotient = (): string => (divisor === 1 ? flat.text : `${flat.text} // ${kernel.integer(divisor)}`);
+  for (let left = choices.pick([1, 1, 2, 3]); left > 0; left--) {
+    const size = choices.pick([4, 2, 3, 7, 8, 12, 16, 32, 49, 56, 64, 96]);
+    coordinates.unshift(within(`(${quotient()} % ${kernel.integer(size)})`, flat.low < 0 ? 1 - size : 0, size - 1));
+    divisor *= size;
+    if (divisor > flat.high - flat.low) break;
+  }
+  coordinates.unshift(within(`(${quotient()})`, Math.trunc(flat.low / divisor), Math.trunc(flat.high / divisor)));
+  const kept = coordinates.filter((_, index) => distinct || index === 0 || !choices.chance(0.25));
+  const limited = kept.map((index) => {
+    const text = choices.chance(0.2) ? `${index.text}.to(tl.int64)` : index.text;
+    return masked && choices.chance(0.3) ? bounded({ ...index, text }, "", conditions, kernel) : index;
+  });
+  return stridesFor(limited, distinct, kernel).map((stride, axis) => scaled(limited[axis], stride, kernel));
+}
+
+function scaled({ text, low, high }: Index, stride: number, kernel: Kernel): Index {
+  const factor = stride === 1 && !kernel.choices.chance(0.3) ? "" : ` * ${kernel.integer(stride)}`;
+  const ends = [low * stride, high * stride];
+  return { text: text + factor, low: Math.min(...ends), high: Math.max(...ends) };
+}
+
+const sumOf = (terms: readonly Index[]): Index => ({
+  text: `(${terms.map(({ text }) => text).join(" + ")})`,
+  low: terms.reduce((sum, { low }) => sum + low, 0),
+  high: terms.reduce((sum, { high }) => sum + high, 0),
+});
+
 export interface Access {
   readonly shape: Shape;
   readonly distinct: boolean;
@@ -168,8 +204,9 @@ function stridesFor(
   return strides;
 }
 
-export function address(array: KernelArray, { shape, distinct, masked, depth }: Access, kernel: Kernel): Address {
+export function address(array: KernelArray, access: Access, kernel: Kernel): Address {
   const { choices } = kernel;
+  const { shape, distinct, masked, depth } = access;
   return choices.part("address", () => {
     const conditions: string[] = [];
     const indices = shape.map((size, axis) =>
@@ -183,19 +220,21 @@ export function address(array: KernelArray, { shape, distinct, masked, depth }: 
         return masked ? bounded(index, along(axis, shape.length), conditions, kernel) : index;
       }),
     );
-    const terms = stridesFor(indices, distinct, kernel).map((stride, axis): Index => {
-      const { text, low, high } = indices[axis];
-      const factor = stride === 1 && !choices.chance(0.3) ? "" : ` * ${kernel.integer(stride)}`;
-      const ends = [low * stride, high * stride];
-      return { text: text + along(axis, shape.length) + factor, low: Math.min(...ends), high: Math.max(...ends) };
-    });
+    let terms = stridesFor(indices, distinct, kernel).map((stride, axis) =>
+      scaled({ ...indices[axis], text: indices[axis].text + along(axis, shape.length) }, stride, kernel),
+    );
+    if (shape.length > 0 && choices.chance(kernel.style.flatness)) {
+      const back = choices.chance(0.2) ? choices.pick([1, 5, 32, 100]) : 0;
+      const flat = sumOf(back ? [...terms, { text: kernel.integer(-back), low: -back, high: -back }] : terms);
+      terms = choices.part("coordinates", () => takenApart(flat, access, conditions, kernel));
+    }
     if (choices.chance(shape.length === 0 ? 0.9 : 0.3)) terms.unshift(scalarIndex(kernel, [1, 3, 16]));
-    const lowest = terms.reduce((sum, { low }) => sum + low, 0);
+    const lowest = sumOf(terms).low;
     if (lowest < 0) terms.push({ text: kernel.integer(-lowest), low: -lowest, high: -lowest });
     if (masked && choices.chance(0.1 + 0.2 * kernel.style.oddness))
       conditions.push(expression({ dtype: "i1", shape: choices.chance(0.8) ? shape : [], depth }, kernel).text);
 
-    const highest = terms.reduce((sum, { high }) => sum + high, 0);
+    const highest = sumOf(terms).high;
     kernel.reach(array, highest);
     const mask = conditions.join(" & ") || undefined;
     return {

@@ -13,6 +13,7 @@ import {
   countOf,
   type Expression,
   isFloat,
+  isInteger,
   isSigned,
   sameShape,
   shapeText,
@@ -100,6 +101,15 @@ const LEAF_FORMS: ExpressionForms = {
     write(wanted, kernel) {
       const { text, bound } = kernel.scalar(wanted.dtype);
       return { text: spread(text, wanted), bound };
+    },
+  },
+  extremeScalar: {
+    weight: ({ dtype }) => (isInteger(dtype) && bitsIn(dtype) >= 32 ? 0.7 : 0),
+    write(wanted, kernel) {
+      // A launch is saved as JSON, whose integers end at 2^53.
+      const top = 2 ** Math.min(53, bitsIn(wanted.dtype) - (isSigned(wanted.dtype) ? 1 : 0));
+      const value = kernel.choices.pick([top - 1, top - 16, top / 2, isSigned(wanted.dtype) ? -top : 2 ** 31]);
+      return anyValue(spread(kernel.parameter(wanted.dtype, Math.max(value, Number.MIN_SAFE_INTEGER)), wanted));
     },
   },
   load: { weight: ({ depth }) => (depth < 0 ? 0 : 10), write: (wanted, kernel) => load(wanted, kernel) },

@@ -17,11 +17,9 @@ export interface GenerateOptions {
  */
 export type Role = "input" | "scratch" | "output" | "shared";
 
-export interface KernelArray {
+export interface KernelArray extends Pick<Allocation, "dtype" | "approximate" | "fractional"> {
   readonly name: string;
   readonly role: Role;
-  readonly dtype: DType;
-  readonly approximate?: boolean;
 }
 
 export interface Variable extends Tile {
@@ -59,6 +57,7 @@ export class Kernel {
   readonly style: Style;
   readonly helpers = new Set<string>();
   readonly pointers: Pointer[] = [];
+  edit: Sample["edit"];
   private readonly lines: string[] = [];
   private readonly arrays = new Map<string, { array: KernelArray; extent: number }>();
   private readonly args: Record<string, SampleArgument> = {};
@@ -139,11 +138,15 @@ export class Kernel {
 
   /** A parameter of any type of number, which holds a small whole one. */
   scalar(dtype: DType): Expression {
-    const name = `scalar_${dtype}`;
     // Triton's launcher takes no negative i8.
     const value = isSigned(dtype) && !(this.options.forTriton && dtype === "i8") ? -3 : 3;
+    return { text: this.parameter(dtype, value), bound: isFloat(dtype) ? 3 : Infinity };
+  }
+
+  parameter(dtype: DType, value: number): string {
+    const name = `${dtype}_${String(value).replace("-", "minus")}`;
     this.args[name] = { dtype, value };
-    return { text: name, bound: isFloat(dtype) ? 3 : Infinity };
+    return name;
   }
 
   array(array: KernelArray): KernelArray {
@@ -182,7 +185,7 @@ export class Kernel {
     const allocations: Record<string, Allocation> = {};
     const programs = countOf(this.style.grid);
     for (const { array, extent } of this.arrays.values()) {
-      const { name, role, dtype, approximate } = array;
+      const { name, role, dtype, approximate, fractional } = array;
       const each = this.style.aligned && isOwned(role) ? Math.ceil(extent / 16) * 16 : extent;
       if (isOwned(role) && programs > 1 && !this.style.interleaved) this.args[`${name}_each`] = each;
       allocations[name] = {
@@ -190,10 +193,12 @@ export class Kernel {
         length: each * (isOwned(role) ? programs : 1),
         guard: this.style.aligned ? 16 : 5,
         approximate,
+        fractional,
       };
     }
     return {
       source: this.source(),
+      edit: this.edit,
       grid: this.style.grid,
       numWarps: this.style.numWarps,
       aheadOfTime: this.style.aheadOfTime,

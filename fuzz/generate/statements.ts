@@ -1,7 +1,8 @@
-/** Assignments, stores and control flow. Every loop ends within a known number of trips. */
-import { scalarIndex } from "./addresses.js";
+/** Assignments, stores and control flow. */
+import { plusEdited } from "./edits.js";
 import { expression, limit, limited, type Wanted } from "./expressions.js";
 import { type Form, type Kernel, type Variable, writeSomeForm } from "./kernel.js";
+import { loop } from "./loops.js";
 import {
   advance,
   declarePointer,
@@ -13,8 +14,9 @@ import {
   storeThrough,
   storeTo,
 } from "./memory.js";
+import { observeRounded } from "./rounding.js";
 import { dotOperands } from "./tiles.js";
-import { type Expression, exactLimit, type Index, isFloat, shapeText, typeText } from "./types.js";
+import { type Expression, exactLimit, isFloat, shapeText, typeText } from "./types.js";
 
 const MAX_NESTING = 3;
 const MAX_TRIPS = 16;
@@ -76,42 +78,6 @@ function assign(kernel: Kernel): void {
     ? "="
     : kernel.choices.pick(["=", "^=", ...(variable.dtype === "i1" ? [] : ["+=", "+="])]);
   kernel.emit(`${variable.name} ${operator} ${limited(wanted, variable.assignable, kernel).text}`);
-}
-
-/** An end for a loop: a number, a multiple of a counter, or a value from memory. */
-function loopEnd(kernel: Kernel): Index {
-  const kind = kernel.choices.pick(["number", "number", "counter", "loaded"]);
-  if (kind === "loaded")
-    return {
-      text: `(${expression({ dtype: kernel.choices.pick(["i32", "i64"]), shape: [], depth: 1 }, kernel).text} & 3)`,
-      low: 0,
-      high: 3,
-    };
-  const value = kernel.choices.pick([2, 0, 1, 3, 4]);
-  const counter = kind === "counter" ? scalarIndex(kernel, [1]) : undefined;
-  return counter && counter.high <= 4 ? counter : { text: kernel.integer(value), low: value, high: value };
-}
-
-function loop(kernel: Kernel, body: () => void): void {
-  const { choices } = kernel;
-  const name = `i${choices.id}`;
-  const kind = choices.pick(["range", "range", "stepped", "backwards", "static", "while"]);
-  const end = kind === "static" ? { text: "2", high: 2 } : loopEnd(kernel);
-  const step = kind === "stepped" ? choices.pick([2, 3, 16]) : 1;
-  const start = kind === "stepped" ? choices.int(0, 2) : 0;
-  const headings = {
-    range: () => `for ${name} in range(${end.text}):`,
-    stepped: () => `for ${name} in tl.range(${kernel.integer(start)}, ${end.text} * ${step}, ${kernel.integer(step)}):`,
-    backwards: () => `for ${name} in range(${end.text} - 1, -1, -1):`,
-    static: () => `for ${name} in tl.static_range(${end.text}):`,
-    while: () => `while ${name} < ${end.text}:`,
-  };
-  if (kind === "while") kernel.emit(`${name} = 0`);
-  const counter = { text: name, low: 0, high: Math.max(0, end.high * step - 1) };
-  kernel.block(headings[kind](), { counter, trips: end.high }, () => {
-    body();
-    if (kind === "while") kernel.emit(`${name} += 1`);
-  });
 }
 
 /** A few statements, and one that lets their work outlive the block. */
@@ -183,6 +149,13 @@ function defineByAtomic(kernel: Kernel): void {
   declare(name, wanted, ownAtomic(name, wanted, kernel), 0, kernel);
 }
 
+function defineByEdited(kernel: Kernel): void {
+  const [name, wanted] = [`v${kernel.choices.id}`, { ...someTile(kernel), dtype: "i32" } as const];
+  const value = expression(wanted, kernel);
+  kernel.emit(`${name} = ${plusEdited(value.text, kernel)}`);
+  declare(name, wanted, value, 0, kernel);
+}
+
 function branch(kernel: Kernel): void {
   kernel.block(`if ${test(kernel)}:`, undefined, () => blockBody(kernel));
   if (kernel.choices.chance(0.5)) kernel.block("else:", undefined, () => blockBody(kernel));
@@ -199,6 +172,8 @@ const STATEMENT_FORMS = {
   assign: form(2, assign, ({ scope }) => scope.variables.length > 0),
   store: form(4, (kernel) => storeScratch(someTile(kernel), kernel)),
   inexact: form(1, observeInexact),
+  rounded: form(2.5, (kernel) => observeRounded({ ...someTile(kernel), dtype: kernel.someType(isFloat) }, kernel)),
+  edited: form(1, defineByEdited, ({ edit, options }) => !edit && !options.forTriton),
   loop: form(2.5, (kernel) => loop(kernel, () => blockBody(kernel)), mayLoop),
   accumulate: form(1.5, accumulate, mayLoop),
   branch: form(2, branch, mayNest),

@@ -10,6 +10,8 @@ export interface Style {
   readonly dtypes: readonly DType[];
   /** How often an address is anything but the plainest. Plain kernels are the ones that take the fast paths. */
   readonly oddness: number;
+  /** How often an address is a flat index that is taken apart with `//` and `%`. */
+  readonly flatness: number;
   /** The programs' own elements alternate in an array, rather than lie in runs. */
   readonly interleaved: boolean;
   readonly aligned: boolean;
@@ -47,6 +49,7 @@ export function chooseStyle(choices: Choices): Style {
     ...chooseSizes(choices),
     dtypes: ["i32", "fp32", choices.pick(INTEGERS), choices.pick(floats), choices.pick(["i1", "fp32", ...INTEGERS])],
     oddness: choices.pick([0.1, 0.3, 1]),
+    flatness: choices.pick([0, 0, 0.1, 0.7]),
     interleaved: choices.chance(0.1),
     aligned: !choices.chance(0.3),
     numWarps: choices.pick([0, 0, 1, 2, 4, 8]) || undefined,

@@ -105,6 +105,17 @@ export const TILE_FORMS: ExpressionForms = {
       );
     },
   },
+  extremeOverNaN: {
+    weight: ({ shape, dtype }) => when(canReduceTo(shape) && shape.length < 3 && isFloat(dtype), 0.7),
+    write(wanted, kernel) {
+      const count = kernel.someSize(wanted.shape);
+      const isKept = `tl.arange(0, ${count}) % 3 == ${kernel.choices.int(0, Math.min(2, count - 1))}`;
+      const name = kernel.choices.pick(["max", "min"]);
+      return from([...wanted.shape, count], wanted, kernel, (text) =>
+        castText(`tl.${name}(tl.where(${isKept}, ${text}, float("nan")), -1)`, wanted.dtype),
+      );
+    },
+  },
   place: {
     weight: ({ shape, dtype }) => when(canReduceTo(shape) && isInteger(dtype), 1.5),
     write(wanted, kernel) {
