@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { host } from "#host";
 import { Heap } from "../../src/runtime/wasm/heap.js";
 import { handDevice, STEP, wasmKernel } from "./support.js";
@@ -56,9 +56,47 @@ describe("memory", () => {
         if (free !== null) heap.free(live.splice(free % live.length, 1)[0]);
       }
       for (const span of live) heap.free(span);
-      expect(heap.gaps.length).toBeLessThanOrEqual(1);
+      expect(heap.gaps.sizeEndingAt(heap.bytes.length)).toBe(heap.bytes.length - 65536);
     });
     fc.assert(property, { seed: 1, numRuns: 50 });
+  });
+
+  test("an allocation looks at none of 100,000 holes that are too small", () => {
+    const heap = new Heap({ shared: false });
+    const spans = Array.from({ length: 200_000 }, () => heap.allocate(16));
+    for (let index = 0; index < spans.length; index += 2) heap.free(spans[index]);
+    let looks = 0;
+    const size = { get: () => ++looks && 64 };
+    for (const gap of heap.gaps.byStart.values()) if (gap.size === 64) Object.defineProperty(gap, "size", size);
+    for (let count = 0; count < 20_000; count++) heap.allocate(256);
+    expect(looks).toBe(0);
+    expect(heap.allocate(16).address).toBeLessThan(spans.at(-1).address);
+    expect(looks).toBeGreaterThan(0);
+  });
+
+  test.each([false, true])("a thousand tensors take a few growths, and touch no page; shared: %s", (shared) => {
+    const heap = new Heap({ shared });
+    const grow = vi.spyOn(heap.memory, "grow");
+    const before = process.memoryUsage.rss();
+    for (let count = 0; count < 1000; count++) heap.allocate(MiB);
+    expect(grow.mock.calls.length).toBeLessThan(20);
+    expect(process.memoryUsage.rss() - before).toBeLessThan(100 * MiB);
+  });
+
+  test("a full memory still finds a gap that only just fits", () => {
+    const heap = new Heap({ shared: false });
+    const sizes = [33 * MiB, 64, 32 * MiB, 64];
+    const [larger, , smaller] = sizes.map((size) => heap.allocate(size));
+    heap.allocate(4096 * MiB - 65 * MiB - 128 - 65536);
+    heap.free(larger);
+    heap.free(smaller);
+    expect(heap.allocate(33 * MiB)).toEqual(larger);
+  });
+
+  test("a new tensor is zero where a faulty kernel wrote beyond the last one", async () => {
+    const device = await handDevice("wasm", { threads: 1 });
+    await device.launch(STEP.wasm, [1000], { x: device.zeros(1, "i32"), n: 1 });
+    expect(await device.zeros(1000, "i32").read()).toEqual(new Int32Array(1000));
   });
 });
 

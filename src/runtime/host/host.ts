@@ -3,7 +3,8 @@ export interface HostWorker {
   post(message: unknown): void;
   hold(): void;
   release(): void;
-  terminate(): void;
+  /** Where it gives a promise, the thread has ended by then. */
+  terminate(): unknown;
 }
 
 export interface WorkerListener {

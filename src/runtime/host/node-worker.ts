@@ -10,7 +10,7 @@ export interface WorkerThreads {
     postMessage(message: unknown): void;
     ref(): void;
     unref(): void;
-    terminate(): void;
+    terminate(): Promise<unknown>;
   };
 }
 

@@ -8,7 +8,8 @@ import type { Host } from "../host/host.js";
 import { type GridSize, programCount } from "../launch/grid.js";
 import { slotWriterFor, writeGrid } from "../launch/slots.js";
 import { roundUp } from "../numbers.js";
-import { Heap, type Span } from "./heap.js";
+import type { Span } from "./gaps.js";
+import { Heap } from "./heap.js";
 import { ARGUMENT_BLOCK, instantiate } from "./job.js";
 import { type Scratch, Timing, type WasmProgram } from "./pool.js";
 import { Scheduler } from "./scheduler.js";
@@ -75,7 +76,7 @@ export class WasmEngine implements Engine<WasmKernel> {
     const relaxedSimd = !options.portable && hasRelaxedSimd(host);
     this.target = { kind: "wasm", relaxedSimd, sharedMemory: this.threads > 1 };
     this.heap = new Heap({ shared: this.target.sharedMemory });
-    this.scheduler = new Scheduler(host, this.heap.memory, this.threads);
+    this.scheduler = new Scheduler(host, this.heap, this.threads);
     const threads = this.threads === 1 ? "1 thread" : `${this.threads} threads`;
     this.description = `WebAssembly with ${relaxedSimd ? "relaxed SIMD" : "SIMD"}, ${threads}`;
   }
@@ -119,8 +120,9 @@ export class WasmEngine implements Engine<WasmKernel> {
 
   synchronize(): void {}
 
-  close(): void {
-    this.scheduler.close();
+  close(): Eventually<void> {
+    this.heap.close();
+    return this.scheduler.close();
   }
 
   private prepare(kernel: WasmKernel): WasmProgram {

@@ -2,83 +2,89 @@ import { WASM_SCRATCH_ALIGNMENT } from "../../abi/compiled.js";
 import { MAX_WASM_BYTES } from "../../abi/limits.js";
 import { DeviceError, formatBytes, messageOf } from "../errors.js";
 import { cdiv, roundUp } from "../numbers.js";
+import { addBallast } from "./ballast.js";
+import { Gaps, type Span } from "./gaps.js";
 
 const PAGE_BYTES = 65536;
 const MAX_PAGES = MAX_WASM_BYTES / PAGE_BYTES;
-/** Growing is slow, so small tensors take it in steps of this many pages. */
-const GROWTH_PAGES = 16;
+const MIN_GROWTH_PAGES = 16;
 
-export interface Span {
-  readonly address: number;
-  readonly size: number;
-}
-
-/** A Wasm memory with a first-fit allocator. The first page is never handed out. */
+/** A Wasm memory with an allocator. The first page is never handed out. */
 export class Heap {
-  readonly memory: WebAssembly.Memory;
+  memory: WebAssembly.Memory;
   /** Views of all of the memory, which are replaced when it grows. */
-  bytes: Uint8Array;
-  view: DataView;
-  /** In order of address, and never adjacent. */
-  private readonly gaps: Span[] = [];
+  bytes!: Uint8Array;
+  view!: DataView;
+  private readonly gaps = new Gaps();
+  /** From here on the memory is known to be zero, so that its pages need no touching. */
+  private freshFrom = PAGE_BYTES;
 
-  constructor(options: { readonly shared: boolean }) {
+  constructor(private readonly options: { readonly shared: boolean }) {
     this.memory = createMemory(options.shared);
-    this.bytes = new Uint8Array(this.memory.buffer);
-    this.view = new DataView(this.memory.buffer);
+    this.makeViews();
   }
 
   /** Zeroed, and aligned to a cache line. */
   allocate(byteLength: number): Span {
     const size = roundUp(Math.max(byteLength, 1), WASM_SCRATCH_ALIGNMENT);
-    const freshFrom = this.view.byteLength;
-    const found = this.gaps.findIndex((gap) => gap.size >= size);
-    if (found < 0) this.growFor(size);
-    const index = found < 0 ? this.gaps.length - 1 : found;
-    const { address, size: available } = this.gaps[index];
-    if (available === size) this.gaps.splice(index, 1);
-    else this.gaps[index] = { address: address + size, size: available - size };
-    this.bytes.fill(0, address, Math.min(address + size, freshFrom));
-    return { address, size };
+    let span = this.gaps.take(size);
+    if (!span) {
+      this.growFor(size);
+      span = this.gaps.take(size) ?? this.gaps.takeTight(size) ?? this.refuse(size);
+    }
+    this.bytes.fill(0, span.address, Math.min(span.address + size, this.freshFrom));
+    this.freshFrom = Math.max(this.freshFrom, span.address + size);
+    return span;
   }
 
   free(span: Span): void {
-    let first = this.firstGapAfter(span.address);
-    let last = first;
-    let [start, end] = [span.address, endOf(span)];
-    if (first > 0 && endOf(this.gaps[first - 1]) === start) start = this.gaps[--first].address;
-    if (this.gaps[last]?.address === end) end = endOf(this.gaps[last++]);
-    this.gaps.splice(first, last - first, { address: start, size: end - start });
+    this.gaps.give(span);
   }
 
-  private firstGapAfter(address: number): number {
-    let [low, high] = [0, this.gaps.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.gaps[middle].address < address) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+  /** A kernel is about to run, and a faulty one may write anywhere. */
+  expose(): void {
+    this.freshFrom = this.bytes.length;
   }
 
-  /** Leaves a last gap of at least `size` bytes. */
+  /** Lets go of the memory, even if the application still holds the device or a tensor. */
+  close(): void {
+    this.memory = new WebAssembly.Memory({ initial: 0, maximum: 0 });
+    this.makeViews();
+  }
+
+  /** Each growth can cost a garbage collection, and untouched pages cost nothing, so it grows by half where it can. */
   private growFor(size: number): void {
     const end = this.view.byteLength;
-    const lastGap = this.gaps.at(-1);
-    const needed = cdiv(size - (lastGap && endOf(lastGap) === end ? lastGap.size : 0), PAGE_BYTES);
-    const pages = Math.max(needed, Math.min(GROWTH_PAGES, MAX_PAGES - end / PAGE_BYTES));
+    const pages = end / PAGE_BYTES;
+    const needed = cdiv(size - this.gaps.sizeEndingAt(end), PAGE_BYTES);
+    const ample = Math.min(Math.max(MIN_GROWTH_PAGES, cdiv(pages, 2)), MAX_PAGES - pages);
+    if (needed <= 0 || !(this.tryToGrow(Math.max(needed, ample)) || this.tryToGrow(needed))) return;
+    this.makeViews();
+    const added = this.view.byteLength - end;
+    this.gaps.give({ address: end, size: added });
+    if (this.options.shared) addBallast(this.memory, added);
+  }
+
+  private tryToGrow(pages: number): boolean {
     try {
       this.memory.grow(pages);
+      return true;
     } catch {
-      const used = end - this.gaps.reduce((sum, gap) => sum + gap.size, PAGE_BYTES);
-      throw new DeviceError(
-        `out of memory: cannot allocate ${formatBytes(size)} with ${formatBytes(used)} in use; ` +
-          `a WebAssembly device holds at most ${formatBytes(MAX_WASM_BYTES)}`,
-      );
+      return false;
     }
+  }
+
+  private makeViews(): void {
     this.bytes = new Uint8Array(this.memory.buffer);
     this.view = new DataView(this.memory.buffer);
-    this.free({ address: end, size: pages * PAGE_BYTES });
+  }
+
+  private refuse(size: number): never {
+    const used = this.view.byteLength - PAGE_BYTES - this.gaps.bytes;
+    throw new DeviceError(
+      `out of memory: cannot allocate ${formatBytes(size)} with ${formatBytes(used)} in use; ` +
+        `a WebAssembly device holds at most ${formatBytes(MAX_WASM_BYTES)}`,
+    );
   }
 }
 
@@ -88,11 +94,7 @@ function createMemory(shared: boolean): WebAssembly.Memory {
     try {
       return new WebAssembly.Memory({ initial: 1, maximum, shared });
     } catch (error) {
-      if (maximum <= GROWTH_PAGES) throw new DeviceError(`out of memory: ${messageOf(error)}`);
+      if (maximum <= MIN_GROWTH_PAGES) throw new DeviceError(`out of memory: ${messageOf(error)}`);
     }
   }
-}
-
-function endOf(span: Span): number {
-  return span.address + span.size;
 }

@@ -57,7 +57,7 @@ export class ThreadPool {
     this.control[CONTROL.mail] = 1;
     for (let thread = 1; thread < threads; thread++) {
       try {
-        this.startWorker(host, { kind: "start", thread, control: this.control, memory });
+        this.startWorker(host, thread).post({ kind: "start", thread, control: this.control, memory } satisfies Mail);
       } catch {
         // The page's policy or the system's limits forbid more threads. Those that there are share the work.
         break;
@@ -90,13 +90,13 @@ export class ThreadPool {
     return spinUntil(() => this.allIdle(), SPIN_MS) ? this.failure : this.waitForWorkers();
   }
 
-  close(): void {
-    for (const worker of this.workers.values()) worker.terminate();
+  async close(): Promise<void> {
+    const ends = [...this.workers.values()].map((worker) => worker.terminate());
     this.workers.clear();
+    await Promise.all(ends);
   }
 
-  private startWorker(host: Host, mail: Extract<Mail, { kind: "start" }>): void {
-    const { thread } = mail;
+  private startWorker(host: Host, thread: number): HostWorker {
     const worker = host.startWorker(workerScript(), {
       onMessage: (report) => {
         const { failure } = report as Report;
@@ -112,7 +112,7 @@ export class ThreadPool {
       },
     });
     this.workers.set(thread, worker);
-    worker.post(mail);
+    return worker;
   }
 
   /** Takes a thread off the job, which has failed if the thread was on it. */

@@ -2,6 +2,8 @@ import type { Eventually } from "../engine.js";
 import { messageOf } from "../errors.js";
 import type { Host } from "../host/host.js";
 import { cdiv } from "../numbers.js";
+import { addBallast } from "./ballast.js";
+import type { Heap } from "./heap.js";
 import { ARGUMENT_BLOCK } from "./job.js";
 import { type Job, type Scratch, ThreadPool, type Timing, type WasmProgram } from "./pool.js";
 
@@ -14,6 +16,12 @@ const PROBE_PARTS = 8;
 /** Reading the clock would slow a tiny launch down, so one with the same arguments is taken on trust this often. */
 const TRUSTED_REPEATS = 16;
 
+/** About what a worker takes before it runs anything. */
+const WORKER_BYTES = 2 ** 23;
+
+/** Workers keep their pool alive, so that of a device which was dropped without `close` has to be told. */
+const orphans = new FinalizationRegistry((pool: ThreadPool) => pool.close());
+
 /** Decides for each launch whether the workers are to help. */
 export class Scheduler {
   private pool: ThreadPool | undefined;
@@ -22,7 +30,7 @@ export class Scheduler {
 
   constructor(
     private readonly host: Host,
-    private readonly memory: WebAssembly.Memory,
+    private readonly heap: Heap,
     private readonly threads: number,
   ) {}
 
@@ -35,6 +43,7 @@ export class Scheduler {
     checksum: number,
   ): Eventually<string | undefined> {
     let first = 0;
+    this.heap.expose();
     try {
       const knownShort = timing.shortChecksum === checksum && timing.repeats++ < TRUSTED_REPEATS;
       if (this.threads > 1 && end > 1 && !knownShort) {
@@ -53,14 +62,16 @@ export class Scheduler {
     }
   }
 
-  close(): void {
-    this.pool?.close();
+  close(): Eventually<void> {
+    return this.pool?.close();
   }
 
   private share(job: Job): Eventually<string | undefined> {
     if (this.pool) return this.pool.share(job);
-    const pool = new ThreadPool(this.host, this.memory, this.threads);
+    const pool = new ThreadPool(this.host, this.heap.memory, this.threads);
     this.pool = pool;
+    orphans.register(this, pool);
+    addBallast(this.heap.memory, WORKER_BYTES * (this.threads - 1));
     return this.host.startsWorkersLate ? pool.waitForStart().then(() => pool.share(job)) : pool.share(job);
   }
 }
