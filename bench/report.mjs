@@ -22,27 +22,39 @@ export function publish(suite, { title, machine, rows }) {
   const [open, close] = [`<!-- ${suite} -->`, `<!-- /${suite} -->`];
   const [start, end] = [page.indexOf(open), page.indexOf(close)];
   if (start < 0 || end < start) throw new Error(`docs/performance.md has no place marked ${open}`);
-  const chartName = `performance-${suite}.svg`;
-  const section = [
-    `![${title}](${chartName})`,
-    table(rows),
-    `Geometric mean: ${formatFactor(geometricMean(rows))}. Measured on ${machine}.`,
-  ];
-  writeFileSync(docsFile(chartName), chart(title, rows));
+  const section = rows[0].baseline ? comparison(suite, title, rows) : `${table(rows, OWN_COLUMNS)}\n\n`;
   writeFileSync(
     docsFile("performance.md"),
-    `${page.slice(0, start)}${open}\n${section.join("\n\n")}\n${page.slice(end)}`,
+    `${page.slice(0, start)}${open}\n${section}Measured on ${machine}.\n${page.slice(end)}`,
   );
 }
 
-function table(rows) {
+/** Each has its heading, its alignment and its text for a row. */
+const OWN_COLUMNS = [
+  ["Workload", "---", ({ name }) => name],
+  ["tilec, ms", "--:", ({ ms }) => formatMs(ms)],
+  ["Rate", "--:", ({ rate }) => rate],
+];
+const BASELINE_COLUMNS = [
+  ["Baseline", "---", ({ baseline }) => baseline],
+  ["Baseline, ms", "--:", ({ baselineMs }) => formatMs(baselineMs)],
+  ["Speed-up", "--:", (row) => formatFactor(speedUp(row))],
+];
+
+/** Also writes the chart that it shows. */
+function comparison(suite, title, rows) {
+  const chartName = `performance-${suite}.svg`;
+  writeFileSync(docsFile(chartName), chart(title, rows));
+  const mean = `Geometric mean: ${formatFactor(geometricMean(rows))}. `;
+  return [`![${title}](${chartName})`, table(rows, [...OWN_COLUMNS, ...BASELINE_COLUMNS]), mean].join("\n\n");
+}
+
+function table(rows, columns) {
   const line = (cells) => `| ${cells.join(" | ")} |`;
   return [
-    line(["Workload", "tilec, ms", "Rate", "Baseline", "Baseline, ms", "Speed-up"]),
-    "|---|--:|--:|---|--:|--:|",
-    ...rows.map((row) =>
-      line([row.name, formatMs(row.ms), row.rate, row.baseline, formatMs(row.baselineMs), formatFactor(speedUp(row))]),
-    ),
+    line(columns.map(([heading]) => heading)),
+    `|${columns.map(([, alignment]) => alignment).join("|")}|`,
+    ...rows.map((row) => line(columns.map(([, , textOf]) => textOf(row)))),
   ].join("\n");
 }
 

@@ -1,7 +1,7 @@
 // usage: npm run bench -- [SUITE...] [WORKLOAD...] [--portable] [--write]
 //
 // Each file of suites/ is a suite. It exports `title`, the `names` of its workloads, and `measure(name, options)`, which
-// gives { ms, rate, baseline, baselineMs }; and `machine()` if it does not run on the processor.
+// gives { ms, rate } and, if there is one, { baseline, baselineMs }; and `machine()` if it does not run on the processor.
 // --portable uses no optional feature. --write puts the tables and charts into docs/performance.md.
 import { readdirSync } from "node:fs";
 import { parseArgs } from "node:util";
@@ -43,9 +43,10 @@ for (const suite of suites) {
     const row = { name, ...(await suite.measure(name, options)) };
     rows.push(row);
     const own = `${name.padEnd(22)}${formatMs(row.ms).padStart(8)} ms${row.rate.padStart(18)}`;
-    console.log(`${own}${formatFactor(speedUp(row)).padStart(9)} of ${row.baseline}, ${formatMs(row.baselineMs)} ms`);
+    const factor = row.baseline && formatFactor(speedUp(row)).padStart(9);
+    console.log(factor ? `${own}${factor} of ${row.baseline}, ${formatMs(row.baselineMs)} ms` : own);
   }
-  console.log(`geometric mean ${formatFactor(geometricMean(rows))}`);
+  if (rows[0].baseline) console.log(`geometric mean ${formatFactor(geometricMean(rows))}`);
   if (options.write)
     publish(suite.name, { title: suite.title, machine: (await suite.machine?.()) ?? describeProcessor(), rows });
 }

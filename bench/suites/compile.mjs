@@ -1,4 +1,4 @@
-// Compile times, beside their budgets.
+// How long compiling takes, and how that grows with the source.
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -8,8 +8,8 @@ import { medianMs } from "../workloads.mjs";
 const pathOf = (relative) => fileURLToPath(new URL(`../../${relative}`, import.meta.url));
 
 const KERNELS = {
-  softmax: { constexprs: { BLOCK: 1024 }, budgetMs: 10 },
-  attention: { constexprs: { DIM: 64, BM: 64, BN: 64 }, budgetMs: 100 },
+  softmax: { constexprs: { BLOCK: 1024 } },
+  attention: { constexprs: { DIM: 64, BM: 64, BN: 64 } },
 };
 const GROWTH = 10;
 /** Sources that grow with `size`. At 1, the kernel has 26 statements, and the file holds 20 kernels. */
@@ -18,10 +18,9 @@ const SIZED = {
   file10x: (size) => Array.from({ length: 20 * size }, (_, k) => stencil(k ? `other${k}` : "measured", 1)).join(""),
 };
 const STAGES = ["wasm", "wgsl"];
-const NODE_STARTS = 5;
 const COMMAND_RUNS = 15;
 
-export const title = "Compile time: the budget over the time taken";
+export const title = "Compile time";
 export const names = [...Object.keys(KERNELS), "command", ...Object.keys(SIZED)].flatMap((what) =>
   STAGES.map((stage) => `${what}_${stage}`),
 );
@@ -34,18 +33,17 @@ export function measure(name) {
 
 /** From the source text to the code, parsing included, in a process that has compiled the kernel before. */
 async function measureWarm(name, emit) {
-  const { constexprs, budgetMs } = KERNELS[name];
+  const { constexprs } = KERNELS[name];
   const source = readFileSync(pathOf(`examples/${name}.tk`), "utf8");
   const ms = await timeCompiling(source, name, { emit, constexprs });
-  return { ms, rate: `${Math.round(1000 / ms)} kernels/s`, baseline: "the budget", baselineMs: budgetMs };
+  return { ms, rate: `${Math.round(1000 / ms)} kernels/s` };
 }
 
-/** A source ten times the usual size, against ten of the usual size. */
+/** A source ten times the usual size, against one of the usual size. */
 async function measureGrowth(sourceOf, emit) {
   const usualMs = await timeCompiling(sourceOf(1), "measured", { emit });
   const ms = await timeCompiling(sourceOf(GROWTH), "measured", { emit });
-  const rate = `${(ms / usualMs).toFixed(1)}x the time`;
-  return { ms, rate, baseline: "linear growth", baselineMs: GROWTH * usualMs };
+  return { ms, rate: `${(ms / usualMs).toFixed(1)}x the time` };
 }
 
 function timeCompiling(source, name, options) {
@@ -76,8 +74,7 @@ function measureCommand(stage) {
     timeNode(["-e", "0"]),
   ]);
   const [ms, nodeMs] = [0, 1].map((column) => runs.map((run) => run[column]).sort((a, b) => a - b)[COMMAND_RUNS >> 1]);
-  const rate = `${(ms / nodeMs).toFixed(1)} Node starts`;
-  return { ms, rate, baseline: `${NODE_STARTS} starts of Node`, baselineMs: NODE_STARTS * nodeMs };
+  return { ms, rate: `${(ms / nodeMs).toFixed(1)} Node starts` };
 }
 
 function timeNode(words) {

@@ -2,10 +2,8 @@
 import { cdiv, load, openDevice } from "tilec";
 import { loadKernels } from "../measure.mjs";
 
-export const title = "Host time of a cached launch, against its budget";
+export const title = "Host time of a cached launch";
 
-const BUDGET_MS = { wasm: 0.002, webgpu: 0.02 };
-const GRAPH_BUDGET_MS = { wasm: 0.002, webgpu: 0.004 };
 /** Few enough that the host never has to wait for the GPU. */
 const BATCH = 500;
 const ROUNDS = 101;
@@ -44,7 +42,7 @@ const LAUNCHES = {
   ],
 };
 
-export const names = Object.keys(BUDGET_MS).flatMap((target) =>
+export const names = ["wasm", "webgpu"].flatMap((target) =>
   [...Object.keys(LAUNCHES), "graph", "graph_after_wait"].map((name) => `${target}_${name}`),
 );
 
@@ -76,6 +74,5 @@ export async function measure(name, { portable }) {
   }
   await device.close();
   const ms = samples.sort((a, b) => a - b)[ROUNDS >> 1];
-  const budgets = workload.startsWith("graph") ? GRAPH_BUDGET_MS : BUDGET_MS;
-  return { ms, rate: `${(1000 * ms).toFixed(2)} µs`, baseline: "the budget", baselineMs: budgets[target] };
+  return { ms, rate: `${(1000 * ms).toFixed(2)} µs` };
 }
