@@ -7,7 +7,6 @@ import type { AheadOfTime } from "../driver/ahead-of-time.js";
 import type { TargetOptions } from "../driver/compile-options.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
 import { fromConstant, mapValues } from "../driver/constants.js";
-import { IrKernel } from "../driver/ir-kernel.js";
 import { advance, buildModule, emit, hasTarget } from "../driver/lowering.js";
 import { targetFor } from "../driver/targets.js";
 import { runTimeNames, type Variant } from "../driver/variant.js";
@@ -36,8 +35,8 @@ interface PrecompileOptions extends TargetOptions {
 
 export function precompile(kernel: ConfiguredKernel, plan: AheadOfTime, options: PrecompileOptions): PrecompiledKernel {
   const { definition } = kernel;
-  if (definition instanceof IrKernel && hasTarget(definition.module)) {
-    const message = `a module needs several builds, and a dump of ${definition.module.stage} is already one`;
+  if (hasTarget(definition)) {
+    const message = `a module needs several builds, and a dump of ${definition.attrs?.stage} is already one`;
     throw new CompileError(message, definition.location, "start from the views stage or an earlier one");
   }
   const general = generalPieces(kernel, plan.variant, options);

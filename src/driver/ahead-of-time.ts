@@ -6,8 +6,7 @@ import type { Config, Constant, Constexprs, Instantiation, PythonArguments } fro
 import { CompileError } from "../ir/diagnostics.js";
 import { candidateConfigs, describeConfig } from "./configs.js";
 import { type ConfiguredKernel, checkNumWarps } from "./configured.js";
-import { IrKernel } from "./ir-kernel.js";
-import { aliasRoot } from "./signature.js";
+import { aliasRoot, parameterNamed } from "./signature.js";
 import { runTimeNames, type Variant } from "./variant.js";
 
 export interface AheadOfTime {
@@ -123,7 +122,7 @@ function shareTypes(kernel: ConfiguredKernel, types: Instantiation["types"]): In
 
 function promisedFacts({ definition, signature }: ConfiguredKernel, binding: Instantiation): ArgumentFacts[] {
   const names = runTimeNames(definition, binding);
-  const inIr = (name: string): ArgumentFacts => (definition instanceof IrKernel ? definition.factsOf(name) : {});
+  const inIr = (name: string): ArgumentFacts => parameterNamed(definition, name).promised ?? {};
   const groups = names.map((name) => {
     const root = aliasRoot(name, signature);
     const { sharesWith } = inIr(root);

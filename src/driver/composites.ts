@@ -1,24 +1,44 @@
 // The entries of `--signature` that stand for several parameters: `(i32,*fp32)` and `tensordesc<fp16[64,32]>`.
+
+import type { Composite } from "../abi/composites.js";
+import { type Composites, isComposite, partsOf } from "../abi/composites.js";
 import { dtypeOf } from "../abi/types.js";
-import type { Composite, Kernel } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
+import type { Kernel } from "./kernel.js";
 import { parameterNamed, parseType, signatureEntries } from "./signature.js";
 
-/** The kernel with plain parameters for those entries, and the rest of the signature. */
-export function expandComposites(kernel: Kernel, signature: string): { kernel: Kernel; signature: string } {
-  if (!/[(<]/.test(signature) || !kernel.withComposites) return { kernel, signature };
+/** The kernel with plain parameters for those entries and for the given composites, and the rest of the signature. */
+export function expandComposites(
+  kernel: Kernel,
+  { signature = "", composites: given }: { readonly signature?: string; readonly composites?: Composites },
+): { kernel: Kernel; signature: string } {
   const entries = signatureEntries(signature, kernel).map(([name, text]) => ({
     name,
     text,
     composite: parseComposite(text, name),
   }));
-  const composites = entries.flatMap(({ name, composite }) => (composite ? [[name, composite] as const] : []));
-  const constexpr = composites.map(([name]) => parameterNamed(kernel, name)).find((parameter) => parameter.constexpr);
-  if (constexpr) throw new CompileError(`'${constexpr.name}' is a constexpr, which has no type`, constexpr.location);
+  const written = entries.flatMap(({ name, composite }) => (composite ? [[name, composite] as const] : []));
+  const composites = [...written, ...Object.entries(given ?? {})];
+  if (composites.length === 0) return { kernel, signature };
+  if (!kernel.withComposites) throw new CompileError(`'${composites[0][0]}' is a plain parameter`, kernel.location);
+  for (const [name, form] of composites) checkParts(kernel, name, form);
   return {
     kernel: kernel.withComposites(Object.fromEntries(composites)),
     signature: entries.flatMap(({ name, text, composite }) => (composite ? [] : `${name}=${text}`)).join(","),
   };
+}
+
+function checkParts(kernel: Kernel, name: string, form: Composites[string]): void {
+  const { constexpr, location } = parameterNamed(kernel, name);
+  if (constexpr && isComposite(form)) throw new CompileError(`'${name}' is a constexpr, which has no type`, location);
+  for (const [part] of partsOf(name, form)) {
+    if (part === name || kernel.parameters.every((parameter) => parameter.name !== part)) continue;
+    throw new CompileError(
+      `a part of '${name}' is passed as '${part}', which is a parameter too`,
+      location,
+      "rename one of them",
+    );
+  }
 }
 
 function parseComposite(text: string, name: string): Composite | undefined {

@@ -1,17 +1,21 @@
+import type { Composites } from "../abi/composites.js";
 import type { Target } from "../abi/target.js";
 import type { ParameterType } from "../abi/types.js";
-import type { Constexprs, Instantiation, Kernel, KernelParameter } from "../frontend/index.js";
+import type { Constexprs, Instantiation, KernelParameter } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
 import { LIMITS } from "../ir/limits.js";
 import { expandComposites } from "./composites.js";
-import { IrKernel } from "./ir-kernel.js";
+import type { Kernel } from "./kernel.js";
 import { aliasRoot, parameterNamed, parseSignature, type Signature } from "./signature.js";
+import type { Sources } from "./sources.js";
 
 /** What the command line's kernel flags fix, for compiling and launching alike. */
 export interface KernelSettings {
   readonly signature?: string;
   /** For parameters that the signature leaves out. */
   readonly types?: Instantiation["types"];
+  /** The tuples and descriptors of a launch, which the signature leaves out. */
+  readonly composites?: Composites;
   /** Any parameter may be among them, and any constant of the module. */
   readonly constexprs?: Constexprs;
   readonly numWarps?: number;
@@ -34,8 +38,10 @@ export class ConfiguredKernel {
   constructor(
     private readonly written: Kernel,
     readonly settings: KernelSettings = {},
+    /** Absent for a kernel that was not read from a file. */
+    readonly sources?: Sources,
   ) {
-    const { kernel: definition, signature } = expandComposites(written, settings.signature ?? "");
+    const { kernel: definition, signature } = expandComposites(written, settings);
     this.definition = definition;
     if (definition.parameters.length > LIMITS.parameters) {
       const message = `${definition.name} has more parameters than the limit of ${LIMITS.parameters}`;
@@ -61,7 +67,7 @@ export class ConfiguredKernel {
 
   /** A dump from `layout` on runs on one target only. */
   get ownTarget(): Target["kind"] | undefined {
-    return this.definition instanceof IrKernel ? this.definition.module.attrs.target?.kind : undefined;
+    return this.definition.attrs?.target?.kind;
   }
 
   /** A parameter has this name, or a constant of the module that the kernel reads. */
@@ -73,7 +79,7 @@ export class ConfiguredKernel {
   with(settings: KernelSettings): ConfiguredKernel {
     const given = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
     const constexprs = { ...this.settings.constexprs, ...settings.constexprs };
-    return new ConfiguredKernel(this.written, { ...this.settings, ...given, constexprs });
+    return new ConfiguredKernel(this.written, { ...this.settings, ...given, constexprs }, this.sources);
   }
 
   /** The type that the signature or an annotation gives a parameter. */

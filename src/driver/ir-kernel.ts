@@ -1,11 +1,9 @@
-import type { ArgumentFacts } from "../abi/compiled.js";
 import { isArrayType, type ParameterType, sameBits } from "../abi/types.js";
 import {
   type Constant,
   type Constexprs,
   formatConstant,
   type Instantiation,
-  type Kernel,
   type KernelParameter,
 } from "../frontend/index.js";
 import { hashText } from "../ir/hash.js";
@@ -14,15 +12,18 @@ import {
   CompileError,
   type Location,
   type Module,
+  type ModuleAttrs,
   parametersOf,
   parseModule,
   type SourceFile,
   type Value,
 } from "../ir/index.js";
+import type { Kernel } from "./kernel.js";
 
 /** A kernel that was given as `ttir` or as a later dump. Its types are fixed, and it has no constexprs. */
 export class IrKernel implements Kernel {
-  readonly module: Module;
+  private readonly module: Module;
+  readonly attrs: ModuleAttrs;
   readonly name: string;
   readonly location: Location;
   readonly parameters: readonly KernelParameter[];
@@ -38,19 +39,12 @@ export class IrKernel implements Kernel {
     const location = this.module.kernel.location ?? { source, start: 0, end: 0 };
     this.location = location;
     this.fingerprint = hashText(source.text);
-    this.parameters = parametersOf(this.module).map(({ name, type }) => ({
-      name,
-      location,
-      constexpr: false,
-      annotation: type,
-      specialize: true,
-    }));
-  }
-
-  /** What the text promises about a parameter. */
-  factsOf(name: string): ArgumentFacts {
-    const attrs = this.module.parameterAttrs(this.parameters.findIndex((parameter) => parameter.name === name));
-    return { divisibility: attrs["tt.divisibility"], sharesWith: attrs["tilec.sharesWith"] };
+    this.attrs = this.module.attrs;
+    this.parameters = parametersOf(this.module).map(({ name, type }, index) => {
+      const attrs = this.module.parameterAttrs(index);
+      const promised = { divisibility: attrs["tt.divisibility"], sharesWith: attrs["tilec.sharesWith"] };
+      return { name, location, constexpr: false, annotation: type, specialize: true, promised, signless: true };
+    });
   }
 
   complete(): Constexprs {

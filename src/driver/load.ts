@@ -1,9 +1,11 @@
 import { describeValue } from "../abi/values.js";
-import { type Kernel, type LoadOptions, loadProgram, type Program } from "../frontend/index.js";
+import { type LoadOptions, loadProgram } from "../frontend/index.js";
 import { readSource } from "../frontend/syntax/source.js";
 import { CompileError, STAGES } from "../ir/index.js";
 import { ConfiguredKernel } from "./configured.js";
 import { IrKernel } from "./ir-kernel.js";
+import type { Kernel, Program } from "./kernel.js";
+import { Sources } from "./sources.js";
 
 export interface LoadedProgram {
   readonly kernels: readonly ConfiguredKernel[];
@@ -19,12 +21,13 @@ export function load(source: string | Uint8Array, options: LoadOptions = {}): Lo
   }
   const fileName = options.fileName ?? "kernel.tk";
   const file = readSource(fileName, source);
-  const program = isIr(fileName, file.text)
+  const sources = new Sources(file, options.resolveImport);
+  const program: Program = isIr(fileName, file.text)
     ? programOf(new IrKernel(file))
-    : loadProgram(source, { ...options, fileName });
+    : loadProgram(source, { fileName, resolveImport: sources.resolve });
   const wrapped = new Map<Kernel, ConfiguredKernel>();
   const wrap = (definition: Kernel): ConfiguredKernel => {
-    const kernel = wrapped.get(definition) ?? new ConfiguredKernel(definition);
+    const kernel = wrapped.get(definition) ?? new ConfiguredKernel(definition, {}, sources);
     wrapped.set(definition, kernel);
     return kernel;
   };

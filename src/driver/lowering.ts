@@ -1,4 +1,5 @@
 // From a variant of a kernel to its module at any stage, and to its code.
+
 import type { CompiledKernel, Parameter } from "../abi/compiled.js";
 import type { Target } from "../abi/target.js";
 import { emitWasm } from "../backends/wasm/index.js";
@@ -6,7 +7,7 @@ import { emitWgsl } from "../backends/wgsl/index.js";
 import { CompileError, type Module, type ModuleAttrs, parametersOf, STAGES, type Stage } from "../ir/index.js";
 import { lower, specialize } from "../passes/pipeline.js";
 import type { ConfiguredKernel } from "./configured.js";
-import { IrKernel } from "./ir-kernel.js";
+import { parameterNamed } from "./signature.js";
 import { runTimeNames, type Variant } from "./variant.js";
 
 /** What the stages after `ttir` may conclude from the facts. */
@@ -56,18 +57,17 @@ export function emit(module: Module, kernel: ConfiguredKernel, variant: Variant,
 /** The IR has lost the signs of integers, and may have changed the names. */
 export function parametersFor(module: Module, { definition }: ConfiguredKernel, variant: Variant): Parameter[] {
   const names = runTimeNames(definition, variant);
-  const signless = definition instanceof IrKernel || undefined;
   return parametersOf(module).map(({ written }, index) => ({
     name: names[index],
     type: variant.types[names[index]],
     written,
-    signless,
+    signless: parameterNamed(definition, names[index]).signless,
   }));
 }
 
-/** The module is a dump from `layout` on. */
-export function hasTarget(module: Module): boolean {
-  return STAGES.indexOf(module.stage) > STAGES.indexOf("views");
+/** The module or kernel is a dump from `layout` on. */
+export function hasTarget({ attrs }: { readonly attrs?: ModuleAttrs }): boolean {
+  return STAGES.indexOf(attrs?.stage ?? "ttir") > STAGES.indexOf("views");
 }
 
 function checkTarget(module: Module, target: Target | undefined): void {

@@ -1,7 +1,8 @@
 // `--signature`, named (`x_ptr=*fp16:16,out_ptr=@x_ptr`) or positional as in Triton's AOT tool (`*fp32:16,i32,1024`).
 import { BYTES_PER_ELEMENT, type DType, isArrayType, type ParameterType } from "../abi/types.js";
-import { type Constant, type Kernel, type KernelParameter, parseConstant } from "../frontend/index.js";
+import { type Constant, type KernelParameter, parseConstant } from "../frontend/index.js";
 import { CompileError, suggestName } from "../ir/diagnostics.js";
+import type { Kernel } from "./kernel.js";
 
 type SignatureEntry =
   | { readonly kind: "type"; readonly type: ParameterType; readonly divisibility?: number }

@@ -1,5 +1,6 @@
 import type { ArgumentFacts } from "../abi/compiled.js";
-import { formatConstant, type Instantiation, type Kernel } from "../frontend/index.js";
+import { formatConstant, type Instantiation } from "../frontend/index.js";
+import type { Kernel } from "./kernel.js";
 
 /** All that one compilation of a kernel depends on, but the target. */
 export interface Variant extends Instantiation {
@@ -34,7 +35,10 @@ export function describeVariant(kernel: Kernel, variant: Variant): string {
     if (sameAs !== undefined) words.push(`is ${names[sameAs]}`);
     return words.join(" ");
   });
-  for (const name of new Set([...kernel.parameters.map((parameter) => parameter.name), ...kernel.globals])) {
+  for (const name of new Set([
+    ...kernel.parameters.map((parameter) => parameter.name),
+    ...Object.keys(variant.constexprs).sort(),
+  ])) {
     if (Object.hasOwn(variant.constexprs, name)) parts.push(`${name}=${formatConstant(variant.constexprs[name])}`);
   }
   if (variant.numWarps !== undefined) parts.push(`num_warps=${variant.numWarps}`);

@@ -6,7 +6,7 @@
  *   lower/      the values and statements of jit functions, which emit IR as they are evaluated
  *   library/    `triton`, `tl`, `libdevice` and the bits of the host that constants need
  *   inference/  the types of parameters, from their uses
- *   kernel/     the interface in api.ts
+ *   kernel/     a jit function as the driver's `Kernel`
  */
 export type * from "./api.js";
 export { formatConstant, parseConstant } from "./kernel/constants.js";

@@ -1,9 +1,10 @@
 import type { Target } from "../abi/target.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
-import { IrKernel } from "../driver/ir-kernel.js";
+import type { Kernel } from "../driver/kernel.js";
 import { compileVariant } from "../driver/lowering.js";
+import { parameterNamed } from "../driver/signature.js";
 import type { Variant } from "../driver/variant.js";
-import { CompileError, type Module } from "../ir/index.js";
+import { CompileError } from "../ir/index.js";
 import type { NativeEngine } from "../runtime/device/open.js";
 import { andThen, type Eventually, type Executable } from "../runtime/engine.js";
 import { launchError } from "../runtime/errors.js";
@@ -15,8 +16,8 @@ export type JitEngine = NativeEngine | InterpreterEngine;
 
 export function loadVariant(engine: JitEngine, kernel: ConfiguredKernel, variant: Variant): Eventually<Executable> {
   const { definition } = kernel;
-  if (!(definition instanceof IrKernel)) return compileFor(engine, kernel, variant);
-  if (engine.kind !== "interp") checkFeatures(definition.module, engine.target);
+  if (!definition.attrs) return compileFor(engine, kernel, variant);
+  if (engine.kind !== "interp") checkFeatures(definition, engine.target);
   return andThen(compileFor(engine, kernel, variant), (executable) => guarded(executable, definition));
 }
 
@@ -28,19 +29,22 @@ function compileFor(engine: JitEngine, kernel: ConfiguredKernel, variant: Varian
   throw new Error(`code for ${code.target} was compiled for a ${engine.kind} device`);
 }
 
-function checkFeatures(module: Module, device: Target): void {
-  const needs = module.attrs.target;
+function checkFeatures(kernel: Kernel, device: Target): void {
+  const needs = kernel.attrs?.target;
   const lacksWasm = needs?.kind === "wasm" && device.kind === "wasm" && needs.relaxedSimd && !device.relaxedSimd;
   const lacksGpu = needs?.kind === "webgpu" && device.kind === "webgpu" && !offers(device, needs);
   if (!lacksWasm && !lacksGpu) return;
-  throw new CompileError("this dump was made for features or limits that the device lacks", module.kernel.location);
+  throw new CompileError("this dump was made for features or limits that the device lacks", kernel.location);
 }
 
 /** IR comes with promises about its arguments, and code that relies on a broken one would be silently wrong. */
-function guarded(executable: Executable, kernel: IrKernel): Executable {
+function guarded(executable: Executable, kernel: Kernel): Executable {
   const { parameters } = executable;
-  const overlapIsFixed = kernel.module.stage !== "ttir" && !kernel.module.attrs.anyOverlap;
-  const facts = parameters.map(({ name }) => ({ ...kernel.factsOf(name), ...(!overlapIsFixed && { sharesWith: 0 }) }));
+  const overlapIsFixed = kernel.attrs?.stage !== undefined && !kernel.attrs.anyOverlap;
+  const facts = parameters.map(({ name }) => ({
+    ...parameterNamed(kernel, name).promised,
+    ...(!overlapIsFixed && { sharesWith: 0 }),
+  }));
   return {
     parameters,
     run(grid, args): Eventually<void> {

@@ -1,5 +1,6 @@
 import { toConstant } from "../driver/constants.js";
-import { formatConstant, type Kernel } from "../frontend/index.js";
+import type { Kernel } from "../driver/kernel.js";
+import { formatConstant } from "../frontend/index.js";
 import type { Arguments } from "../runtime/api.js";
 import { DeviceTensor } from "../runtime/device/tensor.js";
 import { arrayFactsCode, scalarKind } from "./specialize.js";

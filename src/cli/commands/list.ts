@@ -1,5 +1,6 @@
 import type { ChalkInstance } from "chalk";
-import { formatConstant, type Kernel, type KernelParameter } from "../../frontend/index.js";
+import type { Kernel } from "../../driver/kernel.js";
+import { formatConstant, type KernelParameter } from "../../frontend/index.js";
 import { formatLocation } from "../../ir/location.js";
 import { EXIT } from "../exit.js";
 import type { SourceFlags } from "../flags.js";

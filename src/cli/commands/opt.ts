@@ -1,5 +1,4 @@
 import { lowerKernel } from "../../driver/index.js";
-import { IrKernel } from "../../driver/ir-kernel.js";
 import { CompileError, findViolation, type Module, type Pass, printModule, suggestName } from "../../ir/index.js";
 import { PASSES, runPass } from "../../passes/pipeline.js";
 import { messageOf } from "../../runtime/errors.js";
@@ -17,10 +16,9 @@ export interface OptFlags extends KernelFlags {
 export async function opt(file: string, flags: OptFlags, terminal: Terminal): Promise<number> {
   const passes = flags.pass.map(passNamed);
   const kernel = await readKernel(file, flags, terminal);
-  const module =
-    kernel.definition instanceof IrKernel
-      ? kernel.definition.lower({ types: {}, constexprs: kernel.constexprs })
-      : lowerKernel(kernel, "ttir", { optimize: false, onNote: (note) => terminal.note(note) });
+  const module = kernel.definition.attrs
+    ? kernel.definition.lower({ types: {}, constexprs: kernel.constexprs })
+    : lowerKernel(kernel, "ttir", { optimize: false, onNote: (note) => terminal.note(note) });
   for (const pass of passes) runAlone(module, pass);
   writeOutputs([{ path: flags.output ?? STANDARD_STREAM, content: printModule(module) }], terminal);
   return EXIT.success;

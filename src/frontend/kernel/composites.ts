@@ -1,31 +1,26 @@
-/** Tuples and tensor descriptors as parameters. Each is passed as several plain ones, which are put together on entry. */
-import type { ParameterType } from "../../abi/types.js";
-import type { Composite } from "../api.js";
+/** Puts tuples and tensor descriptors together from the plain parameters that they are passed as. */
+import { type Composite, type Composites, isComposite, itemName, type Plain, sizeNames } from "../../abi/composites.js";
 import { TensorDescriptor } from "../library/block-pointers.js";
 import { checkedShape } from "../lower/shapes.js";
 import { Tile } from "../lower/tile.js";
+import { NamedTuple } from "../python/classes.js";
 import { type PyValue, tuple } from "../python/values.js";
 
-export type Composites = Readonly<Record<string, Composite>>;
-
-/** The plain parameters that stand for `name`. A descriptor's last stride is always 1, so it is not passed. */
-export function partsOf(name: string, composite: Composite): [name: string, type: ParameterType][] {
-  if (composite.kind === "tuple") return composite.items.map((type, i) => [`${name}_${i}`, type]);
-  const axes = [...composite.block.keys()];
-  const sizes = [...axes.map((axis) => `shape${axis}`), ...axes.slice(0, -1).map((axis) => `stride${axis}`)];
-  return [[name, `*${composite.element}`], ...sizes.map((size): [string, ParameterType] => [`${name}_${size}`, "i32"])];
+export function assemble(variables: Map<string, PyValue>, composites: Composites): void {
+  for (const [name, form] of Object.entries(composites)) variables.set(name, assembled(name, form, variables));
 }
 
-/** Gives each composite parameter its value, from those of its parts. */
-export function assemble(variables: Map<string, PyValue>, composites: Composites): void {
-  for (const [name, composite] of Object.entries(composites)) {
-    const parts = partsOf(name, composite).map(([part]) => variables.get(part) ?? null);
-    const [base, ...sizes] = parts;
-    if (composite.kind === "tuple") variables.set(name, tuple(parts));
-    else if (base instanceof Tile) {
-      const rank = composite.block.length;
-      const array = [base, tuple(sizes.slice(0, rank)), tuple([...sizes.slice(rank), 1n]), "zero"];
-      variables.set(name, new TensorDescriptor(tuple(array), checkedShape(composite.block)));
-    }
+function assembled(name: string, form: Plain | Composite, variables: ReadonlyMap<string, PyValue>): PyValue {
+  const value = variables.get(name) ?? null;
+  if (!isComposite(form)) return value;
+  if (form.kind === "tuple") {
+    const items = form.items.map((item, index) => assembled(itemName(name, index), item, variables));
+    return form.fields ? new NamedTuple(form.fields, items) : tuple(items);
   }
+  // To heuristics and to type inference, a descriptor is its array.
+  if (!(value instanceof Tile)) return value;
+  const rank = form.block.length;
+  const sizes = sizeNames(name, rank).map((size) => variables.get(size) ?? null);
+  const array = [value, tuple(sizes.slice(0, rank)), tuple([...sizes.slice(rank), 1n]), form.padding ?? "zero"];
+  return new TensorDescriptor(tuple(array), checkedShape(form.block));
 }

@@ -1,11 +1,12 @@
 /** The `pre_hook` of a config. It is evaluated on stand-ins for the arguments, which note what it does to them. */
-import type { Composite } from "../api.js";
+
+import type { Composites } from "../../abi/composites.js";
+import { isComposite } from "../../abi/composites.js";
 import { HostDescriptor } from "../library/host-descriptor.js";
 import { formatShape, toShape } from "../lower/shapes.js";
 import { apply, Native } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
 import { Dict, fail, list, PyObject, type PyValue, Unknown } from "../python/values.js";
-import type { Composites } from "./composites.js";
 import { orUndefined } from "./request.js";
 
 class WatchedArray extends PyObject {
@@ -36,7 +37,9 @@ export class PreHook {
   /** Each config has blocks of its own size, so the shape that a descriptor was declared with is only a placeholder. */
   reshapeDescriptors(composites: Composites, constants: Iterable<readonly [string, PyValue]>): Composites {
     const declared = Object.entries(composites).flatMap(([name, composite]) =>
-      composite.kind === "descriptor" ? [[name, new HostDescriptor(list(composite.block.map(BigInt)))] as const] : [],
+      isComposite(composite) && composite.kind === "descriptor"
+        ? [[name, new HostDescriptor(list(composite.block.map(BigInt)))] as const]
+        : [],
     );
     if (declared.length === 0) return composites;
     const args = this.run([...constants, ...declared]);
@@ -52,8 +55,9 @@ export class PreHook {
   }
 }
 
-function reshaped(name: string, composite: Composite, argument: PyValue | undefined): Composite {
-  if (composite.kind !== "descriptor" || !(argument instanceof HostDescriptor)) return composite;
+function reshaped(name: string, composite: Composites[string], argument: PyValue | undefined): Composites[string] {
+  if (!isComposite(composite) || composite.kind !== "descriptor" || !(argument instanceof HostDescriptor))
+    return composite;
   const block = toShape(argument.blockShape);
   if (block.length === composite.block.length) return { ...composite, block };
   return fail(

@@ -1,7 +1,8 @@
+import type { Composites } from "../../abi/composites.js";
 import type { ParameterType } from "../../abi/types.js";
 import { hashText } from "../../ir/hash.js";
 import { CompileError, type Location, type Module } from "../../ir/index.js";
-import type { Autotune, Constexprs, Instantiation, Kernel, KernelParameter, PythonArguments } from "../api.js";
+import type { Autotune, Constexprs, Instantiation, KernelParameter, PythonArguments } from "../api.js";
 import { inferTypes, type Known } from "../inference/index.js";
 import type { JitFunction } from "../lower/jit-function.js";
 import { metered } from "../python/budget.js";
@@ -10,7 +11,7 @@ import type { Session } from "../python/frame.js";
 import { howToGive } from "../python/names.js";
 import { Dict, entry, isNumber, type PyValue, toText, Unknown, UnknownArgument } from "../python/values.js";
 import { autotuneOf } from "./autotune.js";
-import { assemble, type Composites } from "./composites.js";
+import { assemble } from "./composites.js";
 import { toConstexprs, toPyValue } from "./constants.js";
 import { Decorations } from "./decorations.js";
 import { lowerKernel } from "./lower.js";
@@ -26,8 +27,8 @@ function once<Result>(compute: () => Result): () => Result {
   };
 }
 
-/** A jit function as a kernel. Each property is worked out when it is first asked for. */
-export class PythonKernel implements Kernel {
+/** A jit function as the driver's `Kernel`. Each property is worked out when it is first asked for. */
+export class PythonKernel {
   private readonly decorations = once(() => new Decorations(this.jit));
   private readonly reach = once(() => reachOf(this.jit));
   private readonly hash = once(() => hashText([...this.reach().texts, this.compositesText()].join("\n")));
@@ -98,7 +99,7 @@ export class PythonKernel implements Kernel {
     return toConstexprs(found);
   }
 
-  withComposites(composites: Composites): Kernel {
+  withComposites(composites: Composites): PythonKernel {
     return new PythonKernel(this.name, this.jit, this.isCalled, composites);
   }
 
@@ -122,7 +123,9 @@ export class PythonKernel implements Kernel {
     for (const [name, given] of Object.entries(args)) {
       orUndefined(() => seen.set(name, toPyValue(name, given, this.decorations().frame())));
     }
-    return seen;
+    const variables = new Map(seen.entries().map(([name, value]) => [toText(name), value]));
+    assemble(variables, this.composites);
+    return new Dict(variables);
   }
 
   private defaultOf(name: string): PyValue | undefined {

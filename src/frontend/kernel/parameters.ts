@@ -1,3 +1,4 @@
+import { type Composites, partsOf } from "../../abi/composites.js";
 import type { ParameterType } from "../../abi/types.js";
 import type { KernelParameter } from "../api.js";
 import { DataType, findDataType, parameterTypeOf } from "../lower/data-types.js";
@@ -7,7 +8,6 @@ import { Native } from "../python/calls.js";
 import { evaluate } from "../python/expressions.js";
 import { entry, type PyValue } from "../python/values.js";
 import { type Parameter, textOf } from "../syntax/ast.js";
-import { type Composites, partsOf } from "./composites.js";
 import type { Decorations } from "./decorations.js";
 import { inductorSignature } from "./inductor.js";
 import { orUndefined } from "./request.js";
@@ -26,11 +26,11 @@ export function describeParameters(
     const common = { location: { source, start, end }, specialize: !generic.includes(name) };
     const composite = entry(composites, name);
     if (composite)
-      return partsOf(name, composite).map(([part, type]) => ({
+      return partsOf(name, composite).map(([part, form]) => ({
         ...common,
         name: part,
-        constexpr: false,
-        annotation: type,
+        constexpr: form === "constexpr",
+        annotation: form === "constexpr" || form === null ? undefined : form,
       }));
     const constexpr = orUndefined(() => isConstexprAnnotation(parameter.annotation, decorations.frame())) === true;
     const annotation = constexpr

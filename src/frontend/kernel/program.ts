@@ -1,6 +1,6 @@
 /** Finds the jit functions of a file: at module level, under `if` and `try`, and inside classes and host functions. */
 import { CompileError, suggestName } from "../../ir/diagnostics.js";
-import type { Kernel, LoadOptions, Program } from "../api.js";
+import type { LoadOptions } from "../api.js";
 import { LIBRARIES } from "../library/index.js";
 import { JitFunction } from "../lower/jit-function.js";
 import { type Scope, Variables } from "../python/frame.js";
@@ -16,7 +16,7 @@ import { orUndefined } from "./request.js";
 export function loadProgram(
   source: string | Uint8Array,
   { fileName = "kernel.tk", resolveImport }: LoadOptions = {},
-): Program {
+): PythonProgram {
   return new PythonProgram(new Importer(LIBRARIES, resolveImport).open(fileName, source));
 }
 
@@ -26,7 +26,7 @@ function mayDefineKernel(statement: Statement): boolean {
   return statement.kind === "assign" && statement.value.kind === "call" && /\bjit\b/.test(textOf(statement.value));
 }
 
-class PythonProgram implements Program {
+class PythonProgram {
   readonly kernels: readonly PythonKernel[];
   private called: Set<unknown> | undefined;
 
@@ -48,7 +48,7 @@ class PythonProgram implements Program {
     this.kernels = [...byName.values()].sort((a, b) => a.location.start - b.location.start);
   }
 
-  kernel(name?: string): Kernel {
+  kernel(name?: string): PythonKernel {
     const roots =
       name === undefined ? this.kernels.filter((kernel) => this.kernels.length === 1 || !kernel.isHelper) : [];
     const found = roots.length === 1 ? roots[0] : this.kernels.find((kernel) => kernel.name === name);

@@ -34,7 +34,7 @@ export function referencesOf(plain: PyFunction): Map<string, PyValue | undefined
 }
 
 interface Reach {
-  /** The source of every function, and the value of every other global. */
+  /** The source of every function, and the value of every other global. Tuning files hold their hash: do not change them. */
   readonly texts: string[];
   /** The plain names of the constants and of the user's own functions among the globals. */
   readonly replaceable: string[];

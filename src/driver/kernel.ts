@@ -1,0 +1,44 @@
+// What the driver asks of a front end. Triton source is one, and the text of IR another.
+import type { Composites } from "../abi/composites.js";
+import type { ParameterType } from "../abi/types.js";
+import type { Autotune, Constexprs, Instantiation, KernelParameter, PythonArguments } from "../frontend/index.js";
+import type { Location, Module, ModuleAttrs } from "../ir/index.js";
+
+export interface Program {
+  readonly kernels: readonly Kernel[];
+  /** The kernel of that name, or with no name the only one that no other calls. Otherwise a CompileError. */
+  kernel(name?: string): Kernel;
+}
+
+export interface Kernel {
+  readonly name: string;
+  readonly location: Location;
+  readonly parameters: readonly KernelParameter[];
+  /** Another jit function of the file refers to it. */
+  readonly isHelper: boolean;
+  /** Undefined without `@triton.autotune`. Configs that cannot be evaluated give an empty list. */
+  readonly autotune: Autotune | undefined;
+  /** The names that `@triton.heuristics` computes; `num_warps` may be one. */
+  readonly heuristics: readonly string[];
+  /** The module-level constants that it reads and helpers that it calls. Like constexprs, they may be given values. */
+  readonly globals: readonly string[];
+  /** Names the kernel in tuning results, the same in every release. An edit may leave it alone, so no code is kept by it. */
+  readonly fingerprint: string;
+  /** What its modules state from the start, such as their stage and target. Source states nothing. */
+  readonly attrs?: ModuleAttrs;
+  /**
+   * Values for the names that `args` lacks, from heuristics or else defaults (of run-time parameters too). What
+   * cannot be evaluated is left out, and `lower` then asks for it. Never throws. Ahead of time, the default of
+   * a run-time number is not taken, since a launch may pass another.
+   */
+  complete(args: PythonArguments, options?: { readonly aheadOfTime?: boolean }): Constexprs;
+  /** A type for each run-time parameter: the given one, else its annotation, else inferred from its uses. */
+  inferSignature(binding: Instantiation): Record<string, ParameterType>;
+  /**
+   * A fresh module, on which no pass has run. Its function has the parameters that are not in `constexprs`, in order. Types left out are
+   * inferred, and constexprs left out take their default; an error lists any that are still missing.
+   */
+  lower(binding: Instantiation): Module;
+  /** The kernel with plain parameters in place of these. Absent if its language has no such thing. */
+  withComposites?(composites: Composites): Kernel;
+}
