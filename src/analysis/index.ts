@@ -4,4 +4,5 @@ export * from "./indices/affine.js";
 export * from "./indices/analysis.js";
 export { divisorOver, type IndexFacts, type Range } from "./indices/facts.js";
 export * from "./indices/terms.js";
+export * from "./lifetimes.js";
 export * from "./slice.js";

@@ -31,15 +31,15 @@ import { removeDeadCode } from "../../cleanup/dce.js";
 import { hoistInvariants } from "../../cleanup/licm.js";
 import { bitsBelow, type Layout, layoutOf, mapLayout, sameLayout, withInRegisters } from "../bit-layout.js";
 import { workgroupOf } from "../workgroup.js";
-import { type Frame, framesOf, type Port } from "./frames.js";
+import { type Hub, hubsOf, type Port } from "./hubs.js";
 import { coalescedLayout, dotLayout, isCoalescedEnough, plainLayout, rowLayout, wantedRun } from "./preferred.js";
 
 export const assignLayouts = definePass("assign-layouts", "Says which thread holds each element.", (module) => {
   for (const op of module.body.walk()) if (view.isAccess(op)) giveOwnView(op);
   removeDeadCode(module.body);
   const cheap = cheapTiles(module);
-  const frames = module.body.walk().flatMap((op) => (cheap.has(op.result) ? [] : framesOf(op)));
-  const choice = new Choice(module, frames, cheap);
+  const hubs = module.body.walk().flatMap((op) => (cheap.has(op.result) ? [] : hubsOf(op)));
+  const choice = new Choice(module, hubs, cheap);
   choice.chooseAll();
   applyLayouts(choice, cheap);
   for (const step of [removeDeadCode, hoistInvariants, shareCommonOps]) step(module.body);
@@ -64,17 +64,17 @@ export function cheapTiles(module: Module): Set<Value> {
   return cheap;
 }
 
-/** The layout of the frame in which `port` has `layout`, if the port has all of the frame's bits. */
-function frameLayout(frame: Frame, port: Port, layout: Layout): Layout | undefined {
-  if (elementCount(shapeOf(port.value.type)) !== elementCount(frame.shape)) return undefined;
-  const inverse = new Map(bitsBelow(elementCount(frame.shape)).map((bit) => [port.map(bit), bit]));
+/** The layout of the hub in which `port` has `layout`, if the port has all of the hub's bits. */
+function hubLayout(hub: Hub, port: Port, layout: Layout): Layout | undefined {
+  if (elementCount(shapeOf(port.value.type)) !== elementCount(hub.shape)) return undefined;
+  const inverse = new Map(bitsBelow(elementCount(hub.shape)).map((bit) => [port.map(bit), bit]));
   return mapLayout(layout, (bit) => inverse.get(bit) ?? 0);
 }
 
 class Choice {
-  readonly ofFrame = new Map<Frame, Layout>();
+  readonly ofHub = new Map<Hub, Layout>();
   private readonly reached = new Set<Value>();
-  private readonly portsOf = new Map<Value, [Frame, Port][]>();
+  private readonly portsOf = new Map<Value, [Hub, Port][]>();
   private readonly analysis: IndexAnalysis;
   private readonly threadBits: number;
   /** The most columns of any dot, for each number of rows. */
@@ -82,36 +82,36 @@ class Choice {
 
   constructor(
     module: Module,
-    readonly frames: readonly Frame[],
+    readonly hubs: readonly Hub[],
     cheap: ReadonlySet<Value>,
   ) {
     this.analysis = new IndexAnalysis(module);
     this.threadBits = workgroupOf(module).threadBits;
-    for (const frame of frames) {
-      for (const port of frame.ports.filter(({ value }) => !cheap.has(value))) {
-        if (!this.portsOf.get(port.value)?.push([frame, port])) this.portsOf.set(port.value, [[frame, port]]);
+    for (const hub of hubs) {
+      for (const port of hub.ports.filter(({ value }) => !cheap.has(value))) {
+        if (!this.portsOf.get(port.value)?.push([hub, port])) this.portsOf.set(port.value, [[hub, port]]);
       }
     }
-    for (const { shape } of frames.filter(isDotResult)) {
+    for (const { shape } of hubs.filter(isDotResult)) {
       const [rows, columns] = shape.slice(-2);
       this.widest.set(rows, Math.max(columns, this.widest.get(rows) ?? 1));
     }
   }
 
   chooseAll(): void {
-    const dots = this.frames.filter(isDotResult);
-    for (const frame of dots) this.ofFrame.set(frame, this.preferred(frame));
+    const dots = this.hubs.filter(isDotResult);
+    for (const hub of dots) this.ofHub.set(hub, this.preferred(hub));
     this.spread(dots);
-    const ranks = new Map(this.frames.map((frame) => [frame, this.rank(frame)]));
-    for (const frame of this.frames.toSorted((a, b) => (ranks.get(b) ?? 0) - (ranks.get(a) ?? 0))) {
-      if (this.ofFrame.has(frame)) continue;
-      this.ofFrame.set(frame, this.preferred(frame));
-      this.spread([frame]);
+    const ranks = new Map(this.hubs.map((hub) => [hub, this.rank(hub)]));
+    for (const hub of this.hubs.toSorted((a, b) => (ranks.get(b) ?? 0) - (ranks.get(a) ?? 0))) {
+      if (this.ofHub.has(hub)) continue;
+      this.ofHub.set(hub, this.preferred(hub));
+      this.spread([hub]);
     }
   }
 
-  /** Larger frames first. Among accesses, runs of four suit every element type, so they lead; then longer runs. */
-  private rank({ op, shape }: Frame): number {
+  /** Larger hubs first. Among accesses, runs of four suit every element type, so they lead; then longer runs. */
+  private rank({ op, shape }: Hub): number {
     const size = 64 * elementCount(shape);
     if (op.is(gpu.ReadAccumulator)) return size + 32;
     if (!view.isAccess(op)) return size;
@@ -119,35 +119,35 @@ class Choice {
     return size + (run >= 2 ? 16 - run : 1 + run);
   }
 
-  private preferred(frame: Frame): Layout {
-    const { op, shape } = frame;
-    if (isDotResult(frame)) return dotLayout(shape, this.widest.get(shape.at(-2) ?? 1) ?? 1, this.threadBits);
+  private preferred(hub: Hub): Layout {
+    const { op, shape } = hub;
+    if (isDotResult(hub)) return dotLayout(shape, this.widest.get(shape.at(-2) ?? 1) ?? 1, this.threadBits);
     if (view.isAccess(op)) return coalescedLayout(op, this.threadBits, this.analysis);
     if (op.is(gpu.ReadAccumulator)) return rowLayout(shape, this.threadBits);
-    return this.nearest(frame, plainLayout(shape, this.threadBits, op.is(gpu.MatrixDot) ? 8 : 4));
+    return this.nearest(hub, plainLayout(shape, this.threadBits, op.is(gpu.MatrixDot) ? 8 : 4));
   }
 
-  /** The layout that a frame takes when a neighbour offers one. */
-  private nearest(frame: Frame, offered: Layout): Layout {
-    const { op } = frame;
-    if (view.isAccess(op)) return isCoalescedEnough(op, offered, this.analysis) ? offered : this.preferred(frame);
+  /** The layout that a hub takes when a neighbour offers one. */
+  private nearest(hub: Hub, offered: Layout): Layout {
+    const { op } = hub;
+    if (view.isAccess(op)) return isCoalescedEnough(op, offered, this.analysis) ? offered : this.preferred(hub);
     if (!op.is(tt.Split) || offered.registers.includes(1)) return offered;
     const spare = offered.registers.at(-1);
     if (spare === undefined) return withInRegisters(offered, [1]);
     return mapLayout(offered, (bit) => (bit === 1 ? spare : bit === spare ? 1 : bit));
   }
 
-  private spread(seeds: readonly Frame[]): void {
+  private spread(seeds: readonly Hub[]): void {
     const pending = [...seeds];
-    for (const frame of pending) {
-      for (const { value, map } of frame.ports) {
+    for (const hub of pending) {
+      for (const { value, map } of hub.ports) {
         if (this.reached.has(value) || !this.portsOf.has(value)) continue;
-        const layout = mapLayout(this.ofFrame.get(frame) as Layout, map);
+        const layout = mapLayout(this.ofHub.get(hub) as Layout, map);
         this.reached.add(value);
         for (const [neighbour, port] of this.portsOf.get(value) ?? []) {
-          const offered = this.ofFrame.has(neighbour) ? undefined : frameLayout(neighbour, port, layout);
+          const offered = this.ofHub.has(neighbour) ? undefined : hubLayout(neighbour, port, layout);
           if (!offered) continue;
-          this.ofFrame.set(neighbour, this.nearest(neighbour, offered));
+          this.ofHub.set(neighbour, this.nearest(neighbour, offered));
           pending.push(neighbour);
         }
       }
@@ -155,13 +155,13 @@ class Choice {
   }
 }
 
-function isDotResult({ op, ports }: Frame): boolean {
+function isDotResult({ op, ports }: Hub): boolean {
   return op.is(tt.Dot) && ports[0].value === op.result;
 }
 
 const inLayout = (type: Type, layout: Layout): Type => tensorType(shapeOf(type), elementOf(type), layout);
 
-function applyLayouts({ frames, ofFrame }: Choice, cheap: ReadonlySet<Value>): void {
+function applyLayouts({ hubs, ofHub }: Choice, cheap: ReadonlySet<Value>): void {
   const copies = new Map<Value, Map<string, Value>>();
   const unfinished: Op[] = [];
 
@@ -184,18 +184,18 @@ function applyLayouts({ frames, ofFrame }: Choice, cheap: ReadonlySet<Value>): v
     return Builder.following(value).op(gpu.ConvertLayout, [value], {}, [inLayout(value.type, layout)]).result;
   };
 
-  const connect = (frame: Frame, layout: Layout): void => {
-    for (const { value, map, use } of frame.ports) {
+  const connect = (hub: Hub, layout: Layout): void => {
+    for (const { value, map, use } of hub.ports) {
       const needed = mapLayout(layout, map);
       use?.op.setOperand(use.index, cheap.has(value) ? recomputed(value, needed) : converted(value, needed));
     }
   };
 
-  for (const frame of frames) {
-    for (const { value, map, use } of frame.ports) {
-      if (!use) value.type = inLayout(value.type, mapLayout(ofFrame.get(frame) as Layout, map));
+  for (const hub of hubs) {
+    for (const { value, map, use } of hub.ports) {
+      if (!use) value.type = inLayout(value.type, mapLayout(ofHub.get(hub) as Layout, map));
     }
   }
-  for (const frame of frames) connect(frame, ofFrame.get(frame) as Layout);
-  for (const copy of unfinished) connect(framesOf(copy)[0], layoutOf(copy.result));
+  for (const hub of hubs) connect(hub, ofHub.get(hub) as Layout);
+  for (const copy of unfinished) connect(hubsOf(copy)[0], layoutOf(copy.result));
 }

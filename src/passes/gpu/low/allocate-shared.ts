@@ -4,14 +4,15 @@
  *   before:  %a = gpu.alloc {size = 512}; ...; %b = gpu.alloc {size = 512}
  *   after:   %a = gpu.alloc {offset = 0, size = 512}; ...; %b = gpu.alloc {offset = 0, size = 512}
  */
+import { placeByLifetime } from "../../../analysis/index.js";
 import {
   CompileError,
   definePass,
   gpu,
   type Module,
-  type Op,
   type OpOf,
   sharedBytes,
+  type Type,
   webGpuTargetOf,
 } from "../../../ir/index.js";
 
@@ -35,34 +36,14 @@ export const allocateShared = definePass("allocate-shared", "Places buffers in w
   );
 });
 
-function placeAll(module: Module, freeQuads: number): { quads: number; counters: number } {
-  const lengths = { quads: 0, counters: 0 };
-  const ops = module.body.walk();
-  const times = new Map(ops.map((op, time) => [op, time]));
-  let live: { alloc: Alloc; until: number }[] = [];
-  let next = 0;
-  for (const [time, alloc] of ops.entries()) {
-    if (!alloc.is(gpu.Alloc)) continue;
-    live = live.filter(({ until }) => until > time);
-    const { size } = alloc.attrs;
-    const others = live.map((entry) => entry.alloc).filter(({ result }) => result.type === alloc.result.type);
-    const isFree = (start: number): boolean =>
-      others.every((other) => start >= endOf(other) || start + size <= (other.attrs.offset ?? 0));
-    const fresh = alloc.result.type === gpu.QUADS && next + size <= freeQuads ? [next] : [];
-    const offset = [...fresh, 0, ...others.map(endOf).sort((a, b) => a - b)].find(isFree) as number;
-    alloc.attrs = { size, offset };
-    next = offset + size;
-    const until = [...alloc.result.users].reduce((last, user) => Math.max(last, endTime(user, alloc, times)), time);
-    live.push({ alloc, until });
-    const array = alloc.result.type === gpu.QUADS ? "quads" : "counters";
-    lengths[array] = Math.max(lengths[array], next);
-  }
-  return lengths;
-}
-
-/** A use within a loop keeps the buffer alive to the end of the loop. */
-function endTime(user: Op, alloc: Op, times: ReadonlyMap<Op, number>): number {
-  let outer = user;
-  while (outer.block !== alloc.block) outer = outer.parent as Op;
-  return (times.get(outer.next as Op) as number) - 1;
+function placeAll({ body }: Module, freeQuads: number): { quads: number; counters: number } {
+  const all = body.opsOf(gpu.Alloc);
+  const place = (type: Type, plenty: number): number => {
+    const allocs = all.filter(({ result }) => result.type === type);
+    const tenants = allocs.map((alloc) => ({ size: alloc.attrs.size, uses: [alloc, ...alloc.result.users] }));
+    const { offsets, end } = placeByLifetime(body, tenants, { plenty });
+    for (const [index, alloc] of allocs.entries()) alloc.attrs = { ...alloc.attrs, offset: offsets[index] };
+    return end;
+  };
+  return { quads: place(gpu.QUADS, freeQuads), counters: place(gpu.COUNTERS, 0) };
 }

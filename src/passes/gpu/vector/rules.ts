@@ -14,7 +14,7 @@ import {
   view,
 } from "../../../ir/index.js";
 import { type BitMap, combinations, layoutOf, positionIn, scalarLayout, without } from "../bit-layout.js";
-import { framesOf } from "../layout/frames.js";
+import { hubsOf } from "../layout/hubs.js";
 import { atomic } from "./atomics.js";
 import { reduce, scan } from "./combine.js";
 import { dot } from "./dot.js";
@@ -38,7 +38,7 @@ const typeOfShare = (tile: Value): ReturnType<typeof shareType> => shareType(lay
 const same: BitMap = (bit) => bit;
 
 /** From the index of an op's result to that of its operands. */
-const sourceMap = (op: Op): BitMap => framesOf(op)[0].ports[1].map;
+const sourceMap = (op: Op): BitMap => hubsOf(op)[0].ports[1].map;
 
 const elementwise: Rule = ({ builder, shareOf }, { def, operands, attrs, result }) => {
   const shares = operands.map((operand) => (isScalar(operand.type) ? operand : shareOf(operand)));

@@ -1,5 +1,5 @@
-// What each op demands of layouts. An op works in the layout of its largest tile, its frame, and each of its other
-// tiles must have the frame's layout with some bits renamed or dropped.
+// What each op demands of layouts. An op works in the layout of its largest tile, its hub, and each of its other
+// tiles must have the hub's layout with some bits renamed or dropped.
 import {
   elementCount,
   gpu,
@@ -19,13 +19,14 @@ import { type BitMap, unbroadcasting, weighing } from "../bit-layout.js";
 
 export interface Port {
   readonly value: Value;
-  /** From the frame's index to the value's. */
+  /** From the hub's index to the value's. */
   readonly map: BitMap;
   /** Where the value is an operand. Absent for a result. */
   readonly use?: { readonly op: Op; readonly index: number };
 }
 
-export interface Frame {
+/** Tiles whose layouts are decided together. */
+export interface Hub {
   readonly op: Op;
   readonly shape: Shape;
   readonly ports: readonly Port[];
@@ -41,7 +42,7 @@ const resultsOf = (op: Op, map: BitMap = same): Port[] => op.results.map((value)
 
 type Rule = (op: Op) => { shape: Shape; ports: Port[] };
 
-/** The frame is the result, and `mapOf` leads to the operands. */
+/** The hub is the result, and `mapOf` leads to the operands. */
 const fromResult =
   (mapOf: (op: Op, shape: Shape) => BitMap): Rule =>
   (op) => {
@@ -49,7 +50,7 @@ const fromResult =
     return { shape, ports: [...resultsOf(op), ...operandsOf(op, mapOf(op, shape))] };
   };
 
-/** The frame is the operands, and the results lack an axis. */
+/** The hub is the operands, and the results lack an axis. */
 const dropping =
   (axisOf: (op: Op) => number): Rule =>
   (op) => {
@@ -90,38 +91,38 @@ const RULES = new Map<OpDef, Rule>([
   ...[view.Load, view.Store, view.AtomicRMW, view.AtomicCAS].map((def): [OpDef, Rule] => [def, access]),
 ]);
 
-/** The frame of an op that has no rule of its own: all its tiles are alike. */
+/** The hub of an op that has no rule of its own: all its tiles are alike. */
 const alike: Rule = (op) => {
   const ports = [...resultsOf(op), ...operandsOf(op)].filter(isTile);
   return { shape: ports.length > 0 ? shapeOf(ports[0].value.type) : [], ports };
 };
 
-function frame(op: Op, { shape, ports }: ReturnType<Rule>): Frame {
+function hub(op: Op, { shape, ports }: ReturnType<Rule>): Hub {
   return { op, shape, ports: ports.filter(isTile) };
 }
 
-/** An op's main frame comes first. Each other one holds tiles whose layout is of no concern to the rest. */
-export function framesOf(op: Op): Frame[] {
+/** An op's main hub comes first. Each other one holds tiles whose layout is of no concern to the rest. */
+export function hubsOf(op: Op): Hub[] {
   if (op.is(view.Make) || (op.has("terminator") && op.parent)) return [];
   const junctions = Junction.allOf(op);
-  if (junctions.length > 0) return junctions.flatMap(slotFrames);
-  const apart = (ports: Port[]): Frame => frame(op, { shape: shapeOf(ports[0].value.type), ports });
+  if (junctions.length > 0) return junctions.flatMap(slotHubs);
+  const apart = (ports: Port[]): Hub => hub(op, { shape: shapeOf(ports[0].value.type), ports });
   const operands = operandsOf(op);
-  let frames: Frame[];
-  if (op.is(tt.Histogram)) frames = [apart(resultsOf(op)), apart(operands)];
-  else if (op.is(gpu.MatrixDot)) frames = operands.map((port) => apart([port]));
+  let hubs: Hub[];
+  if (op.is(tt.Histogram)) hubs = [apart(resultsOf(op)), apart(operands)];
+  else if (op.is(gpu.MatrixDot)) hubs = operands.map((port) => apart([port]));
   else {
-    const main = frame(op, (RULES.get(op.def) ?? alike)(op));
+    const main = hub(op, (RULES.get(op.def) ?? alike)(op));
     const staged = operands.filter(
       ({ use }) => !main.ports.some((port) => port.use?.op === op && port.use.index === use?.index),
     );
-    frames = [main, ...staged.map((port) => apart([port]))];
+    hubs = [main, ...staged.map((port) => apart([port]))];
   }
-  return frames.filter(({ ports }) => ports.length > 0);
+  return hubs.filter(({ ports }) => ports.length > 0);
 }
 
 /** All the values of a slot of a loop or branch are alike. */
-function slotFrames(junction: Junction): Frame[] {
+function slotHubs(junction: Junction): Hub[] {
   return junction.slots.flatMap(({ index }) => {
     const outputs = junction.outputs(index);
     if (outputs[0].type.kind !== "tensor") return [];
