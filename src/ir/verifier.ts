@@ -3,7 +3,8 @@ import { demand, demandTypes, RuleViolation, type TypeConstraint } from "./const
 import type { Block, Op, Value } from "./core.js";
 import { inferTypes, typesOf } from "./definition.js";
 import { tt } from "./dialects/index.js";
-import type { Module } from "./module.js";
+import type { Module, Stage } from "./module.js";
+import { isLegal } from "./stages.js";
 
 export interface Violation {
   readonly op: Op;
@@ -14,9 +15,10 @@ export interface Violation {
  * The first broken invariant of the module, if there is one:
  * - every operand is defined earlier in the same block or an enclosing one, and knows of its user;
  * - every region ends in a terminator, and has no other;
- * - operands, attributes, results and regions are as the op's definition says.
+ * - operands, attributes, results and regions are as the op's definition says;
+ * - if a stage has just been `finished`, every op is legal in it.
  */
-export function findViolation(module: Module): Violation | undefined {
+export function findViolation(module: Module, finished?: Stage): Violation | undefined {
   const visible = new Set<Value>();
   let current: Op | undefined;
 
@@ -27,6 +29,7 @@ export function findViolation(module: Module): Violation | undefined {
       current = op;
       verifyPlace(op, block, visible);
       verifyOp(op);
+      demand(!finished || isLegal(finished, op.def, typesOf(op.results)), `it is not legal in the ${finished} stage`);
       for (const result of op.results) visible.add(result);
     }
     for (const value of [...block.args, ...block.ops.flatMap((op) => op.results)]) visible.delete(value);

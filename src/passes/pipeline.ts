@@ -65,6 +65,7 @@ export function lower(module: Module, goal: Stage, options: LowerOptions = {}): 
     if (stage === "layout") module.attrs = { ...module.attrs, target: module.attrs.target ?? options.target };
     for (const pass of passesOf(stage, module, options)) runPass(module, pass, options);
     if (stage !== "ttir") module.attrs = { ...module.attrs, stage };
+    if (options.verify) demandValid(module, `the ${stage} stage`, stage);
     options.onStage?.(module);
   }
   return module;
@@ -80,8 +81,12 @@ function passesOf(stage: Stage, { attrs: { target } }: Module, { optimize = true
 
 export function runPass(module: Module, pass: Pass, { verify }: Pick<LowerOptions, "verify"> = {}): void {
   withOpBudget(module, () => pass.run(module));
-  const violation = verify && findViolation(module);
-  if (violation) throw new Error(`${pass.name} left invalid IR: ${violation.message}\n${printModule(module)}`);
+  if (verify) demandValid(module, pass.name);
+}
+
+function demandValid(module: Module, culprit: string, finished?: Stage): void {
+  const violation = findViolation(module, finished);
+  if (violation) throw new Error(`${culprit} left invalid IR: ${violation.message}\n${printModule(module)}`);
 }
 
 const passesFor = (kind: Target["kind"]): Pass[] => Object.values(TARGET_STAGES[kind]).flat();
