@@ -7,6 +7,7 @@ export * from "./diagnostics.js";
 export { constantOf, isConstant, numberOf } from "./dialects/arith/constant.js";
 export * from "./dialects/index.js";
 export * from "./effects.js";
+export * from "./float-extremum.js";
 export { laneFunctionOf } from "./fold.js";
 export * from "./junction.js";
 export * from "./lanes.js";

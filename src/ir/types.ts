@@ -127,9 +127,10 @@ export function opaqueType(name: string, parameters: readonly Attr[] = []): Opaq
   return intern<OpaqueType>(`!${name}${list && `<${list}>`}`, { kind: "opaque", name, parameters });
 }
 
-/** The tile that a `!tt.tensordesc` moves. */
+/** The tile that a `!tt.tensordesc` moves, or a block pointer, `!tt.ptr<tensor<...>>`. */
 export function describedTile(type: Type): TensorType | undefined {
-  const [tile] = type.kind === "opaque" && type.name === "tt.tensordesc" ? type.parameters : [];
+  const [tile] =
+    type.kind === "opaque" && (type.name === "tt.tensordesc" || type.name === "tt.ptr") ? type.parameters : [];
   return tile !== undefined && isType(tile) && tile.kind === "tensor" ? tile : undefined;
 }
 

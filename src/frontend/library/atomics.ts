@@ -1,14 +1,11 @@
-import { tt } from "../../ir/index.js";
-import { applyBinary, applyUnary, select } from "../lower/arithmetic.js";
-import { bitcast, cast } from "../lower/casts.js";
-import { int1, integerType, uint64 } from "../lower/data-types.js";
+import { tt, updateFloatExtremum } from "../../ir/index.js";
+import { cast } from "../lower/casts.js";
+import { type DataType, int1, uint64 } from "../lower/data-types.js";
 import { type Tile, toTile, valuesOf } from "../lower/tile.js";
 import type { NativeBody, NativeTable } from "../python/calls.js";
 import { fail, type PyValue } from "../python/values.js";
 import { addressable, fitted, pointeeOf, requireWritable, storeOperands, toMask, toPointer } from "./memory.js";
 import { choice } from "./tiles.js";
-
-type Ordering = Pick<Parameters<NonNullable<typeof tt.AtomicCAS.infer>>[1], "sem" | "scope">;
 
 const ANY_ORDER = ["acq_rel", "acquire", "release", "relaxed"] as const;
 
@@ -16,8 +13,8 @@ const ANY_ORDER = ["acq_rel", "acquire", "release", "relaxed"] as const;
 function ordering(
   sem: PyValue = null,
   scope: PyValue = null,
-  allowed: readonly Ordering["sem"][] = ANY_ORDER,
-): Ordering {
+  allowed: readonly tt.Ordering["sem"][] = ANY_ORDER,
+): tt.Ordering {
   return {
     sem: choice(sem, "sem", allowed) ?? allowed[0],
     scope: choice(scope, "scope", ["gpu", "cta", "sys"]) ?? "gpu",
@@ -31,40 +28,26 @@ export function atomic(name: Atomic, pointer: Tile, operand: Tile, mask?: Tile, 
   requireWritable(pointer);
   const type = pointeeOf(pointer);
   const isFloat = type.kind === "float";
-  const supported = isFloat
-    ? name === "add" || (type.bits > 16 && ["max", "min", "xchg"].includes(name))
-    : type.bits > 16;
-  if (!supported || type.bits < 16)
-    fail(`tl.atomic_${name} does not work on ${type.name}`, "use an array of a 32-bit type");
+  const isExtremum = name === "max" || name === "min";
+  const supported = isFloat ? isExtremum || name === "add" || name === "xchg" : type.bits > 16;
+  if (!supported || type.bits < 16) refuse(name, type);
+  const { builder } = pointer;
   const value = fitted(cast(operand, type), pointer);
-  const on = fitted(mask ?? toTile(pointer.builder, true), pointer);
-  if (name === "max" || name === "min") {
-    return isFloat
-      ? floatExtremum(name, pointer, value, on, order)
-      : update(type.signed ? name : `u${name}`, pointer, value, on, order);
-  }
-  return update(name === "xchg" ? "exch" : isFloat ? "fadd" : name, pointer, value, on, order);
+  const operands = valuesOf([pointer, value, fitted(mask ?? toTile(builder, true), pointer)]);
+  if (isFloat && isExtremum) return value.with(updateFloatExtremum(builder, operands, { kind: name, ...order }));
+  const kind = name === "xchg" ? "exch" : isFloat ? "fadd" : isExtremum && !type.signed ? (`u${name}` as const) : name;
+  return value.with(builder.op(tt.AtomicRMW, operands, { kind, ...order }).result);
 }
 
-function update(kind: tt.AtomicKind, pointer: Tile, value: Tile, mask: Tile, order: Ordering): Tile {
-  return value.with(value.builder.op(tt.AtomicRMW, valuesOf([pointer, value, mask]), { kind, ...order }).result);
-}
-
-/** Floats with a clear sign bit are ordered like signed integers, and the others like unsigned ones in reverse. */
-function floatExtremum(name: "max" | "min", pointer: Tile, value: Tile, mask: Tile, order: Ordering): Tile {
-  const { builder, dtype } = value;
-  const integer = integerType(dtype.bits, "signed");
-  const [address, bits] = [cast(pointer, integer.pointer), bitcast(value, integer)];
-  const negative = applyBinary(builder, "<", bits, 0n);
-  const where = (lanes: Tile): Tile => applyBinary(builder, "&", mask, lanes);
-  const oldIfPositive = update(name, address, bits, where(applyUnary("~", negative)), order);
-  const oldIfNegative = update(name === "max" ? "umin" : "umax", address, bits, where(negative), order);
-  return bitcast(select(negative, oldIfNegative, oldIfPositive), dtype);
+function refuse(name: string, type: DataType): never {
+  return fail(`tl.atomic_${name} does not work on ${type.name}`, "use an array of a 32-bit type");
 }
 
 function atomicFunction(name: Atomic): NativeBody {
   return (_, target, value, mask, sem, scope) => {
     const pointer = toPointer(target);
+    // Only a descriptor has the others for 16 bits.
+    if (name !== "add" && pointeeOf(pointer).bits === 16) refuse(name, pointeeOf(pointer));
     return atomic(name, pointer, toTile(pointer.builder, value), toMask(pointer, mask), ordering(sem, scope));
   };
 }
@@ -84,7 +67,7 @@ export const ATOMIC_FUNCTIONS: NativeTable = {
     const pointer = toPointer(target);
     const type = pointeeOf(pointer);
     requireWritable(pointer);
-    if (type.bits < 16) fail(`tl.atomic_cas does not work on ${type.name}`, "use an array of a 32-bit type");
+    if (type.bits < 16) refuse("cas", type);
     const operands = [expected, replacement].map((value) =>
       fitted(cast(toTile(pointer.builder, value), type), pointer),
     );
@@ -109,8 +92,7 @@ export const ATOMIC_FUNCTIONS: NativeTable = {
   "atomic_poll(pointer, expected_value, sem?, scope?, timeout_ns?)": (_, source, expected, sem, scope, timeout) => {
     const pointer = toPointer(source);
     const type = pointeeOf(pointer);
-    if (type.kind !== "int" || type.bits < 16)
-      fail(`tl.atomic_poll does not work on ${type.name}`, "use an array of int32");
+    if (type.kind !== "int" || type.bits < 16) refuse("poll", type);
     const wanted = fitted(cast(toTile(pointer.builder, expected), type), pointer);
     const operands = valuesOf([pointer, wanted, toTimeout(pointer, timeout)]);
     return pointer.with(

@@ -1,24 +1,30 @@
 import type { Syntax } from "./syntax.js";
 
-/** `%base, [%sizes], [%strides] : <f32>, <tensor<16xf32>>`. */
-export const makeDescriptorSyntax: Syntax = {
-  print({ operands: [base, ...extents], attrs, result }, printer) {
-    const [sizes, strides] = [extents.slice(0, extents.length / 2), extents.slice(extents.length / 2)];
-    printer.write(` ${printer.value(base)}, [${printer.values(sizes)}], [${printer.values(strides)}]`);
-    printer.dictionary(attrs, "typed");
-    printer.write(` : ${[base, result].map(({ type }) => type.text.slice(type.text.indexOf("<"))).join(", ")}`);
-  },
-  parse(parser) {
-    const base = parser.operand();
-    parser.expect(",");
-    const extents = parser.separated(() => parser.bracketedOperands()).flat();
-    const attrs = parser.optionalDictionary();
-    parser.expect(":");
-    parser.dialectType("tt.ptr");
-    parser.expect(",");
-    return { operands: [base, ...extents], attrs, types: [parser.dialectType("tt.tensordesc")] };
-  },
-};
+/** `%base, [%sizes], [%strides] : <f32>, <tensor<16xf32>>`: an operand, then `lists` lists of one length. */
+export function listsSyntax(lists: number, typeNames: readonly string[]): Syntax {
+  return {
+    print({ operands: [base, ...items], attrs, result }, printer) {
+      const length = items.length / lists;
+      printer.write(` ${printer.value(base)}`);
+      for (let start = 0; start < items.length; start += length)
+        printer.write(`, [${printer.values(items.slice(start, start + length))}]`);
+      printer.dictionary(attrs, "typed");
+      const types = [base, result].slice(-typeNames.length).map(({ type }) => type.text.slice(type.text.indexOf("<")));
+      printer.write(` : ${types.join(", ")}`);
+    },
+    parse(parser) {
+      const base = parser.operand();
+      parser.expect(",");
+      const items = parser.separated(() => parser.bracketedOperands()).flat();
+      const attrs = parser.optionalDictionary();
+      const types = typeNames.map((name, index) => {
+        parser.expect(index === 0 ? ":" : ",");
+        return parser.peek("!") ? parser.type() : parser.dialectType(name);
+      });
+      return { operands: [base, ...items], attrs, types: types.slice(-1) };
+    },
+  };
+}
 
 /** `%descriptor[%offsets] : types -> type` to read, and `add, %descriptor[%offsets], %tile : types` to write. */
 export const descriptorAccessSyntax: Syntax = {

@@ -1,4 +1,5 @@
 import type { Attrs } from "../attributes.js";
+import { Builder } from "../builder.js";
 import { RuleViolation } from "../constraints.js";
 import { Block, Op, type OpParts, type Value } from "../core.js";
 import { inferTypes, type OpDef } from "../definition.js";
@@ -9,6 +10,7 @@ import type { Type } from "../types.js";
 import { verifyInputs } from "../verifier.js";
 import { type Branch, type LabelledBlock, structureBranches } from "./branches.js";
 import { syntaxOf } from "./format.js";
+import { HINT, OTHER_READERS, type Reading } from "./other-releases.js";
 import { quotedSyntax } from "./syntax.js";
 import { TypeParser } from "./type-parser.js";
 
@@ -29,12 +31,11 @@ export class OpParser extends TypeParser {
   op(block: Block): void {
     const start = this.offset;
     const names = this.peek("%") ? this.resultNames() : [];
-    const quoted = this.peek('"');
-    const def = this.opName();
-    const location = this.since(start);
-    const parsed = (quoted ? quotedSyntax : syntaxOf(def)).parse(this);
+    const { reading, location } = this.reading(block, start);
     this.skipLocation();
+    if (!reading) return;
 
+    const { def, ...parsed } = reading;
     const op = new Op(def, this.complete(def, parsed, location), location);
     const count = names.reduce((sum, name) => sum + name.count, 0);
     if (count !== op.results.length && count > 0) {
@@ -127,19 +128,27 @@ export class OpParser extends TypeParser {
     return names;
   }
 
-  private opName(): OpDef {
-    const start = this.offset;
-    if (!this.atWord() && !this.peek('"')) throw this.expected("an op");
+  private reading(block: Block, opStart: number): { reading: Reading | undefined; location: Location } {
+    const [start, quoted] = [this.offset, this.peek('"')];
+    if (!this.atWord() && !quoted) throw this.expected("an op");
     const name = this.name();
-    const def = OPS.get(name);
-    if (!def)
-      throw this.error(`'${name}' is not an op that tilec has`, this.since(start), suggestName(name, OPS.keys()));
-    return def;
+    const [location, nameAt] = [this.since(opStart), this.since(start)];
+    const readAs = (def: OpDef): Reading => ({ ...(quoted ? quotedSyntax : syntaxOf(def)).parse(this), def });
+    const refuse = (message: string, help?: string): never => {
+      throw this.error(message, nameAt, help);
+    };
+    const other = OTHER_READERS.get(name);
+    if (other)
+      return {
+        location,
+        reading: other({ parser: this, builder: new Builder(block, undefined, location), readAs, refuse }),
+      };
+    const def = OPS.get(name) ?? refuse(`'${name}' is not an op that tilec has`, suggestName(name, OPS.keys()));
+    return { location, reading: readAs(def) };
   }
 
   private complete(def: OpDef, { operands = [], types, ...parsed }: Partial<OpParts>, location: Location): OpParts {
-    // Triton's hints are not relied on.
-    const attrs = Object.fromEntries(Object.entries(parsed.attrs ?? {}).filter(([name]) => !/^(tt|llvm)\./.test(name)));
+    const attrs = Object.fromEntries(Object.entries(parsed.attrs ?? {}).filter(([name]) => !HINT.test(name)));
     try {
       verifyInputs({ def, operands, attrs });
       const inferred = inferTypes(def, operands, attrs);

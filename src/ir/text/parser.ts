@@ -1,13 +1,15 @@
 import { type Attr, type Attrs, isDictionary } from "../attributes.js";
+import { Builder } from "../builder.js";
 import { type AttrConstraint, attrThat, boolAttr, intAttr, maybe, oneOf, stringAttr } from "../constraints.js";
-import { Block } from "../core.js";
+import { Block, Value } from "../core.js";
 import { CompileError } from "../diagnostics.js";
 import { tt } from "../dialects/index.js";
 import type { Location, SourceFile } from "../location.js";
 import { Module, STAGES } from "../module.js";
-import { isPowerOfTwo, isScalar } from "../types.js";
+import { describedTile, isPowerOfTwo, isScalar, pointerType } from "../types.js";
 import { findViolation } from "../verifier.js";
 import { OpParser } from "./op-parser.js";
+import { TRITON_2 } from "./other-releases.js";
 import { MODULE_ATTR_PREFIX } from "./printer.js";
 
 const powerOfTwo = attrThat<number>("a power of two", (attr) => typeof attr === "number" && isPowerOfTwo(attr));
@@ -36,6 +38,20 @@ function isTarget(attr: Attr | undefined): boolean {
 
 /** Reads and verifies a dump of any stage, or a `.ttir` file from Triton. The `module { }` may be left out. */
 export function parseModule(source: SourceFile): Module {
+  try {
+    return readModule(source);
+  } catch (error) {
+    if (!(error instanceof CompileError && TRITON_2.test(source.text))) throw error;
+    const help = "give tilec the kernel's source, or print its IR again with a later Triton";
+    throw new CompileError(
+      "this is IR from Triton 2.x, and tilec reads that of 3.0 and later",
+      error.diagnostic.location,
+      help,
+    );
+  }
+}
+
+function readModule(source: SourceFile): Module {
   const parser = new OpParser(source);
   const start: Location = { source, start: 0, end: 0 };
   const functions = new Block();
@@ -54,10 +70,25 @@ export function parseModule(source: SourceFile): Module {
   if (!parser.atEnd()) throw parser.expected("the end of the file");
 
   const module = new Module(functions, attrs);
+  for (const func of functions.opsOf(tt.Func)) if (func.attrs.visibility === "public") openDescriptors(func.regions[0]);
   const violation = findViolation(module);
   if (violation) throw new CompileError(violation.message, violation.op.location);
   checkKernel(module, start);
   return module;
+}
+
+/** A descriptor from the host is followed by its sizes and strides, so its own parameter becomes the array. */
+function openDescriptors(body: Block): void {
+  for (const [index, parameter] of body.args.entries()) {
+    const tile = describedTile(parameter.type);
+    if (!tile) continue;
+    const array = new Value(pointerType(tile.element), body, parameter.name);
+    const extents = body.args.slice(index + 1, index + 1 + 2 * tile.shape.length);
+    body.args[index] = array;
+    parameter.replaceUses(
+      Builder.atStart(body).op(tt.MakeDescriptor, [array, ...extents], {}, [parameter.type]).result,
+    );
+  }
 }
 
 function ownAttrs(attrs: Attrs): Attrs {

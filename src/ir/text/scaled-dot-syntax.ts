@@ -1,4 +1,5 @@
 import type { Op, Value } from "../core.js";
+import type { OpParser } from "./op-parser.js";
 import type { Syntax } from "./syntax.js";
 
 export interface ScaledOperand {
@@ -21,6 +22,15 @@ export function scaledOperandsOf({ operands, attrs }: Op): ScaledOperand[] {
   }));
 }
 
+/** `lhs = e2m1 rhs = bf16`. */
+export function parseFormats(parser: OpParser): string[] {
+  return SIDES.map((side) => {
+    parser.expect(side);
+    parser.expect("=");
+    return parser.word();
+  });
+}
+
 /** `%a scale %s, %b, %c lhs = e2m1 rhs = bf16 {attrs} : type of a, of s * type of b -> type`. */
 export const scaledDotSyntax: Syntax = {
   print(op, printer) {
@@ -38,11 +48,7 @@ export const scaledDotSyntax: Syntax = {
       return values;
     });
     const accumulator = parser.operand();
-    const [lhs, rhs] = SIDES.map((side) => {
-      parser.expect(side);
-      parser.expect("=");
-      return parser.word();
-    });
+    const [lhs, rhs] = parseFormats(parser);
     const attrs = { ...parser.optionalDictionary(), lhs, rhs, lhsScaled: a.length > 1, rhsScaled: b.length > 1 };
     parser.expect(":");
     parser.typesOf(a);

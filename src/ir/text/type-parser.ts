@@ -19,6 +19,7 @@ import { Scanner } from "./scanner.js";
 /** Reads types and attributes, which may hold each other. */
 export class TypeParser extends Scanner {
   readonly #aliases = new Map<string, Attr>();
+  #isForAmd: boolean | undefined;
 
   type(): Type {
     const start = this.offset;
@@ -26,7 +27,8 @@ export class TypeParser extends Scanner {
     if (this.accept("tensor")) return this.between("<", ">", () => this.tensor());
     if (this.accept("vector")) return this.between("<", ">", () => this.vector());
     const name = this.take(/\w+/y, "a type");
-    const type = NUMBER_TYPES.find(({ text }) => text === name.replace(/^[su]i/, "i"));
+    const wanted = name === "f8E4M3FNUZ" && !this.isForAmd() ? "f8E4M3FN" : name.replace(/^[su]i/, "i");
+    const type = NUMBER_TYPES.find(({ text }) => text === wanted);
     if (!type) throw this.error(`'${name}' is not a type that tilec has`, this.since(start));
     return type;
   }
@@ -52,7 +54,7 @@ export class TypeParser extends Scanner {
   }
 
   dictionary(): Attrs {
-    return this.entries("{", "}");
+    return Object.fromEntries(this.list("{", "}", () => [this.name(), this.accept("=") ? this.attr() : true]));
   }
 
   optionalDictionary(): Attrs {
@@ -69,8 +71,19 @@ export class TypeParser extends Scanner {
     }
   }
 
-  private entries(open: string, close: string): Attrs {
-    return Object.fromEntries(this.list(open, close, () => [this.name(), this.accept("=") ? this.attr() : true]));
+  /** Up to 3.1, Triton gave NVIDIA's e4m3 the name of AMD's. */
+  private isForAmd(): boolean {
+    this.#isForAmd ??= /tt\.pointer_range|f8E5M2FNUZ/.test(this.source.text);
+    return this.#isForAmd;
+  }
+
+  private skipAngles(): void {
+    this.between("<", ">", () => {
+      while (!this.peek(">")) {
+        if (this.peek("<")) this.skipAngles();
+        else this.take(/[^<>]+/y, "'>'");
+      }
+    });
   }
 
   private aliased(): Attr {
@@ -78,7 +91,10 @@ export class TypeParser extends Scanner {
     this.expect("#");
     const name = this.word();
     // An attribute of another dialect, as in `#llvm.loop_licm<disable = true>`, is only ever a hint.
-    if (name.includes(".")) return this.peek("<") ? this.entries("<", ">") : true;
+    if (name.includes(".")) {
+      if (this.peek("<")) this.skipAngles();
+      return true;
+    }
     const attr = this.#aliases.get(name);
     if (attr === undefined) throw this.error("this alias is not defined", this.since(start));
     return attr;
@@ -107,14 +123,17 @@ export class TypeParser extends Scanner {
     if (name === "view") return this.between("<", ">", () => viewType(this.shape(), this.scalar()));
     if (name === "tt.ptr") return this.between("<", ">", () => this.pointer());
     // Triton writes the elements of a descriptor with their sign.
-    const sign = this.look(/<tensor<[\dx]*ui/y) ? ["unsigned"] : [];
-    return opaqueType(name, this.peek("<") ? [...this.list("<", ">", () => this.attr()), ...sign] : []);
+    const sign = this.look(/<(?:tensor<)?[\dx]*ui/y) ? ["unsigned"] : [];
+    // Since 3.8 the tile is not wrapped in `tensor<>`.
+    const parameter = (): Attr => (this.look(/\d+x/y) ? this.tensor() : this.attr());
+    return opaqueType(name, this.peek("<") ? [...this.list("<", ">", parameter), ...sign] : []);
   }
 
   private pointer(): Type {
-    const pointee = this.scalar();
-    if (this.accept(",")) this.literal();
-    return pointerType(pointee);
+    const type = this.peek("tensor") ? opaqueType("tt.ptr", [this.type()]) : pointerType(this.scalar());
+    // The address space is a number or a name.
+    if (this.accept(",")) this.attr();
+    return type;
   }
 
   private tensor(): Type {

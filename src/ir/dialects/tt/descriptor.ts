@@ -1,4 +1,4 @@
-/** Triton keeps these ops in its IR for GPUs that have a copy engine. They are expanded as soon as they are read. */
+/** Tensor descriptors and block pointers. The front end makes neither, and they are expanded as soon as they are read. */
 import {
   anyInt,
   anyPointer,
@@ -6,6 +6,8 @@ import {
   demand,
   demandType,
   intAttr,
+  intLike,
+  listOf,
   maybe,
   oneOf,
   typeThat,
@@ -13,13 +15,38 @@ import {
 } from "../../constraints.js";
 import type { Value } from "../../core.js";
 import { defineOp } from "../../definition.js";
-import { descriptorAccessSyntax, makeDescriptorSyntax } from "../../text/descriptor-syntax.js";
-import { describedTile, type PointerType, shapeOf, type TensorType } from "../../types.js";
+import { descriptorAccessSyntax, listsSyntax } from "../../text/descriptor-syntax.js";
+import {
+  describedTile,
+  elementCount,
+  elementOf,
+  shapeOf,
+  type TensorType,
+  type Type,
+  tensorType,
+} from "../../types.js";
+import { pointeeOf } from "./memory.js";
 
-const anyDescriptor = typeThat("a descriptor", (type) => describedTile(type) !== undefined);
+export const isBlockPointer = (type: Type): boolean => type.kind === "opaque" && type.name === "tt.ptr";
+
+const anyDescriptor = typeThat("a descriptor", (type) => describedTile(type) !== undefined && !isBlockPointer(type));
+const blockPointer = typeThat("a block pointer", isBlockPointer);
+const tileOf = (type: Type): TensorType => describedTile(type) as TensorType;
 
 /** The value of `padding` that fills with NaN instead of zero. */
 export const PAD_WITH_NAN = 2;
+
+function demandPerAxis(lists: number, items: readonly Value[], type: Type): void {
+  const wanted = lists * tileOf(type).shape.length;
+  demand(items.length === wanted, `its axes need ${wanted} integers, not ${items.length}`);
+}
+
+function demandArray(lists: number): (op: { operands: readonly Value[]; result: Value }) => void {
+  return ({ operands: [base, ...items], result }) => {
+    demandPerAxis(lists, items, result.type);
+    demandType(pointeeOf(base.type), tileOf(result.type).element, "the element type");
+  };
+}
 
 export const MakeDescriptor = defineOp({
   name: "tt.make_tensor_descriptor",
@@ -28,17 +55,16 @@ export const MakeDescriptor = defineOp({
   operands: { base: anyPointer, sizesThenStrides: variadic(anyInt) },
   attrs: { padding: maybe(intAttr) },
   result: anyDescriptor,
-  syntax: makeDescriptorSyntax,
-  verify({ operands: [base, ...extents], result }) {
-    const { shape, element } = describedTile(result.type) as TensorType;
-    demand(extents.length === 2 * shape.length, "each axis needs a size and a stride");
-    demandType((base.type as PointerType).pointee, element, "the element type");
-  },
+  syntax: listsSyntax(2, ["tt.ptr", "tt.tensordesc"]),
+  verify: demandArray(2),
 });
 
-function demandTileAt(descriptor: Value, offsets: readonly Value[], tile: Value): void {
-  demandType(tile.type, describedTile(descriptor.type) as TensorType, "the tile");
-  demand(offsets.length === shapeOf(tile.type).length, "each axis needs an offset");
+/** The tile may lack axes of size 1 that the descriptor has. */
+function demandTileAt(descriptor: Value, offsets: readonly Value[], { type }: Value): void {
+  const { shape, element } = tileOf(descriptor.type);
+  const fits = elementCount(shapeOf(type)) === elementCount(shape);
+  demandType(type, tensorType(fits ? shapeOf(type) : shape, element), "the tile");
+  demandPerAxis(1, offsets, descriptor.type);
 }
 
 export const DescriptorLoad = defineOp({
@@ -70,4 +96,76 @@ export const DescriptorReduce = defineOp({
   name: "tt.descriptor_reduce",
   summary: "Combines the part of a tile that lies inside the array into it, atomically.",
   attrs: { kind: oneOf("add", "min", "max", "and", "or", "xor") },
+  verify(op) {
+    WRITE.verify(op);
+    const { kind } = op.attrs;
+    demand(
+      elementOf(op.named.tile.type).kind !== "float" || ["add", "min", "max"].includes(kind),
+      `floats have no ${kind}`,
+    );
+  },
+});
+
+function demandRows(descriptor: Value, rows: Value, tile: Value): void {
+  const { shape, element } = tileOf(descriptor.type);
+  demand(shape.length === 2 && shapeOf(rows.type).length === 1, "the descriptor needs two axes, and the rows one");
+  demandType(tile.type, tensorType([...shapeOf(rows.type), shape[1]], element), "the tile");
+}
+
+export const DescriptorGather = defineOp({
+  name: "tt.descriptor_gather",
+  summary: "Reads any rows, from one column on.",
+  traits: ["reads"],
+  operands: { descriptor: anyDescriptor, rows: intLike, column: anyInt },
+  result: anyTensor,
+  syntax: "$0\\[$1, $2\\] attrs : signature",
+  verify: ({ operands: [descriptor, rows], result }) => demandRows(descriptor, rows, result),
+});
+
+export const DescriptorScatter = defineOp({
+  name: "tt.descriptor_scatter",
+  summary: "Writes any rows, from one column on.",
+  traits: ["writes"],
+  operands: { descriptor: anyDescriptor, rows: intLike, column: anyInt, tile: anyTensor },
+  syntax: "$0\\[$1, $2\\], $3 attrs : type($0), type($1), type($2), type($3)",
+  verify: ({ operands: [descriptor, rows, , tile] }) => demandRows(descriptor, rows, tile),
+});
+
+export const MakeBlockPointer = defineOp({
+  name: "tt.make_tensor_ptr",
+  summary: "Points to the tile at some offsets, in an array with these sizes and strides.",
+  traits: ["pure"],
+  operands: { base: anyPointer, sizesStridesAndOffsets: variadic(anyInt) },
+  attrs: { order: listOf(intAttr) },
+  result: blockPointer,
+  syntax: listsSyntax(3, ["tt.ptr"]),
+  verify: demandArray(3),
+});
+
+export const Advance = defineOp({
+  name: "tt.advance",
+  summary: "Adds to the offsets of a block pointer.",
+  traits: ["pure"],
+  operands: { pointer: blockPointer, steps: variadic(anyInt) },
+  syntax: listsSyntax(1, ["tt.ptr"]),
+  infer: ([pointer]) => pointer,
+  verify: ({ operands: [pointer, ...steps] }) => demandPerAxis(1, steps, pointer.type),
+});
+
+export const BlockLoad = defineOp({
+  name: "tt.block_load",
+  summary: "Triton's tt.load of a block pointer. The axes in `boundaryCheck` are padded where they leave the array.",
+  traits: ["reads"],
+  operands: { pointer: blockPointer },
+  attrs: { boundaryCheck: listOf(intAttr), padding: maybe(intAttr) },
+  infer: ([pointer]) => tileOf(pointer),
+});
+
+export const BlockStore = defineOp({
+  name: "tt.block_store",
+  summary: "Triton's tt.store through a block pointer.",
+  traits: ["writes"],
+  operands: { pointer: blockPointer, tile: anyTensor },
+  attrs: { boundaryCheck: listOf(intAttr) },
+  verify: ({ operands: [pointer, tile] }) => demandType(tile.type, tileOf(pointer.type), "the tile"),
 });

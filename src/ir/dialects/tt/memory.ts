@@ -13,7 +13,7 @@ import {
   pointerLike,
   stringAttr,
 } from "../../constraints.js";
-import { defineOp, type OpDef } from "../../definition.js";
+import { type AttrsOf, defineOp, type OpDef } from "../../definition.js";
 import { elementOf, i1, type PointerType, type ScalarType, type Type, withElement } from "../../types.js";
 import { isConstant } from "../arith/constant.js";
 import { AddF } from "../arith/float.js";
@@ -54,6 +54,8 @@ const CACHE_HINTS = { cacheModifier: maybe(stringAttr), evictionPolicy: maybe(st
 const ACCESS_SYNTAX =
   "$* [cacheModifier = @cacheModifier] [evictionPolicy = @evictionPolicy] attrs : type($0)" as const;
 const ORDERING = { sem: oneOf("relaxed", "acquire", "release", "acq_rel"), scope: oneOf("gpu", "cta", "sys") };
+
+export type Ordering = AttrsOf<typeof ORDERING>;
 
 export const AddPtr = defineOp({
   name: "tt.addptr",
