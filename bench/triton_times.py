@@ -5,15 +5,16 @@ import importlib.util
 import json
 import os
 import sys
+from functools import partial
 from pathlib import Path
-
-# tilec multiplies in full f32, and so must Triton here.
-os.environ["TRITON_F32_DEFAULT"] = "ieee"
-sys.dont_write_bytecode = True
 
 import torch
 import triton
 from triton.testing import do_bench
+
+# tilec multiplies in full f32, and so must Triton here.
+os.environ["TRITON_F32_DEFAULT"] = "ieee"
+sys.dont_write_bytecode = True
 
 DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16, "i32": torch.int32}
 
@@ -33,9 +34,12 @@ def make_array(turn, period, length, dtype, low, high):
 
 def measure(workload):
     kernel = getattr(load_kernels(workload["file"]), workload["kernel"])
-    arrays = {name: make_array(turn, workload["period"], **array) for turn, (name, array) in enumerate(workload["arrays"].items())}
+    arrays = {
+        name: make_array(turn, workload["period"], **array)
+        for turn, (name, array) in enumerate(workload["arrays"].items())
+    }
     times = [
-        do_bench(lambda: kernel[tuple(launch["grid"])](**arrays, **launch["args"]), return_mode="median")
+        do_bench(partial(kernel[tuple(launch["grid"])], **arrays, **launch["args"]), return_mode="median")
         for launch in workload["launches"]
     ]
     output = list(arrays.values())[-1]

@@ -1,6 +1,7 @@
 // `npm test`: installs, builds, finds what the tests run on, and hands its arguments to vitest.
 import { findChromium, installChromium } from "./lib/chromium.mjs";
 import { attempt } from "./lib/process.mjs";
+import { findOrInstallPython } from "./lib/python.mjs";
 import { installAndBuild } from "./lib/setup.mjs";
 import { findOrInstallAdapter } from "./lib/vulkan.mjs";
 
@@ -11,6 +12,9 @@ const ADVICE = {
   browser:
     "The tests in test/browser did not run, because no browser was found. " +
     "Install Chromium or Chrome, or set CHROMIUM to its path, and run `npm test` again.",
+  python:
+    "The tests of the Python host did not run, because PyTorch could not be installed. " +
+    "Install micromamba, and run `npm test` again.",
 };
 
 const inCi = process.env.CI === "true";
@@ -18,7 +22,8 @@ const inCi = process.env.CI === "true";
 installAndBuild();
 const browser = findChromium() ?? (inCi ? installChromium() : undefined);
 const webgpu = findOrInstallAdapter();
-const missing = Object.entries({ webgpu, browser }).flatMap(([name, found]) => (found ? [] : [name]));
+const python = findOrInstallPython();
+const missing = Object.entries({ webgpu, browser, python }).flatMap(([name, found]) => (found ? [] : [name]));
 
 const env = { ...process.env, ...webgpu, CHROMIUM: browser, TILEC_TESTS_WITHOUT: missing.join(",") };
 const passed = attempt(process.execPath, ["node_modules/vitest/vitest.mjs", "run", ...process.argv.slice(2)], { env });

@@ -2,6 +2,7 @@
 import { copyFileSync, existsSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { installFromCondaForge } from "./conda.mjs";
 import { attempt, findOnPath, root } from "./process.mjs";
 
 const cache = join(root, ".cache", "vulkan");
@@ -41,11 +42,7 @@ function findLavapipe() {
 }
 
 function installLavapipe() {
-  const conda = findOnPath(["micromamba", "mamba", "conda"]);
-  if (!conda) return undefined;
-  console.log("Installing lavapipe, a software Vulkan driver, into .cache");
-  rmSync(lavapipe, { recursive: true, force: true });
-  attempt(conda, ["create", "-q", "-y", "-p", lavapipe, "-c", "conda-forge", "mesa-lavapipe", "libvulkan-loader"]);
+  installFromCondaForge("lavapipe, a software Vulkan driver,", lavapipe, ["mesa-lavapipe", "libvulkan-loader"]);
   return findLavapipe();
 }
 

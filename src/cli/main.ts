@@ -3,6 +3,7 @@ import { CommanderError } from "commander";
 import { CompileError } from "../ir/diagnostics.js";
 import { DeviceError } from "../runtime/errors.js";
 import { EXIT, UsageError } from "./exit.js";
+import { PACKAGE_ROOT } from "./package-root.js";
 import { createProgram } from "./program.js";
 import { type Streams, Terminal } from "./terminal.js";
 
@@ -14,8 +15,7 @@ export async function main(words: readonly string[], streams: Streams): Promise<
     status = outcome;
   };
   try {
-    // The path holds both for this file and for its bundle.
-    const { version } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
+    const { version } = JSON.parse(readFileSync(new URL("package.json", PACKAGE_ROOT), "utf8"));
     await createProgram(terminal, version, finish).parseAsync(words, { from: "user" });
     return status;
   } catch (error) {

@@ -16,7 +16,10 @@ interface CommandSpec {
   readonly name: string;
   readonly summary: string;
   readonly operands: Readonly<Record<string, string>>;
-  readonly example: string;
+  /** A command without one is for tilec's own use, and is not listed. */
+  readonly example?: string;
+  /** The words from the first operand on are another program's. */
+  readonly passesOn?: boolean;
   options(): Option[];
   /** Gives the exit status. */
   run(command: Command, terminal: Terminal): Promise<number>;
@@ -112,6 +115,28 @@ const COMMANDS: readonly CommandSpec[] = [
       (await import("./commands/diff.js")).diff([call.args[0], call.args[1]], call.opts(), terminal),
   },
   {
+    name: "python",
+    summary: "run a Python program, with its Triton kernels on tilec",
+    operands: { "ARG...": "what $PYTHON, or else python3, is given" },
+    example: "-m pytest tests",
+    passesOn: true,
+    options: () => [
+      new Option("--target <TARGET>", "what runs the kernels").choices(["auto", "wasm", "webgpu", "interp"]),
+      new Option("--threads <N>", "for WebAssembly, in each process").argParser(integerBetween(1, 256)),
+      new Option("--check", "check every launch for stray accesses and races"),
+      new Option("--autotune", "time the autotuner's configs, instead of taking the first"),
+      new Option("--record <FILE>", "list the variants that are used, for `tilec build`"),
+    ],
+    run: async (call, terminal) => (await import("./commands/python.js")).python(call.args, call.opts(), terminal),
+  },
+  {
+    name: "python-bridge",
+    summary: "compile and launch for one Python process",
+    operands: {},
+    options: () => ["--parent <PID>", "--replies <DESCRIPTOR>"].map((flag) => new Option(flag).argParser(Number)),
+    run: async (call) => (await import("./commands/python.js")).pythonBridge(call.opts()),
+  },
+  {
     name: "playground",
     summary: "serve the browser playground on this machine",
     operands: {},
@@ -127,6 +152,7 @@ export function createProgram(terminal: Terminal, version: string, finish: (stat
   const program = new Command("tilec")
     .description("Compiles Triton kernels, unchanged, to WGSL and WebAssembly SIMD.")
     .version(version)
+    .enablePositionalOptions()
     .exitOverride()
     .configureHelp({ styleTitle: style.bold, styleOptionTerm: style.cyan, styleSubcommandTerm: style.cyan })
     .configureOutput({
@@ -137,15 +163,19 @@ export function createProgram(terminal: Terminal, version: string, finish: (stat
     });
   for (const spec of COMMANDS) {
     const command = program
-      .command(spec.name)
+      .command(spec.name, { hidden: !spec.example })
       .description(spec.summary)
       .showHelpAfterError(`See 'tilec ${spec.name} --help'.`)
       .addHelpText("after", `\n${style.bold("Example:")}\n${exampleOf(spec)}`)
       .action(async () => finish(await spec.run(command, terminal)));
-    for (const [name, description] of Object.entries(spec.operands)) command.argument(`<${name}>`, description);
+    if (spec.passesOn) command.passThroughOptions().allowUnknownOption();
+    for (const [name, description] of Object.entries(spec.operands)) {
+      command.argument(spec.passesOn ? `[${name}]` : `<${name}>`, description);
+    }
     for (const option of spec.options()) command.addOption(option);
   }
-  return program.addHelpText("after", `\n${style.bold("Examples:")}\n${COMMANDS.map(exampleOf).join("\n")}`);
+  const examples = COMMANDS.filter(({ example }) => example).map(exampleOf);
+  return program.addHelpText("after", `\n${style.bold("Examples:")}\n${examples.join("\n")}`);
 }
 
 function exampleOf({ name, example }: CommandSpec): string {

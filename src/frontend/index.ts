@@ -12,3 +12,4 @@ export type * from "./api.js";
 export { formatConstant, parseConstant } from "./kernel/constants.js";
 export { evaluateGrid, gridNames } from "./kernel/grid.js";
 export { loadProgram } from "./kernel/program.js";
+export { hasMember } from "./library/index.js";

@@ -131,6 +131,8 @@ export const BUILTINS: Readonly<Record<string, PyValue>> = {
     "bool(x?)": (_, x) => (x instanceof Unknown ? x : isTruthy(constantArgument("bool", x))),
     "int(x?)": (_, x) => toPythonInt(constantArgument("int", x ?? 0n)),
     "float(x?)": (_, x) => toPythonFloat(constantArgument("float", x ?? 0)),
+    "__import__(name, globals?, locals?, fromlist?)": (frame, name, _globals, _locals, members) =>
+      frame.origin.import(isTruthy(members) ? toText(name) : toText(name).split(".")[0]),
     "str(x)": (_, x) => toText(x),
     "repr(x)": (_, x) => py.repr(py.known(x)),
     "tuple(items?)": (_, items) => py.tuple(itemsOrNone(items)),

@@ -156,6 +156,11 @@ export function findLibrary(path: string): Library | undefined {
   return opened.get(name) ?? openLibrary(name);
 }
 
+/** Whether kernels find this name in a module that is built in. */
+export function hasMember(module: string, name: string): boolean {
+  return findLibrary(module)?.attribute(name) !== undefined;
+}
+
 function builtInModule(name: string): PyValue | undefined {
   const [root] = name.split(".");
   return HOST_PACKAGES.test(root) || entry(HOST_MODULES, root)

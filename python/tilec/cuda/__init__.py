@@ -1,0 +1,24 @@
+"""Lets code that is written for "cuda" run on the CPU's memory.
+
+PyTorch itself sees the truth: no GPU, and every tensor on the CPU. All other code sees one GPU, which holds every
+tensor. Functions are replaced, and no `TorchFunctionMode` is used: a mode slows every operation, and neither other
+threads nor the backward pass would be in it.
+"""
+
+from __future__ import annotations
+
+
+def map_to_cpu() -> None:
+    import torch
+
+    from . import autocast, placement, queries
+    from .callers import show_outside_torch
+
+    placement.install()
+    autocast.install()
+    show_outside_torch(
+        torch.cuda, {name: getattr(queries, name) for name in queries.__all__} | placement.cuda_members()
+    )
+    show_outside_torch(torch.version, {"cuda": queries.CUDA_VERSION, "hip": None})
+    if hasattr(torch, "accelerator"):
+        show_outside_torch(torch.accelerator, placement.accelerator_members())

@@ -1,0 +1,1 @@
+from tilec.driver import GPUTarget as GPUTarget

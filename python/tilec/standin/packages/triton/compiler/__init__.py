@@ -1,0 +1,2 @@
+from .compiler import CompiledKernel, compile
+from .errors import CompilationError

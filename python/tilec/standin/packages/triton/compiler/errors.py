@@ -1,0 +1,4 @@
+from tilec.errors import CompileError, StaticAssertError
+
+CompilationError = UnsupportedLanguageConstruct = CompileError
+CompileTimeAssertionFailure = StaticAssertError

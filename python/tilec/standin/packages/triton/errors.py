@@ -1,0 +1,3 @@
+from tilec.errors import TilecError
+
+TritonError = TilecError

@@ -1,0 +1,5 @@
+from types import SimpleNamespace
+
+from tilec.driver import Driver
+
+driver = SimpleNamespace(active=Driver(), default=Driver())

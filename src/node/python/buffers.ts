@@ -1,0 +1,38 @@
+import type { Device, Tensor } from "../../index.js";
+
+const SMALLEST_BYTES = 256;
+/** Idle buffers are freed beyond this, so that they leave room for a large launch. */
+const IDLE_BYTES = 256 << 20;
+
+/** Device memory that is reused from launch to launch, since new memory is zeroed, and may have to be paged in. */
+export class BufferPool {
+  /** The most recently used last. */
+  private readonly idle: Tensor<"u8">[] = [];
+  private idleBytes = 0;
+
+  constructor(private readonly device: Device) {}
+
+  take(byteLength: number): Tensor<"u8"> {
+    const size = sizeClassOf(byteLength);
+    const index = this.idle.findLastIndex(({ length }) => length === size);
+    if (index < 0) return this.device.zeros(size, "u8");
+    this.idleBytes -= size;
+    return this.idle.splice(index, 1)[0];
+  }
+
+  giveBack(buffer: Tensor<"u8">): void {
+    this.idle.push(buffer);
+    this.idleBytes += buffer.length;
+    while (this.idleBytes > IDLE_BYTES) {
+      const [oldest] = this.idle.splice(0, 1);
+      this.idleBytes -= oldest.length;
+      oldest.dispose();
+    }
+  }
+}
+
+/** At most an eighth more than is asked for. */
+function sizeClassOf(byteLength: number): number {
+  const step = Math.max(SMALLEST_BYTES, 2 ** (Math.floor(Math.log2(byteLength)) - 3));
+  return Math.max(1, Math.ceil(byteLength / step)) * step;
+}

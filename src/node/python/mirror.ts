@@ -1,0 +1,85 @@
+import { BYTES_PER_ELEMENT } from "../../abi/types.js";
+import { type Arguments, DeviceError, type Tensor } from "../../index.js";
+import type { BufferPool } from "./buffers.js";
+import type { Channel } from "./channel.js";
+import type { Call, Region, Stretch, WireArray } from "./protocol.js";
+
+/** The copy of Python's memory that one launch works on. */
+export class Mirror {
+  private readonly regions: readonly Region[];
+  private readonly buffers: Tensor<"u8">[] = [];
+  private readonly arrays = new Map<Tensor, WireArray>();
+  private pool: BufferPool | undefined;
+  private received = 0;
+
+  constructor(private readonly call: Call) {
+    this.regions = call.regions;
+  }
+
+  /** The arguments, with tensors that do not hold their data yet. */
+  arguments(pool: BufferPool): Arguments {
+    this.pool = pool;
+    for (const [padding, length] of this.regions) this.buffers.push(pool.take(padding + length));
+    const args: Record<string, unknown> = {};
+    for (const name in this.call.args) args[name] = this.revive(this.call.args[name], name);
+    return args as Arguments;
+  }
+
+  async receive(channel: Channel): Promise<void> {
+    for (const [region, [, length]] of this.regions.entries()) {
+      await this.bytesOf([region, 0, length]).writeInPlace((bytes) => channel.receiveBytes(bytes));
+      this.received++;
+    }
+  }
+
+  /** Python sends its memory whether or not the launch gets as far as to need it. */
+  skipRest(channel: Channel): void {
+    for (const [, length] of this.regions.slice(this.received)) channel.skipBytes(length);
+  }
+
+  /** What has to go back, if the kernel writes through these arguments. */
+  stretchesOf(written: Readonly<Record<string, Tensor>>): Stretch[] {
+    const regions = new Set<number>();
+    for (const name in written) {
+      const { array, readOnly } = this.arrays.get(written[name]) as WireArray;
+      if (readOnly) throw new DeviceError(`argument '${name}' is a read-only array, and the kernel writes to it`);
+      regions.add(array[0]);
+    }
+    return [...regions].map((region) => [region, 0, this.regions[region][1]]);
+  }
+
+  async send(stretches: readonly Stretch[], channel: Channel): Promise<void> {
+    for (const stretch of stretches) await this.bytesOf(stretch).readInPlace((bytes) => channel.sendBytes(bytes));
+  }
+
+  release(): void {
+    for (const buffer of this.buffers) this.pool?.giveBack(buffer);
+  }
+
+  private bytesOf([region, start, end]: Stretch): Tensor<"u8"> {
+    const [padding] = this.regions[region];
+    return this.buffers[region].subarray(padding + start, padding + end);
+  }
+
+  private revive(value: unknown, name: string): unknown {
+    if (typeof value !== "object" || value === null) return value;
+    if (Array.isArray(value)) return value.map((item) => this.revive(item, name));
+    if ("array" in value) return this.tensorFor(value as WireArray, name);
+    if ("value" in value && "dtype" in value) {
+      if (typeof value.value !== "string") return value.value;
+      return value.dtype === "fp32" ? Number(value.value) : BigInt(value.value);
+    }
+    if ("constexpr" in value) return value.constexpr;
+    if ("base" in value) return { ...value, base: this.revive(value.base, name) };
+    return "items" in value ? { ...value, items: this.revive(value.items, name) } : value;
+  }
+
+  private tensorFor(wire: WireArray, name: string): Tensor {
+    const [region, start, end, dtype] = wire.array;
+    const width = BYTES_PER_ELEMENT[dtype];
+    if (width === undefined) throw new DeviceError(`argument '${name}' is an array of ${dtype}, which tilec lacks`);
+    const tensor = this.bytesOf([region, start, end - ((end - start) % width)]).view(dtype);
+    this.arrays.set(tensor, wire);
+    return tensor;
+  }
+}

@@ -1,0 +1,62 @@
+// What the Python package and its Node process say to each other. Both ends ship together, so it has no version.
+// A message is a line of JSON, and raw bytes may follow it. Python asks and Node answers, strictly in turn.
+import type { DType } from "../../abi/types.js";
+import type { EmitStage, ImportedFile, TargetName } from "../../index.js";
+
+/** The first message. It gets no reply. */
+export interface Greeting {
+  readonly settings: {
+    readonly target: TargetName | "auto";
+    readonly check: boolean;
+    readonly threads: number;
+    /** The folder for this process's part of the recording, or empty. */
+    readonly parts: string;
+  };
+}
+
+/** A kernel as Python modules, by their names (see `python/tilec/snapshot.py`). It gets no reply. */
+export interface Definition {
+  /** What later requests call it. */
+  readonly define: string;
+  readonly module: string;
+  readonly name: string;
+  readonly files: Readonly<Record<string, ImportedFile & { readonly source: string }>>;
+}
+
+/** A stretch of Python's memory, which is to start `padding` bytes after an aligned address. */
+export type Region = readonly [padding: number, length: number];
+
+export interface WireArray {
+  /** In bytes from the start of the region. The end is that of the array's storage. */
+  readonly array: readonly [region: number, start: number, end: number, dtype: DType];
+  readonly readOnly?: boolean;
+}
+
+/** The arguments are as the library takes them, but with `WireArray`s, and with text for a number that JSON lacks. */
+export interface Call {
+  readonly kernel: string;
+  readonly args: Readonly<Record<string, unknown>>;
+  readonly regions: readonly Region[];
+}
+
+export type Request =
+  | Definition
+  /** The bytes of each region follow. With no grid, none do, and the kernel is only compiled. */
+  | (Call & { readonly launch: readonly number[] | null })
+  | (Call & { readonly emit: Exclude<EmitStage, "wasm"> })
+  /** Whether a module of `triton.language` has this name. */
+  | { readonly has: string; readonly module: string };
+
+/** In bytes from the start of the region. */
+export type Stretch = readonly [region: number, start: number, end: number];
+
+export type FailureKind = "compile" | "static-assert" | "launch" | "check" | "internal";
+
+export type Reply =
+  /** A line that the kernel prints. The reply itself is still to come. */
+  | { readonly print: string }
+  /** The bytes of each stretch follow. */
+  | { readonly written: readonly Stretch[]; readonly warnings?: readonly string[] }
+  | { readonly text: string }
+  | { readonly found: boolean }
+  | { readonly error: string; readonly kind: FailureKind };
