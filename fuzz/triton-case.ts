@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BYTES_PER_ELEMENT } from "../src/abi/types.js";
-import { encodeNpy } from "../src/cli/npy.js";
+import { encodeNpy } from "../src/runtime/files/npy.js";
 import { type Memory, TOLERANCE } from "./compare.js";
 import { initialBytes, parameterTypeIn, type Sample } from "./sample.js";
 

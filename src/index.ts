@@ -31,6 +31,7 @@ export type {
   TargetName,
   Tensor,
 } from "./runtime/api.js";
+export { readTensor, readTensors } from "./runtime/files/tensors.js";
 
 /** A fault in the source or the options. `message` has the place, the line and a caret. */
 export interface CompileError extends Error {

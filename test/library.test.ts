@@ -15,7 +15,16 @@ function compileWithResolver(resolveImport) {
 }
 
 test("it exports these values, and its types lead to none of the compiler's", () => {
-  expect(Object.keys(tilec).sort()).toEqual(["CompileError", "DeviceError", "cdiv", "compile", "load", "openDevice"]);
+  expect(Object.keys(tilec).sort()).toEqual([
+    "CompileError",
+    "DeviceError",
+    "cdiv",
+    "compile",
+    "load",
+    "openDevice",
+    "readTensor",
+    "readTensors",
+  ]);
   const declarations = filesUnder("dist/types", ".d.ts").map((path) => readFileSync(projectPath(path), "utf8"));
   expect(declarations.join("")).not.toMatch(/\bclass \w+ |\/ir\//);
 });

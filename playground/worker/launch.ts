@@ -1,9 +1,10 @@
 import { openDevice } from "../../src/jit/index.js";
+import type { HostArray } from "../../src/runtime/files/source.js";
 import { type BenchReport, bench } from "../../src/tools/bench.js";
 import { check as checkLaunch } from "../../src/tools/check/index.js";
 import { explain as explainLaunch } from "../../src/tools/explain/index.js";
 import type { Explanation } from "../../src/tools/explain/report.js";
-import { describeArray, elementsOf, type HostArray, previewArray } from "../../src/tools/host-array.js";
+import { describeArray, elementsOf, previewArray } from "../../src/tools/host-array.js";
 import { download, requireComplete } from "../../src/tools/launch.js";
 import { planReference } from "../../src/tools/reference.js";
 import { roughly } from "../../src/tools/words.js";

@@ -84,7 +84,7 @@ export function launchOptions(grid: "required" | "optional"): Option[] {
     ),
     new Option(
       "--arg <NAME=VALUE>",
-      "x.npy, a number, True, False, None, @other, or zeros, ones, arange or randn with a shape and a type, as in randn:64x64:fp16",
+      "x.npy, x.npz:NAME, x.safetensors:NAME, a number, True, False, None, @other, or zeros, ones, arange or randn with a shape and a type, as in randn:64x64:fp16",
     ).argParser(assignment),
     new Option("--save <NAME=FILE>", "write an array as .npy after the launch").argParser(assignment),
     new Option("--target <TARGET>", "where to run").choices(["auto", "wasm", "webgpu", "interp"]),

@@ -1,25 +1,30 @@
 // What run, check, bench and explain have in common.
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { extname, resolve } from "node:path";
 import { parameterNamed } from "../driver/signature.js";
 import { CompileError } from "../ir/diagnostics.js";
 import { type JitDevice, openDevice, type TuningProgress } from "../jit/index.js";
 import { DeviceError } from "../runtime/errors.js";
+import { encodeNpy } from "../runtime/files/npy.js";
 import type { ArrayArgument } from "../tools/array-arguments.js";
 import { type HostLaunch, parseLaunch } from "../tools/launch.js";
 import { UsageError } from "./exit.js";
-import { isSameFile, readFile, STANDARD_STREAM, writeOutputs } from "./files.js";
+import { isSameFile, openSource, readFile, STANDARD_STREAM, writeOutputs } from "./files.js";
 import type { LaunchFlags } from "./flags.js";
 import { readKernel } from "./input.js";
-import { decodeNpy, encodeNpy } from "./npy.js";
 import type { Terminal } from "./terminal.js";
+
+const ARCHIVE = /\.(npz|safetensors)$/i;
 
 export async function readLaunch(file: string, flags: LaunchFlags, terminal: Terminal): Promise<HostLaunch> {
   checkDestinations(file, flags);
   const launch = parseLaunch(await readKernel(file, flags, terminal), {
     args: Object.fromEntries(flags.arg ?? []),
     grid: flags.grid,
-    readArray: (path) => decodeNpy(readFile(path), path),
+    openFile(path) {
+      checkNotSavedOver(path, flags);
+      return openSource(path);
+    },
   });
   for (const name of flags.save?.keys() ?? []) {
     const { location } = parameterNamed(launch.kernel.definition, name);
@@ -41,6 +46,12 @@ function checkDestinations(source: string, { save, tuning }: LaunchFlags): void 
       throw new UsageError(`two outputs would go to ${path}`, "give each a file of its own");
     }
   }
+}
+
+/** `--save` writes one array, so it would cost an archive all its others. */
+function checkNotSavedOver(input: string, { save }: LaunchFlags): void {
+  if (!ARCHIVE.test(input) || ![...(save?.values() ?? [])].some((path) => isSameFile(path, input))) return;
+  throw new UsageError(`the output would replace the input, ${input}`, "save the array to a .npy file");
 }
 
 /** Opens the device that the flags name, with the tuning file's choices, and writes those back after `work`. */
@@ -83,8 +94,18 @@ export async function saveArrays(
 ): Promise<void> {
   const outputs = [];
   for (const [name, path] of save ?? []) {
+    warnOfMisleadingName(path, terminal);
     const array = await read(name);
     outputs.push({ path, content: encodeNpy({ ...array, dtype: array.givenAs }) });
   }
   writeOutputs(outputs, terminal);
+}
+
+function warnOfMisleadingName(path: string, terminal: Terminal): void {
+  if (["", ".npy"].includes(extname(path).toLowerCase())) return;
+  terminal.report({
+    severity: "warning",
+    message: `${path} holds NumPy's binary .npy format, whatever its name`,
+    help: "end the name in .npy, and read it with np.load",
+  });
 }

@@ -3,6 +3,7 @@ import { CommanderError } from "commander";
 import { CompileError } from "../ir/diagnostics.js";
 import { DeviceError } from "../runtime/errors.js";
 import { EXIT, UsageError } from "./exit.js";
+import { commitOutputs } from "./outputs.js";
 import { PACKAGE_ROOT } from "./package-root.js";
 import { createProgram } from "./program.js";
 import { type Streams, Terminal } from "./terminal.js";
@@ -17,6 +18,7 @@ export async function main(words: readonly string[], streams: Streams): Promise<
   try {
     const { version } = JSON.parse(readFileSync(new URL("package.json", PACKAGE_ROOT), "utf8"));
     await createProgram(terminal, version, finish).parseAsync(words, { from: "user" });
+    await commitOutputs(terminal);
     return status;
   } catch (error) {
     terminal.progress();

@@ -1,10 +1,13 @@
 import { stripVTControlCharacters } from "node:util";
 import { Chalk, type ChalkInstance } from "chalk";
 import { type Diagnostic, type Paint, renderDiagnostic } from "../ir/diagnostics.js";
+import type { OutputFile } from "./files.js";
 
 export interface OutputStream {
-  write(data: string | Uint8Array): unknown;
+  write(data: string | Uint8Array, written?: (error: unknown) => void): unknown;
   readonly isTTY?: boolean;
+  /** The bytes that a slow reader has yet to take. */
+  readonly writableLength?: number;
 }
 
 /** What a command may use of its process. */
@@ -19,6 +22,8 @@ export interface Streams {
 export class Terminal {
   /** Colours for standard output. */
   readonly style: ChalkInstance;
+  /** What the command has asked to write so far. */
+  readonly outputs: OutputFile[] = [];
   readonly #errorStyle: ChalkInstance;
   #showsProgress = false;
 

@@ -6,7 +6,7 @@ export type ArgumentText = { readonly at: Location } & (
   | { readonly kind: "float"; readonly value: number }
   | { readonly kind: "alias"; readonly of: string }
   | { readonly kind: "generated" }
-  | { readonly kind: "file"; readonly path: string }
+  | { readonly kind: "file"; readonly path: string; readonly member?: string }
 );
 
 const WORDS = new Map([
@@ -30,8 +30,10 @@ export function parseArgument(name: string, given: string): ArgumentText {
     return { at, kind: "float", value: sign === "-" ? -magnitude : magnitude };
   }
   if (text.startsWith("@")) return { at, kind: "alias", of: text.slice(1) };
+  const [, archive, member] = /^(.*?\.(?:npz|safetensors)):(.+)$/is.exec(text) ?? [];
+  if (archive) return { at, kind: "file", path: archive, member };
   // One letter before a colon is a drive on Windows.
-  if (/^[a-z]{2,}:/i.test(text) && !/\.npy$/i.test(text)) return { at, kind: "generated" };
+  if (/^[a-z]{2,}:/i.test(text) && !/\.(npy|npz|safetensors)$/i.test(text)) return { at, kind: "generated" };
   if (/[/\\]|\.[a-z]\w*$/i.test(text)) return { at, kind: "file", path: text };
   const help =
     suggestName(text, WORDS.keys()) ??

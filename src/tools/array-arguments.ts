@@ -2,33 +2,28 @@
 import { type DType, dtypeOf, sameBits } from "../abi/types.js";
 import type { ConfiguredKernel } from "../driver/index.js";
 import { CompileError, suggestName } from "../ir/index.js";
+import { pickArray } from "../runtime/files/array-file.js";
+import type { HostArray, Source } from "../runtime/files/source.js";
 import type { ArgumentText } from "./argument.js";
 import { generateArray } from "./generate.js";
-import type { HostArray } from "./host-array.js";
 
 /** `dtype` is what the kernel takes the bytes for. */
 export interface ArrayArgument extends HostArray {
   readonly givenAs: DType;
 }
 
-export type ArrayReader = (path: string) => HostArray;
+export type FileOpener = (path: string) => Source;
 
 type Given = ReadonlyMap<string, ArgumentText>;
 
-export function readArrays(
-  kernel: ConfiguredKernel,
-  given: Given,
-  readArray?: ArrayReader,
-): Map<string, ArrayArgument> {
+export function readArrays(kernel: ConfiguredKernel, given: Given, openFile?: FileOpener): Map<string, ArrayArgument> {
   const owners = new Map<string, ArrayArgument>();
   let seed = 0;
   // In the order of the parameters, so that the order of the flags does not change the random numbers.
   for (const { name } of kernel.parameters) {
     const argument = given.get(name);
     if (argument?.kind !== "generated" && argument?.kind !== "file") continue;
-    const array = argument.kind === "file" ? readArray?.(argument.path) : generateArray(argument.at, seed);
-    if (!array)
-      throw new CompileError("files cannot be read here", argument.at, "generate the array, as in randn:1024");
+    const array = argument.kind === "file" ? readArray(name, argument, openFile) : generateArray(argument.at, seed);
     if (argument.at.source.text.startsWith("randn:")) seed++;
     owners.set(name, { ...array, givenAs: array.dtype, dtype: typeFor(array.dtype, kernel, name, argument) });
   }
@@ -40,6 +35,11 @@ export function readArrays(
     arrays.set(name, array);
   }
   return arrays;
+}
+
+function readArray(name: string, { at, path, member }: ArgumentText & { kind: "file" }, open?: FileOpener): HostArray {
+  if (!open) throw new CompileError("files cannot be read here", at, "generate the array, as in randn:1024");
+  return pickArray(open(path), member, { name, example: `${path}:NAME` });
 }
 
 function followAlias(name: string, given: Given, owners: ReadonlyMap<string, ArrayArgument>): ArrayArgument {

@@ -5,7 +5,7 @@ import { suggestDType } from "../driver/signature.js";
 import { CompileError, elementCount, type Location, suggestName } from "../ir/index.js";
 import { encodeElements } from "../runtime/device/elements.js";
 import { formatBytes } from "../runtime/errors.js";
-import type { HostArray } from "./host-array.js";
+import type { HostArray } from "../runtime/files/source.js";
 
 /** Gives the elements in order. Equal seeds give equal elements. */
 type Generator = (seed: number) => (index: number) => number;

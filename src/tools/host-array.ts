@@ -1,15 +1,9 @@
-import { BYTES_PER_ELEMENT, type DType } from "../abi/types.js";
+import { BYTES_PER_ELEMENT } from "../abi/types.js";
 import { formatElement } from "../backends/interp/format.js";
 import type { Lane } from "../ir/lanes.js";
 import { elementCount } from "../ir/types.js";
 import { decodeElements } from "../runtime/device/elements.js";
-
-/** An array in the host's memory: row-major and little-endian. */
-export interface HostArray {
-  readonly dtype: DType;
-  readonly shape: readonly number[];
-  readonly bytes: Uint8Array;
-}
+import type { HostArray } from "../runtime/files/source.js";
 
 export function elementsOf({ bytes, dtype }: HostArray): ArrayLike<Lane> {
   return decodeElements(bytes.byteOffset === 0 ? bytes : bytes.slice(), dtype);

@@ -7,15 +7,15 @@ import { type Constant, evaluateGrid, formatConstant, gridNames, parseConstant }
 import { CompileError } from "../ir/index.js";
 import { type JitDevice, toPythonArguments } from "../jit/index.js";
 import type { Argument, Arguments, Grid, Tensor } from "../runtime/api.js";
+import type { HostArray } from "../runtime/files/source.js";
 import { type ArgumentText, parseArgument } from "./argument.js";
-import { type ArrayArgument, type ArrayReader, readArrays } from "./array-arguments.js";
-import type { HostArray } from "./host-array.js";
+import { type ArrayArgument, type FileOpener, readArrays } from "./array-arguments.js";
 
 export interface LaunchText {
   /** As `--arg` takes them. A constexpr may be among them, as `-D` takes it. */
   readonly args: Readonly<Record<string, string>>;
   readonly grid?: string;
-  readonly readArray?: ArrayReader;
+  readonly openFile?: FileOpener;
 }
 
 /** A launch that is on no device yet. Arguments may be missing; `requireComplete` refuses that. */
@@ -57,7 +57,7 @@ export function parseLaunch(base: ConfiguredKernel, text: LaunchText): HostLaunc
   return {
     kernel,
     grid: grid === undefined ? undefined : (meta) => evaluateGrid(grid, toPythonArguments(meta)),
-    arrays: readArrays(kernel, given, text.readArray),
+    arrays: readArrays(kernel, given, text.openFile),
     scalars,
     notes: isFixed ? notesOnFixedGrid(kernel, scalars) : [],
   };

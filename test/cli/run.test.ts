@@ -2,7 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parseArgument } from "../../src/tools/argument.js";
 import { IMPORTS } from "../jit/support.js";
-import { readProjectFile } from "../support/files.js";
+import { safetensorsOf } from "../support/arrays.js";
+import { projectPath, readProjectFile } from "../support/files.js";
 import { addFlags, enterFolder, npyOf, readNpy, tilec } from "./support.js";
 
 const RUN = "run add.tk --target wasm --threads 1 --grid cdiv(n,BLOCK) -D BLOCK=4";
@@ -22,6 +23,32 @@ describe("run", () => {
       `${RUN} --signature x_ptr=*i8 --arg n=4 --arg x_ptr=x.npy --arg y_ptr=@x_ptr --arg out_ptr=@y_ptr --save out_ptr=x.npy`,
     );
     expect(readNpy("x.npy")).toEqual({ dtype: "u8", shape: [2, 2], values: [2, 4, 6, 8] });
+  });
+
+  test("takes arrays out of archives, by their name or by the parameter's", async () => {
+    const weights = safetensorsOf({
+      "layers.0:w": ["F32", [2, 2], Float32Array.of(10, 20, 30, 40)],
+      other: ["I8", [1], Int8Array.of(1)],
+    });
+    enterFolder({ "w.safetensors": weights, "in.npz": readFileSync(projectPath("fixtures/arrays/compressed.npz")) });
+    const line = `${RUN} --arg n=4 --arg x_ptr=in.npz --arg out_ptr=@y_ptr --arg y_ptr=w.safetensors`;
+    expect(await tilec(`${line}:layers.0:w --save y_ptr=y.npy`)).toMatchObject({ status: 0 });
+    expect(readNpy("y.npy")).toEqual({ dtype: "fp32", shape: [2, 2], values: [11, 22, 33, 44] });
+    expect((await tilec(line)).stderr).toContain("layers.0:w, other; name one, as in w.safetensors:NAME");
+    expect(await tilec(`${line}:layers.0:w --save y_ptr=./w.safetensors`)).toMatchObject({ status: 2 });
+    expect(readFileSync("w.safetensors")).toEqual(weights);
+  });
+
+  test.each([
+    ["out.csv", true],
+    ["out.npz", true],
+    ["out.NPY", false],
+    ["out", false],
+  ])("warns if it saves .npy bytes under another extension: %s", async (name, warns) => {
+    enterFolder();
+    const { stderr } = await tilec(`run add.tk --grid 1 ${addFlags(2, 4)} --save out_ptr=${name}`);
+    expect(stderr.includes(`warning: ${name} holds NumPy's binary .npy format`)).toBe(warns);
+    expect(readNpy(name).values).toEqual([1, 2]);
   });
 
   test("takes a uint16 file for bf16", async () => {

@@ -2,10 +2,11 @@ import { readFileSync } from "node:fs";
 import { Readable } from "node:stream";
 import { onTestFinished } from "vitest";
 import { main } from "../../src/cli/main.js";
-import { decodeNpy, encodeNpy } from "../../src/cli/npy.js";
 import { encodeElements } from "../../src/runtime/device/elements.js";
+import { encodeNpy } from "../../src/runtime/files/npy.js";
 import { elementsOf } from "../../src/tools/host-array.js";
 import { ADD_SOURCE } from "../jit/support.js";
+import { decodeNpy } from "../support/arrays.js";
 import { scratchFolder } from "../support/files.js";
 
 /** Makes a folder with add.tk and these files the current one, until the test ends. */

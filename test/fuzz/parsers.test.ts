@@ -4,9 +4,12 @@ import { Readable } from "node:stream";
 import { expect, onTestFinished, test } from "vitest";
 import { seededRandom } from "../../fuzz/choices.js";
 import { main } from "../../src/cli/main.js";
-import { decodeNpy } from "../../src/cli/npy.js";
 import { compile, dumpStages, load } from "../../src/driver/index.js";
 import { CompileError, STAGES } from "../../src/ir/index.js";
+import { DeviceError } from "../../src/runtime/errors.js";
+import { contentsOf } from "../../src/runtime/files/array-file.js";
+import { sourceOf } from "../../src/runtime/files/source.js";
+import { safetensorsOf } from "../support/arrays.js";
 import { CASES, fixedKernelOf } from "../support/conformance.js";
 import { filesUnder, projectPath, readProjectFile, scratchFolder } from "../support/files.js";
 
@@ -81,6 +84,7 @@ async function expectNoCrash<T extends { text: string }>(
       taken++;
     } catch (error) {
       if (error instanceof CompileError && (error.diagnostic.location || !needsPlace)) continue;
+      if (error instanceof DeviceError && !needsPlace) continue;
       crashes.set(error.stack.split("\n").slice(0, 3).join("\n"), mutant.text);
     }
   }
@@ -115,11 +119,18 @@ test("IR of every stage", { timeout: TIME_LIMIT }, async () => {
   });
 });
 
-test(".npy", { timeout: TIME_LIMIT }, async () => {
+test("array files", { timeout: TIME_LIMIT }, async () => {
   const files = filesUnder("fixtures/conformance", ".npy")
     .map((path) => ({ text: readFileSync(projectPath(path), "latin1") }))
     .filter(({ text }) => text.length < 400);
-  await expectNoCrash(files, ({ text }) => decodeNpy(Buffer.from(text, "latin1"), "mutant.npy"), false);
+  const archives = [
+    readFileSync(projectPath("fixtures/arrays/compressed.npz")),
+    safetensorsOf({ a: ["I8", [1, 2], Int8Array.of(1, 2)] }),
+  ].map((bytes) => ({ text: bytes.toString("latin1") }));
+  const readAll = ({ text }) => {
+    for (const read of contentsOf(sourceOf("mutant", Buffer.from(text, "latin1"))).values()) read();
+  };
+  for (const samples of [files, archives]) await expectNoCrash(samples, readAll, false);
 });
 
 const COMMANDS = [

@@ -2,12 +2,12 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { dtypeOf, type ParameterType } from "../../src/abi/types.js";
-import { decodeNpy } from "../../src/cli/npy.js";
 import { type ConfiguredKernel, compile, load } from "../../src/driver/index.js";
 import { parseConstant } from "../../src/frontend/index.js";
 import type { Stage } from "../../src/ir/index.js";
 import { type JitDevice, openDevice, toPythonArguments } from "../../src/jit/index.js";
 import type { DeviceOptions, TargetName, Tensor } from "../../src/runtime/api.js";
+import { decodeNpy } from "./arrays.js";
 import { filesUnder, projectPath, readProjectFile } from "./files.js";
 
 interface CaseArgument {

@@ -2,7 +2,8 @@
 import type { DType } from "../../abi/types.js";
 import { formatElement } from "../../backends/interp/index.js";
 import { elementOf, type Module, tt, typeOfDType } from "../../ir/index.js";
-import { elementsOf, type HostArray } from "../host-array.js";
+import type { HostArray } from "../../runtime/files/source.js";
+import { elementsOf } from "../host-array.js";
 
 /** Two floats agree within `atol + rtol * abs(reference)`. */
 export interface Tolerance {
