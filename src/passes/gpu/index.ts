@@ -6,6 +6,7 @@ import {
   i32,
   type Module,
   math,
+  type Op,
   type OpDef,
   tt,
   type Value,
@@ -19,6 +20,7 @@ import { chooseThreads } from "./layout/choose-threads.js";
 import { chunkTiles } from "./layout/chunk-tiles.js";
 import { prefetch } from "./layout/prefetch.js";
 import { refuseUnsupported } from "./layout/refuse-unsupported.js";
+import { resolveAddresses } from "./layout/resolve-addresses.js";
 import { useMatrixUnits } from "./layout/use-matrix-units.js";
 import { allocateShared } from "./low/allocate-shared.js";
 import { delayPrefetch } from "./low/delay-prefetch.js";
@@ -35,11 +37,17 @@ export { elementsPerThread, estimateRegisters, ownerOf } from "./describe.js";
 
 /** The builtins of WGSL that are exact enough, wherever their arguments lie. */
 const NATIVE: readonly OpDef[] = [
-  ...[math.Exp, math.Exp2, math.Log, math.Log2, math.Rsqrt, math.Fma, arith.MaxNumF, arith.MinNumF],
+  ...[math.Exp, math.Exp2, math.Log, math.Log2, math.Rsqrt, math.Fma],
   ...[arith.MaxSI, arith.MinSI, arith.MaxUI, arith.MinUI, arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI],
 ];
 
-function decodeF16(builder: Builder, bits: Value): Value {
+function isNative({ def }: Op, module: Module): boolean {
+  if (def === arith.MaxNumF || def === arith.MinNumF) return webGpuTargetOf(module).maxIgnoresNaN === true;
+  return NATIVE.includes(def);
+}
+
+function decodeF16(builder: Builder, bits: Value, module: Module): Value | undefined {
+  if (!webGpuTargetOf(module).exactUnpack) return undefined;
   return builder.value(gpu.DecodeF16, [builder.cast(arith.ExtUI, bits, i32)]);
 }
 
@@ -52,13 +60,13 @@ function encodeF16(builder: Builder, wide: Value, module: Module): Value | undef
 }
 
 export const gpuStages: TargetStages = {
-  layout: [refuseUnsupported, chooseThreads, chunkTiles, useMatrixUnits, prefetch, assignLayouts],
+  layout: [refuseUnsupported, resolveAddresses, chooseThreads, chunkTiles, useMatrixUnits, prefetch, assignLayouts],
   vector: [assignBindings, makeUniform, orderAccesses, distribute, cleanup],
   low: [
     expandPacking,
     lowerNarrowFloats({ decodeF16, encodeF16 }),
     keepNaN,
-    expandMath({ isNative: ({ def }) => NATIVE.includes(def) }),
+    expandMath({ isNative }),
     widenNarrowInts,
     splitI64,
     cleanup,

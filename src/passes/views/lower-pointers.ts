@@ -21,7 +21,6 @@ import {
   named,
   type Op,
   type OpDef,
-  type PointerType,
   parameterTypeOf,
   pointerType,
   type ScalarType,
@@ -33,7 +32,7 @@ import {
   viewType,
   withElement,
 } from "../../ir/index.js";
-import { arrayNumber, holdsPointers, Provenance } from "./provenance.js";
+import { arrayNumber, buildAddresses, holdsPointers, Provenance, pointeeOf, resizeOffset } from "./provenance.js";
 
 const VIEW_ACCESSES = new Map<OpDef, OpDef>([
   [tt.Load, view.Load],
@@ -45,8 +44,9 @@ const VIEW_ACCESSES = new Map<OpDef, OpDef>([
 export const lowerPointers = definePass("lower-pointers", "Turns pointers into offsets from arrays.", (module) => {
   const { body } = module;
   for (const op of body.walk()) if (VIEW_ACCESSES.has(op.def)) moveAddressesAsIntegers(op);
+  computeAddresses(module);
   const ops = body.walk();
-  const users = ops.filter((op) => VIEW_ACCESSES.has(op.def) || op.is(tt.PtrToInt));
+  const users = ops.filter((op) => VIEW_ACCESSES.has(op.def));
   const pointers = users.map(({ operands }) => operands[0]);
 
   let memory: Value | undefined;
@@ -58,7 +58,7 @@ export const lowerPointers = definePass("lower-pointers", "Turns pointers into o
   });
 
   replacePointersByOffsets(module, ops);
-  for (const access of accesses) (access.op.is(tt.PtrToInt) ? lowerAddress : lowerAccess)(access);
+  for (const access of accesses) lowerAccess(access);
   describeParameters(module);
 });
 
@@ -70,7 +70,6 @@ interface Access {
   readonly pointee: ScalarType;
 }
 
-const pointeeOf = (type: Type): ScalarType => (elementOf(type) as PointerType).pointee;
 const sizeBits = (type: Type): number => Math.log2(byteSize(pointeeOf(type)));
 
 /** A pointer in memory is an i64. */
@@ -88,6 +87,23 @@ function moveAddressesAsIntegers(access: Op): void {
   access.replaceWith(results.map((result) => builder.cast(tt.IntToPtr, result, stored)));
 }
 
+/** Afterwards, only the arrays themselves are turned into integers. */
+function computeAddresses({ body }: Module): void {
+  const casts = body.opsOf(tt.PtrToInt);
+  if (casts.length === 0) return;
+  const addresses = buildAddresses(
+    body,
+    casts.map(({ source }) => source),
+  );
+  for (const cast of casts) {
+    // An integer that was made from a pointer may itself be the address of another.
+    const address = addresses.get(cast.source) as Value;
+    cast.result.replaceUses(Builder.before(cast).cast(arith.TruncI, address, elementOf(cast.result.type)));
+    for (const [pointer, known] of addresses) if (known === cast.result) addresses.set(pointer, address);
+    cast.erase();
+  }
+}
+
 /** The array at address zero. */
 function wholeMemory(module: Module, cast: Op): Value {
   const builder = new Builder(module.body, module.body.first, cast.location);
@@ -103,7 +119,7 @@ function replacePointersByOffsets({ body }: Module, ops: readonly Op[]): void {
     if (op.is(tt.Bitcast)) shifts.set(op, sizeBits(op.source.type) - sizeBits(op.result.type));
   }
   const zero = Builder.atStart(body).int(0);
-  for (const parameter of body.args.filter(holdsPointers)) parameter.replaceUses(zero);
+  for (const parameter of body.args.filter(holdsPointers)) parameter.replaceUses(zero, (user) => !user.is(tt.PtrToInt));
   for (const op of ops) {
     for (const value of [...op.results, ...op.regions.flatMap(({ args }) => args)]) {
       if (holdsPointers(value)) value.type = withElement(value.type, i32);
@@ -111,16 +127,11 @@ function replacePointersByOffsets({ body }: Module, ops: readonly Op[]): void {
     const shift = shifts.get(op);
     if (shift === undefined && !op.is(tt.AddPtr)) continue;
     const builder = Builder.before(op);
-    const [first, second] = op.operands.map((operand) => asOffset(operand, builder));
+    const [first, second] = op.operands.map((operand) => resizeOffset(operand, i32, builder));
     const scale = shift !== undefined && shift < 0 ? arith.ShRSI : arith.ShLI;
     op.replaceWith([shift === undefined ? builder.add(first, second) : builder.binary(scale, first, Math.abs(shift))]);
   }
   zero.name = undefined;
-}
-
-function asOffset(integer: Value, builder: Builder): Value {
-  const { bits } = elementOf(integer.type);
-  return builder.cast(bits > 32 ? arith.TruncI : bits === 1 ? arith.ExtUI : arith.ExtSI, integer, i32);
 }
 
 function lowerAccess({ op, arrays, choice, pointee }: Access): void {
@@ -147,21 +158,6 @@ function gatherView(array: Value, offsets: Value, element: ScalarType, builder: 
   const zero = builder.int(0);
   const place = shape.length === 0 ? [offsets] : [zero, ...shape.map(() => zero), offsets];
   return builder.value(view.Make, [array, ...place], {}, viewType(shape, element));
-}
-
-/** The address of a pointer is that of its array plus its offset in bytes, in 32 bits. */
-function lowerAddress({ op, arrays, choice, pointee }: Access): void {
-  const builder = Builder.before(op);
-  const [offsets] = op.operands;
-  let base = builder.constant(0, offsets.type);
-  for (const array of arrays) {
-    const address = builder.splat(asOffset(builder.cast(tt.PtrToInt, array, i64), builder), offsets.type);
-    const isHere = arrays.length > 1 && choice && builder.compare("eq", choice, arrayNumber(array));
-    base = isHere ? builder.select(isHere, address, base) : address;
-  }
-  const element = elementOf(op.result.type);
-  const address = builder.add(base, builder.mul(offsets, byteSize(pointee)));
-  op.replaceWith([builder.cast(element.bits > 32 ? arith.ExtUI : arith.TruncI, address, element)]);
 }
 
 /** Records for the calling convention what later stages no longer show. */

@@ -2,11 +2,16 @@ import { backwardSlice } from "../../analysis/index.js";
 import {
   arith,
   type Block,
+  type Builder,
+  byteSize,
   CompileError,
   elementOf,
   i32,
+  i64,
   incomingValues,
   type Op,
+  type PointerType,
+  type ScalarType,
   type Type,
   tt,
   type Value,
@@ -67,15 +72,46 @@ export class Provenance {
       typeOf,
       sources: (pointer) => (isChosen(pointer) ? sourcesOf(pointer) : undefined),
       start: (pointer, builder) => builder.constant(arrayNumber(this.arraysOf(pointer)[0]), typeOf(pointer)),
-      derive(pointer, choices, builder) {
-        const op = pointer.op as Op;
-        if (!movesLanes(op)) return choices[0];
-        const unused = [...choices];
-        const operands = op.operands.map((operand) => (holdsPointers(operand) ? (unused.shift() as Value) : operand));
-        return builder.op(op.def, operands, op.attrs, op.results.map(typeOf)).results[pointer.index];
-      },
+      derive: moveAlike,
     });
   }
+}
+
+/** Does to the companions of a pointer's sources what was done to their lanes. */
+function moveAlike(pointer: Value, companions: readonly Value[], builder: Builder): Value {
+  const op = pointer.op as Op;
+  if (!movesLanes(op)) return companions[0];
+  const unused = [...companions];
+  const operands = op.operands.map((operand) => (holdsPointers(operand) ? (unused.shift() as Value) : operand));
+  const types = op.results.map(({ type }) => withElement(type, elementOf(companions[0].type)));
+  return builder.op(op.def, operands, op.attrs, types).results[pointer.index];
+}
+
+/** Builds the address of each pointer in all 64 bits, from that of its array or the integer that it was made from. */
+export function buildAddresses(body: Block, pointers: readonly Value[]): Map<Value, Value> {
+  const typeOf = (pointer: Value): Type => withElement(pointer.type, i64);
+  return buildCompanions(body, pointers, {
+    typeOf,
+    sources: sourcesOf,
+    start: (array, builder) => builder.cast(tt.PtrToInt, array, i64),
+    derive(pointer, addresses, builder) {
+      const op = pointer.op as Op;
+      if (op.is(tt.IntToPtr)) return resizeOffset(op.source, i64, builder);
+      if (op.is(tt.Poison)) return builder.constant(0, typeOf(pointer));
+      if (!op.is(tt.AddPtr)) return moveAlike(pointer, addresses, builder);
+      const [, offset] = op.operands;
+      const bytes = builder.mul(resizeOffset(offset, i64, builder), byteSize(pointeeOf(pointer.type)));
+      return builder.add(addresses[0], bytes);
+    },
+  });
+}
+
+export const pointeeOf = (type: Type): ScalarType => (elementOf(type) as PointerType).pointee;
+
+/** Offsets are signed, but for a bool. */
+export function resizeOffset(offset: Value, type: ScalarType, builder: Builder): Value {
+  const { bits } = elementOf(offset.type);
+  return builder.cast(bits > type.bits ? arith.TruncI : bits === 1 ? arith.ExtUI : arith.ExtSI, offset, type);
 }
 
 /** The index of a parameter, or -1 for the whole of memory. */

@@ -10,12 +10,11 @@ import {
   isConstant,
   type Op,
   scf,
-  tt,
   type Value,
   view,
 } from "../../../ir/index.js";
 
-const USE_WASM = "run this kernel with --target wasm";
+export const USE_WASM = "run this kernel with --target wasm";
 
 interface Refusal {
   readonly message: string;
@@ -28,16 +27,6 @@ const REFUSALS: readonly Refusal[] = [
     message: "WebGPU has no 64-bit floats",
     help: `use tl.float32, or ${USE_WASM}`,
     applies: ({ operands, results }) => operands.length > 0 && [...operands, ...results].some(holdsDoubles),
-  },
-  {
-    message: "WebGPU has no addresses, so a pointer cannot be made from an integer",
-    help: `pass each array as an argument, or ${USE_WASM}`,
-    applies: (op) => view.isAccess(op) && view.arrayOf(op).definedBy(tt.IntToPtr) !== undefined,
-  },
-  {
-    message: "WebGPU has no addresses, so a pointer cannot be turned into an integer",
-    help: `compute with offsets, or ${USE_WASM}`,
-    applies: (op) => op.is(tt.PtrToInt),
   },
   {
     message: "this loop waits for another program, and WebGPU does not promise that the other runs meanwhile",
