@@ -224,6 +224,11 @@ export class Builder {
     return this.op(scf.For, [...bounds, ...initial], {}, undefined, [region]).results;
   }
 
+  /** Whether an `scf.for` goes on after the trip of `counter`. Adding the step first could wrap. */
+  hasNextTrip(counter: Value, end: Value, step: Value): Value {
+    return this.compare("ult", step, this.sub(end, counter));
+  }
+
   /** An `scf.if`, or just the arm that a constant condition picks. */
   ifElse(condition: Value, ifTrue: () => Yielded, ifFalse: () => Yielded = () => []): readonly Value[] {
     const known = condition.definedBy(arith.Constant)?.attrs.value;

@@ -1,5 +1,17 @@
 /** Loops that stay loops. A variable is carried if it exists before the loop, holds run-time values and is assigned. */
-import { arith, Block, CompileError, constantOf, named, scf, tt, typesOf, type Value } from "../../ir/index.js";
+import {
+  arith,
+  Block,
+  type Builder,
+  CompileError,
+  constantOf,
+  elementOf,
+  named,
+  scf,
+  tt,
+  typesOf,
+  type Value,
+} from "../../ir/index.js";
 import { evaluate } from "../python/expressions.js";
 import type { Frame } from "../python/frame.js";
 import { OutOfScope } from "../python/names.js";
@@ -128,7 +140,7 @@ export function lowerFor(loop: StatementOf<"for">, range: Range, frame: Frame): 
   });
   const lastValue = (): Tile => {
     const [start, end, step] = bounds;
-    const laterTrips = builder.binary(arith.DivSI, builder.sub(builder.sub(end, start), 1), step);
+    const laterTrips = builder.binary(arith.DivUI, builder.sub(builder.sub(end, start), 1), step);
     return like.with(orient(builder.add(start, builder.mul(laterTrips, step))));
   };
   if (frame.variables.local(target.name) instanceof OutOfScope) {
@@ -136,7 +148,7 @@ export function lowerFor(loop: StatementOf<"for">, range: Range, frame: Frame): 
   }
 }
 
-/** `scf.for` only counts up, so a range that may count down runs on its negation, which `orient` undoes. */
+/** `scf.for` only counts up, so a range that may count down counts its trips, which `orient` turns into its values. */
 function countUpward(range: Range, frame: Frame): { like: Tile; bounds: Value[]; orient: (value: Value) => Value } {
   const builder = builderOf(frame);
   const tiles = range.bounds.map((bound) => toTile(builder, bound));
@@ -149,14 +161,20 @@ function countUpward(range: Range, frame: Frame): { like: Tile; bounds: Value[];
   const constant = constantOf(step);
   if (Number(constant) === 0) fail("the step of a range cannot be zero");
   if (isPositive(step)) return { like, bounds: [start, end, step], orient: (value) => value };
-  const sign =
-    constant === undefined
-      ? builder.select(builder.compare("slt", step, 0), builder.constant(-1, step.type), 1)
-      : undefined;
-  const orient = (value: Value): Value => (sign ? builder.mul(value, sign) : builder.sub(0, value));
-  // A step of zero would never end.
-  const stop = builder.select(builder.compare("eq", step, 0), start, end);
-  return { like, bounds: [start, stop, step].map(orient), orient };
+  // There may be more trips than positive numbers, so they are counted from the lowest.
+  const lowest = builder.constant(1n << BigInt(elementOf(step.type).bits - 1), step.type);
+  const bounds = [lowest, builder.add(lowest, tripCount(builder, [start, end, step])), builder.constant(1, step.type)];
+  return { like, bounds, orient: (trip) => builder.add(start, builder.mul(builder.sub(trip, lowest), step)) };
+}
+
+/** Unsigned, so that no distance overflows. A step of zero makes no trip. */
+function tripCount(builder: Builder, [start, end, step]: readonly Value[]): Value {
+  const descends = builder.compare("slt", step, 0);
+  const [low, high] = [builder.select(descends, end, start), builder.select(descends, start, end)];
+  const stride = builder.binary(arith.MaxUI, builder.select(descends, builder.sub(0, step), step), 1);
+  const laterTrips = builder.binary(arith.DivUI, builder.sub(builder.sub(high, low), 1), stride);
+  const runs = builder.and(builder.compare("slt", low, high), builder.compare("ne", step, 0));
+  return builder.select(runs, builder.add(laterTrips, 1), 0);
 }
 
 /** Recognises the usual steps: constants, and multiples of the grid's size. */

@@ -40,7 +40,9 @@ export const Condition = defineOp({
 
 export const For = defineOp({
   name: "scf.for",
-  summary: "Counts from `start` while below `end`, signed, by a positive `step`, carrying values from trip to trip.",
+  summary:
+    "Counts from `start` while below `end`, signed, by a positive `step`, carrying values from trip to trip. " +
+    "The counter never wraps.",
   operands: { start: anyInt, end: anyInt, step: anyInt, initial: variadic(anyType) },
   regions: 1,
   syntax: forSyntax(Yield),

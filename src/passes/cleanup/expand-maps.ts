@@ -77,14 +77,12 @@ class Widener {
   private forLoop({ operands, regions: [body] }: Op, active: Lanes): Value[] {
     const { builder } = this;
     const [start, end, step, ...initial] = this.tilesOf(operands);
-    const stateAt = (counter: Value, carried: Value[]): Value[] => [
-      builder.compare("slt", counter, end),
-      counter,
-      ...carried,
+    const trip = (state: Value[], running: Lanes): Value[] => [
+      builder.hasNextTrip(state[0], end, step),
+      builder.add(state[0], step),
+      ...this.block(body, state, running),
     ];
-    const trip = (state: Value[], running: Lanes): Value[] =>
-      stateAt(builder.add(state[0], step), this.block(body, state, running));
-    return this.repeat(stateAt(start, initial), trip, active).slice(1);
+    return this.repeat([builder.compare("slt", start, end), start, ...initial], trip, active).slice(1);
   }
 
   private whileLoop({ operands, regions: [test, body] }: Op, active: Lanes): Value[] {

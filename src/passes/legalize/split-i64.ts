@@ -87,13 +87,14 @@ function countByHand(loop: Op): void {
   const [start, end, step, ...initial] = loop.operands;
   const [body] = loop.regions;
   const builder = Builder.before(loop);
-  const test = (carried: Value[]): Value[] => [builder.compare("slt", carried[0], end), ...carried];
-  const [, ...results] = builder.whileLoop([start, ...initial], test, (carried) => {
+  const first = [builder.compare("slt", start, end), start, ...initial];
+  const trip = (carried: Value[]): Value[] => {
     const { terminator } = body;
     for (const op of body.ops.slice(0, -1)) builder.block.insert(op);
     for (const [index, arg] of body.args.entries()) arg.replaceUses(named(arg.name, carried[index]));
-    return [builder.add(carried[0], step), ...terminator.operands];
-  });
+    return [builder.hasNextTrip(carried[0], end, step), builder.add(carried[0], step), ...terminator.operands];
+  };
+  const [, ...results] = builder.whileLoop(first, (state) => state, trip);
   loop.replaceWith(results);
 }
 

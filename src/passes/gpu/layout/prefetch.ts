@@ -91,19 +91,24 @@ function loadEarly(loop: Op, loads: readonly Op[], lastDot: Op): void {
   const [body] = loop.regions;
   const [start, end, step, ...initial] = loop.operands;
   const tiles = loads.map(({ result }) => result);
-  const loadIfRun = (builder: Builder, counter: Value, carried: () => readonly Value[]): readonly Value[] =>
+  const loadIf = (builder: Builder, runs: Value, args: () => readonly Value[]): readonly Value[] =>
     builder.ifElse(
-      builder.compare("slt", counter, end),
-      () => repeat(loop, tiles, [counter, ...carried()], builder),
+      runs,
+      () => repeat(loop, tiles, args(), builder),
       () => tiles.map(({ type }) => builder.constant(0, type)),
     );
 
-  const first = loadIfRun(Builder.before(loop), start, () => initial);
+  const outside = Builder.before(loop);
+  const first = loadIf(outside, outside.compare("slt", start, end), () => [start, ...initial]);
   const builder = Builder.before(lastDot);
   const needed = sliceOf(loop, tiles);
   const nextCarried = (arg: Value, slot: number): Value =>
     needed.has(arg) ? repeat(loop, [body.terminator.operands[slot]], body.args, builder)[0] : arg;
-  const next = loadIfRun(builder, builder.add(body.args[0], step), () => body.args.slice(1).map(nextCarried));
+  const [counter, ...carried] = body.args;
+  const next = loadIf(builder, builder.hasNextTrip(counter, end, step), () => [
+    builder.add(counter, step),
+    ...carried.map(nextCarried),
+  ]);
 
   const [junction] = Junction.allOf(loop);
   tiles.forEach((tile, index) => {
