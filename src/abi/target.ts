@@ -13,8 +13,13 @@ export type WebGpuTarget = {
   readonly maxBindings: number;
   readonly maxWorkgroupBytes: number;
   readonly maxThreads: number;
+  /** From here on, each holds only of a device that has passed a test: WGSL promises less. `f16(x)` rounds to nearest even. */
   readonly shaderF16: boolean;
-  /** The driver picks a subgroup size from this range for each shader. */
+  /** `unpack2x16float` keeps subnormals, infinities and NaN. */
+  readonly exactUnpack?: boolean;
+  /** `max` and `min` of a number and NaN give the number. */
+  readonly maxIgnoresNaN?: boolean;
+  /** Subgroups are full, and the driver picks their size from this range for each shader. */
   readonly subgroups?: { readonly minSize: number; readonly maxSize: number };
   /** The shape of a subgroup matrix product with f16 operands and f32 results. */
   readonly subgroupMatrix?: { readonly m: number; readonly n: number; readonly k: number };

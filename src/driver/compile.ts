@@ -10,7 +10,7 @@ import { ConfiguredKernel } from "./configured.js";
 import { mapValues, toConstant } from "./constants.js";
 import { EMIT_STAGES, type EmitStage } from "./emit-stages.js";
 import { advance, buildModule } from "./lowering.js";
-import { oneOf, targetFor } from "./targets.js";
+import { oneOf, untestedTargetFor } from "./targets.js";
 import type { Variant } from "./variant.js";
 
 const LISTERS: Partial<Record<EmitStage, (module: Module) => Listing>> = { wat: emitWat, wgsl: listWgsl };
@@ -62,7 +62,7 @@ export function compile(kernel: ConfiguredKernel, options: CompileOptions = {}):
 /** The module at an IR stage. */
 export function lowerKernel(base: ConfiguredKernel, stage: Stage, options: VariantOptions = {}): Module {
   const { kernel, variant, targets } = chooseVariant(base, options);
-  return advance(buildModule(kernel, variant), stage, variant, targetFor(targets[0], options));
+  return advance(buildModule(kernel, variant), stage, variant, untestedTargetFor(targets[0], options));
 }
 
 /**
@@ -76,7 +76,7 @@ export function* dumpStages(base: ConfiguredKernel, options: VariantOptions = {}
   const isShared = (stage: Stage): boolean => stage === "ttir" || stage === "views";
   for (const stage of stages.filter(isShared)) yield dumpOf(advance(shared, stage, variant), stage);
   for (const kind of targets) {
-    const [module, target] = [shared.clone(), targetFor(kind, options)];
+    const [module, target] = [shared.clone(), untestedTargetFor(kind, options)];
     try {
       for (const stage of stages.filter((each) => !isShared(each))) {
         yield dumpOf(advance(module, stage, variant, target), stage, kind);

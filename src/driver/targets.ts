@@ -8,7 +8,7 @@ import type { Feature, TargetOptions } from "./compile-options.js";
 const FEATURES = {
   "relaxed-simd": { wasm: { relaxedSimd: true } },
   threads: { wasm: { sharedMemory: true } },
-  "shader-f16": { webgpu: { shaderF16: true } },
+  "shader-f16": { webgpu: { shaderF16: true, exactUnpack: true } },
   subgroups: { webgpu: { subgroups: { minSize: 4, maxSize: 128 } } },
 } as const satisfies Record<Feature, Additions>;
 
@@ -39,6 +39,12 @@ export function targetFor(kind: Target["kind"], { features = [], limits = {} }: 
   });
   if (kind === "wasm") return Object.assign({ ...PORTABLE_WASM }, ...additions.map(({ wasm }) => wasm));
   return Object.assign({ ...PORTABLE_WEBGPU }, ...additions.map(({ webgpu }) => webgpu), ...changed);
+}
+
+/** Bare code has no runtime to test the device first, so it converts f16 in the way that is right everywhere. */
+export function untestedTargetFor(kind: Target["kind"], options: TargetOptions): Target {
+  const target = targetFor(kind, options);
+  return target.kind === "webgpu" ? { ...target, shaderF16: false, exactUnpack: undefined } : target;
 }
 
 /** Checks a name that a caller without types may have misspelt. */

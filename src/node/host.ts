@@ -26,6 +26,7 @@ export const host: Host = {
   },
   lacksGpu,
   loadWebGpu() {
+    if ("Deno" in globalThis && navigator.gpu) return Promise.resolve(navigator.gpu);
     dawn ??= loadDawn();
     return dawn;
   },

@@ -22,6 +22,7 @@ test.each([
     "i64",
     "made from an integer",
   ],
+  ["a stored pointer", "tl.store(x, (x + 1).to(tl.int64))", "i64", "cannot be stored"],
   ["a lock", "while tl.atomic_cas(x, 0, 1) == 1:\n    pass", "i32", "waits for another program"],
   ["polling a counter", "while tl.atomic_add(x, 0) < 4:\n    pass", "i32", "waits for another program"],
   ["a 64-bit maximum", "tl.atomic_max(x, 1)", "i64", "no 64-bit atomics"],
@@ -36,7 +37,12 @@ test("a queue of work is no lock", () => {
 test("a feature is used only where it is asked for", () => {
   const body = "tl.store(x, tl.sum(tl.load(x + tl.arange(0, 1024)).to(tl.float32)))";
   expect(wgslOf(body, "fp16")).not.toContain("enable");
-  expect(wgslOf(body, "fp16", { features: ["subgroups", "shader-f16"] })).toMatch(/enable subgroups;\nenable f16;/);
+  expect(wgslOf(body, "fp16", { features: ["subgroups"] })).toContain("enable subgroups;");
+});
+
+test("code that no test of the device comes before has no form that needs one", () => {
+  const body = "tl.store(x, tl.maximum(tl.load(x), tl.load(x + 1)) + 1)";
+  expect(wgslOf(body, "fp16", { features: ["shader-f16"] })).not.toMatch(/f16\(|2x16float|\bmax\(v_/);
 });
 
 test("the code for a huge tile is no longer than for a large one", () => {

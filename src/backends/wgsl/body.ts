@@ -3,6 +3,7 @@ import {
   arith,
   type Block,
   elementOf,
+  f32,
   i32,
   type Lane,
   nameHintOf,
@@ -12,6 +13,7 @@ import {
   type OpOf,
   scf,
   TextWriter,
+  type Type,
   tt,
   UniqueNames,
   type Value,
@@ -20,18 +22,24 @@ import {
 import { ARITHMETIC } from "./arithmetic.js";
 import { type Environment, MEMORY } from "./memory.js";
 import { bitsLiteral, hasLiteral, literal, matrixTypeName, shaped, typeName } from "./types.js";
+import { type Variable, Variables } from "./variables.js";
+
+/** A zero that no compiler can see through. It is declared only if `BodyPrinter.usesZero`. */
+export const OPAQUE_ZERO = "let zero = u32(args.grid.x == 0u);";
 
 const isZero = (lane: Lane): boolean => lane === 0;
 const isOversized = (lane: Lane): boolean => Number(lane) >>> 0 >= 32;
 
 /** WGSL refuses these right operands if it can see that they are constants. */
 const REFUSED_OPERANDS = new Map<OpDef, (lane: Lane) => boolean>([
-  ...[arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI].map((def) => [def, isZero] as const),
+  ...[arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI, arith.DivF].map((def) => [def, isZero] as const),
   ...[arith.ShLI, arith.ShRSI, arith.ShRUI].map((def) => [def, isOversized] as const),
 ]);
 
 export class BodyPrinter {
   readonly writer = new TextWriter();
+  readonly variables = new Variables();
+  usesZero = false;
   private readonly texts = new Map<Value, string>();
   /** The values whose text is a constant expression, and those whose text reads a `var` that may yet change. */
   private readonly constants = new Set<Value>();
@@ -83,9 +91,19 @@ export class BodyPrinter {
       );
       this.constants.add(result);
     } else {
-      const bits = this.bind(spell(lanes.map(bitsLiteral), typeName(i32)), op);
-      this.texts.set(result, this.bind(`bitcast<${typeName(result.type)}>(${bits})`, op, result));
+      this.texts.set(
+        result,
+        this.bind(this.hidden(spell(lanes.map(bitsLiteral), typeName(i32)), result.type), op, result),
+      );
     }
+  }
+
+  /** The value that has these constant bits, as an expression that is evaluated only when the shader runs. */
+  private hidden(bits: string, type: Type): string {
+    this.usesZero = true;
+    const words = `${bits} | ${type.kind === "vector" ? `${shaped(type, "u32")}(zero)` : "zero"}`;
+    if (elementOf(type) === i32) return words;
+    return elementOf(type) === f32 ? `bitcast<${typeName(type)}>(${words})` : `${typeName(type)}(${words})`;
   }
 
   private inline({ operands: [source], result }: Op, spell: (source: string) => string): void {
@@ -99,13 +117,16 @@ export class BodyPrinter {
     if (memory?.kind === "alias") this.texts.set(op.result, memory.text);
     else if (memory?.kind === "statement") this.writer.line(memory.text, op.location);
     else if (memory?.kind === "procedure") {
-      this.texts.set(op.result, this.freshName(op.result));
-      for (const line of memory.lines(this.textOf(op.result))) this.writer.line(line, op.location);
+      const [variable] = this.take(op.results);
+      const [first, ...others] = memory.lines(variable.name);
+      for (const line of [`${this.start(variable, op.result)}; ${first}`, ...others])
+        this.writer.line(line, op.location);
+      this.release(op, [variable]);
     } else if (memory && op.result.users.size === 0) this.writer.line(`_ = ${memory.text};`, op.location);
     else this.texts.set(op.result, this.bind(memory?.text ?? this.arithmetic(op, operands), op, op.result));
   }
 
-  /** WGSL evaluates constant expressions itself, and refuses one that overflows. A `let` is never one. */
+  /** WGSL evaluates constant expressions itself, and refuses one that overflows or is not a number. */
   private arithmetic(op: Op, operands: readonly string[]): string {
     const spell = ARITHMETIC.get(op.def);
     if (!spell) throw new Error(`${op.def.name} has no WGSL form`);
@@ -113,28 +134,52 @@ export class BodyPrinter {
     const lanes = [last.definedBy(arith.Constant)?.attrs.value ?? []].flat();
     const isRefused = lanes.some((lane) => REFUSED_OPERANDS.get(op.def)?.(lane));
     const isConstant = op.operands.every((operand) => this.constants.has(operand));
-    return spell(isRefused || isConstant ? operands.with(-1, this.bind(this.textOf(last), op)) : operands, op);
+    if (!isRefused && !isConstant) return spell(operands, op);
+    const convert = elementOf(last.type) === f32 ? `bitcast<${shaped(last.type, "u32")}>` : shaped(last.type, "u32");
+    return spell(operands.with(-1, this.bind(this.hidden(`${convert}(${this.textOf(last)})`, last.type), op)), op);
   }
 
-  /** Every `var` gets an initialiser: some drivers keep what it held on the last trip of a loop. */
-  private declare(op: Op, values: readonly Value[], initial: readonly Value[] = []): string[] {
-    return values.map((value, index) => {
-      const { type } = value;
-      const zero = (): string =>
-        `${type.kind === "opaque" ? matrixTypeName(type, this.environment.target) : typeName(type)}()`;
-      const name = this.freshName(value);
-      this.writer.line(`var ${name} = ${initial[index] ? this.textOf(initial[index]) : zero()};`, op.location);
-      this.texts.set(value, name);
-      return name;
+  private typeNameOf({ type }: Value): string {
+    return type.kind === "opaque" ? matrixTypeName(type, this.environment.target) : typeName(type);
+  }
+
+  private take(values: readonly Value[]): Variable[] {
+    return values.map((value) => {
+      const variable = this.variables.take(value.type, this.typeNameOf(value), () => this.freshName(value));
+      this.texts.set(value, variable.name);
+      return variable;
     });
   }
 
-  private alias(values: readonly Value[], names: readonly string[]): void {
-    for (const [index, value] of values.entries()) this.texts.set(value, names[index]);
+  /** Every `var` gets a first value: some drivers keep what it held on the last trip of a loop. */
+  private start({ name, sharedAs }: Variable, value: Value, initial?: Value): string {
+    return `${sharedAs ? "" : "var "}${name} = ${initial ? this.textOf(initial) : `${this.typeNameOf(value)}()`}`;
+  }
+
+  private declare(op: Op, values: readonly Value[], initial: readonly Value[] = []): Variable[] {
+    const variables = this.take(values);
+    for (const [index, variable] of variables.entries()) {
+      this.writer.line(`${this.start(variable, values[index], initial[index])};`, op.location);
+    }
+    return variables;
+  }
+
+  /** The first variables hold the op's results, which are copied out of those that others will use. */
+  private release(op: Op, variables: readonly Variable[]): void {
+    for (const [index, variable] of variables.entries()) {
+      const result = op.results[index];
+      if (result && variable.sharedAs) this.texts.set(result, this.bind(variable.name, op, result));
+      this.variables.release(variable);
+    }
+  }
+
+  private alias(values: readonly Value[], variables: readonly Variable[]): void {
+    for (const [index, value] of values.entries()) this.texts.set(value, variables[index].name);
   }
 
   /** Assigns all at once, as a terminator does. */
-  private assign(terminator: Op, names: readonly string[], values: readonly Value[] = terminator.operands): void {
+  private assign(terminator: Op, variables: readonly Variable[], values: readonly Value[] = terminator.operands): void {
+    const names = variables.map(({ name }) => name);
     const texts = values.map((value, index) => {
       const text = this.textOf(value);
       return this.changing.has(value) && text !== names[index] ? this.bind(text, terminator) : text;
@@ -152,35 +197,39 @@ export class BodyPrinter {
   private ifElse(op: OpOf<typeof scf.If>): void {
     const [ifTrue, ifFalse] = op.regions;
     const isBare = ifFalse.first === ifFalse.last;
-    const names = this.declare(op, op.results, isBare ? ifFalse.terminator.operands : []);
+    const variables = this.declare(op, op.results, isBare ? ifFalse.terminator.operands : []);
     const arm = (region: Block) => (): void => {
       this.block(region);
-      this.assign(region.terminator, names);
+      this.assign(region.terminator, variables);
     };
     this.nested(`if ${this.textOf(op.named.condition)}`, op, arm(ifTrue));
     if (!isBare) this.nested("} else", op, arm(ifFalse));
     this.writer.line("}", op.location);
+    this.release(op, variables);
   }
 
   private forLoop(op: OpOf<typeof scf.For>): void {
     const [body] = op.regions;
     const [counter, ...carried] = body.args;
-    const names = this.declare(op, op.results, op.named.initial);
-    const index = this.freshName(counter);
-    this.alias(body.args, [index, ...names]);
+    const variables = this.declare(op, op.results, op.named.initial);
+    const [index] = this.take([counter]);
+    this.alias(carried, variables);
     for (const value of carried) this.changing.add(value);
-    const [start, end, step] = op.operands.map(this.textOf);
-    const isUnsigned = [op.named.start, op.named.end].every((bound) => (numberOf(bound) ?? -1) >= 0);
-    const test = isUnsigned ? `${index} < ${end}` : `i32(${index}) < i32(${end})`;
-    this.nested(
-      `for (var ${index} = ${start}; ${test}; ${step === "1u" ? `${index}++` : `${index} += ${step}`})`,
-      op,
-      () => {
-        this.block(body);
-        this.assign(body.terminator, names);
-      },
-    );
+    this.nested(`for (${this.start(index, counter, op.named.start)}; ${this.counting(op, index.name)})`, op, () => {
+      this.block(body);
+      this.assign(body.terminator, variables);
+    });
     this.writer.line("}", op.location);
+    this.release(op, [...variables, index]);
+  }
+
+  /** The test and the step of a loop. A counter that could wrap past the end stops at it. */
+  private counting({ named: { start, end, step } }: OpOf<typeof scf.For>, index: string): string {
+    const [first, limit, stride] = [start, end, step].map((bound) => numberOf(bound) ?? Number.NaN);
+    const [endText, stepText] = [end, step].map(this.textOf);
+    const test = first >= 0 && limit >= 0 ? `${index} < ${endText}` : `i32(${index}) < i32(${endText})`;
+    if (stride === 1) return `${test}; ${index}++`;
+    return `${test}; ${index} += ${limit + stride <= 2 ** 31 ? stepText : `min(${stepText}, ${endText} - ${index})`}`;
   }
 
   private whileLoop(op: Op): void {
@@ -197,5 +246,6 @@ export class BodyPrinter {
       this.assign(body.terminator, carried);
     });
     this.writer.line("}", op.location);
+    this.release(op, [...tested, ...carried]);
   }
 }

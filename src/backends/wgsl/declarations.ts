@@ -2,6 +2,7 @@
 import { type Parameter, WGSL_BLOCK } from "../../abi/compiled.js";
 import { isArrayType } from "../../abi/types.js";
 import { type Module, nameHintOf, parametersOf, shaderOf, UniqueNames } from "../../ir/index.js";
+import type { Variables } from "./variables.js";
 
 /** The names of what the body refers to. Each has a prefix, so that no name from a kernel can clash with WGSL's. */
 export interface Globals {
@@ -84,6 +85,7 @@ function entry(threads: number, { subgroups }: Features): string[] {
   const workgroup = "@builtin(workgroup_id) workgroup: vec3<u32>";
   if (!subgroups) return [...head, `fn main(${workgroup}, @builtin(local_invocation_index) thread_id: u32) {`];
   return [
+    "// This needs every subgroup to be full.",
     ...head,
     `fn main(${workgroup}, @builtin(subgroup_id) subgroup: u32,`,
     "        @builtin(subgroup_size) lanes: u32, @builtin(subgroup_invocation_id) lane: u32) {",
@@ -91,12 +93,29 @@ function entry(threads: number, { subgroups }: Features): string[] {
   ];
 }
 
-export function declarations(module: Module, globals: Globals, features: Features): string[] {
+/** Ends a function that only declares a bank of variables, and starts the one that it hands the bank to. */
+function handOnBank(members: readonly string[], bank: number): string[] {
+  const earlier = Array.from({ length: bank }, (_, number) => `bank${number}`);
+  const pointers = [...earlier, `bank${bank}`].map((name, number) => `${name}: ptr<function, Bank${number}>`);
+  return [
+    `  var bank: Bank${bank};`,
+    `  with_bank${bank}(${["workgroup", "thread_id", ...earlier, "&bank"].join(", ")});`,
+    "}",
+    "",
+    `struct Bank${bank} { ${members.join(" ")} }`,
+    "",
+    `fn with_bank${bank}(workgroup: vec3<u32>, thread_id: u32, ${pointers.join(", ")}) {`,
+  ];
+}
+
+export function declarations(module: Module, globals: Globals, features: Features, variables: Variables): string[] {
   const sections = [headerComment(module), directives(features), resources(module, globals)];
   return [
     ...sections.flatMap((lines) => (lines.length > 0 ? [...lines, ""] : [])),
     ...entry(shaderOf(module).threads, features),
     // With an automatic layout, a binding that goes unused would be dropped.
     `  ${["args", ...globals.bindings].map((name) => `_ = &${name};`).join(" ")}`,
+    ...variables.banks.flatMap(handOnBank),
+    ...variables.shared.map((line) => `  ${line}`),
   ];
 }

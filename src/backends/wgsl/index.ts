@@ -1,7 +1,7 @@
 // Prints a module of the `low` stage as WGSL. All decisions have been made by then.
 import type { WgslKernel } from "../../abi/compiled.js";
 import { gpu, type Listing, type Module, parametersOf, shaderOf, sharedBytes, webGpuTargetOf } from "../../ir/index.js";
-import { BodyPrinter } from "./body.js";
+import { BodyPrinter, OPAQUE_ZERO } from "./body.js";
 import { declarations, nameGlobals } from "./declarations.js";
 
 export function listWgsl(module: Module): Listing {
@@ -11,13 +11,13 @@ export function listWgsl(module: Module): Listing {
   printer.writer.line("}");
   const used = new Set(module.body.walk().map((op) => op.def));
   const matrices = used.has(gpu.ZeroAccumulator);
-  return printer.writer.finish(
-    declarations(module, globals, {
-      matrices,
-      f16: matrices || used.has(gpu.EncodeF16),
-      subgroups: matrices || used.has(gpu.ShuffleXor),
-    }),
-  );
+  const features = {
+    matrices,
+    f16: matrices || used.has(gpu.EncodeF16),
+    subgroups: matrices || used.has(gpu.ShuffleXor),
+  };
+  const header = declarations(module, globals, features, printer.variables);
+  return printer.writer.finish(printer.usesZero ? [...header, `  ${OPAQUE_ZERO}`] : header);
 }
 
 export function emitWgsl(module: Module): WgslKernel {

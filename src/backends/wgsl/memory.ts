@@ -2,14 +2,14 @@
 import type { WebGpuTarget } from "../../abi/target.js";
 import { gpu, type Op, type OpDef, type OpOf, type ShaderAttrs, tt } from "../../ir/index.js";
 import type { Globals } from "./declarations.js";
-import { matrixTypeName, typeName } from "./types.js";
+import { matrixTypeName } from "./types.js";
 
 export interface Environment extends Globals {
   readonly target: WebGpuTarget;
   readonly shader: ShaderAttrs;
 }
 
-/** An `alias` may be repeated wherever the result is used. A `procedure` leaves the result in a variable. */
+/** An `alias` may be repeated wherever the result is used. A `procedure` leaves the result in a variable that starts as zero. */
 type Code =
   | { readonly kind: "alias" | "expression" | "statement"; readonly text: string }
   | { readonly kind: "procedure"; lines(result: string): string[] };
@@ -74,10 +74,7 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
     const { place, atomic, fromAtomic } = elementAt(index, op, environment);
     const read = atomic ? fromAtomic(`atomicLoad(&${place})`) : wordOf(place, word);
     if (condition === "true") return expression(read);
-    return {
-      kind: "procedure",
-      lines: (found) => [`var ${found} = ${typeName(op.result.type)}(); if ${condition} { ${found} = ${read}; }`],
-    };
+    return { kind: "procedure", lines: (found) => [`if ${condition} { ${found} = ${read}; }`] };
   }),
   spelling(gpu.Store, ([condition, value, index, word], op, environment) => {
     const { place, atomic, toAtomic } = elementAt(index, op, environment);
@@ -94,7 +91,6 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   spelling(gpu.CompareExchange, ([expected, value, index], op, environment) => {
     const { place, toAtomic, fromAtomic } = elementAt(index, op, environment);
     const lines = (found: string): string[] => [
-      `var ${found} = 0u;`,
       "loop {",
       `  let attempt = atomicCompareExchangeWeak(&${place}, ${toAtomic(expected)}, ${toAtomic(value)});`,
       `  ${found} = ${fromAtomic("attempt.old_value")};`,

@@ -34,8 +34,8 @@ import { decode, encode, roundToOddSingle, roundWithin } from "./narrow-float-fo
 
 interface NarrowFloatOptions {
   /** The target's own exact way from the i16 bits of an f16, a scalar or a vector, to f32. */
-  decodeF16?(builder: Builder, bits: Value): Value;
-  /** The same from f32 to the bits of the nearest f16. It gives nothing if the module's target lacks the means. */
+  decodeF16?(builder: Builder, bits: Value, module: Module): Value | undefined;
+  /** The same from f32 to the bits of the nearest f16. Either gives nothing if the module's target lacks the means. */
   encodeF16?(builder: Builder, wide: Value, module: Module): Value | undefined;
 }
 
@@ -132,7 +132,8 @@ class NarrowFloats implements TypeConversion {
   }
 
   private decode(bits: Expr, format: NarrowFloat): Expr {
-    const native = format === "fp16" ? this.options.decodeF16?.(bits.scope.builder, bits.value) : undefined;
+    const native =
+      format === "fp16" ? this.options.decodeF16?.(bits.scope.builder, bits.value, this.module) : undefined;
     return native ? bits.wrap(native) : decode(bits, format);
   }
 }

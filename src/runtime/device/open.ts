@@ -1,6 +1,6 @@
 import { describeValue } from "../../abi/values.js";
 import type { DeviceOptions } from "../api.js";
-import { DeviceError } from "../errors.js";
+import { DeviceError, messageOf } from "../errors.js";
 import type { Host } from "../host/host.js";
 import { isCount } from "../numbers.js";
 import { WasmEngine } from "../wasm/engine.js";
@@ -29,16 +29,13 @@ export async function openEngine(host: Host, target: string, options: DeviceOpti
   }
   if (options.device) return WebGpuEngine.open(options.device, options);
   if (target === "webgpu") return WebGpuEngine.open(await requestDevice(await requestAdapter(host), options), options);
-  const hardware = host.lacksGpu?.() ? undefined : await requestHardware(host, options);
-  return hardware ? WebGpuEngine.open(hardware, options) : new WasmEngine(host, options);
+  const hardware = await requestHardware(host, options).catch(messageOf);
+  return typeof hardware === "string" ? new WasmEngine(host, options, hardware) : WebGpuEngine.open(hardware, options);
 }
 
-/** A software adapter is far slower than WebAssembly, so it counts as none. */
-async function requestHardware(host: Host, options: DeviceOptions): Promise<GPUDevice | undefined> {
-  try {
-    const adapter = await requestAdapter(host);
-    return isSoftware(adapter.info) ? undefined : await requestDevice(adapter, options);
-  } catch {
-    return undefined;
-  }
+/** A GPU, or why there is none. A software adapter is far slower than WebAssembly, so it counts as none. */
+async function requestHardware(host: Host, options: DeviceOptions): Promise<GPUDevice | string> {
+  if (host.lacksGpu?.()) return "this machine shows no GPU";
+  const adapter = await requestAdapter(host);
+  return isSoftware(adapter.info) ? "WebGPU's only adapter is a software one" : requestDevice(adapter, options);
 }

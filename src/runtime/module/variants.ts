@@ -37,7 +37,7 @@ export function offers(device: WebGpuTarget, needs: WebGpuTarget): boolean {
   const hasMatrix = (["m", "n", "k"] as const).every((size) => needs.subgroupMatrix?.[size] === subgroupMatrix?.[size]);
   return (
     (["maxBindings", "maxWorkgroupBytes", "maxThreads"] as const).every((limit) => needs[limit] <= device[limit]) &&
-    (!needs.shaderF16 || device.shaderF16) &&
+    (["shaderF16", "exactUnpack", "maxIgnoresNaN"] as const).every((form) => !needs[form] || device[form]) &&
     (!needs.subgroups || knowsSizes === true) &&
     (!needs.subgroupMatrix || hasMatrix)
   );

@@ -71,14 +71,14 @@ export class WasmEngine implements Engine<WasmKernel> {
   private running: Eventually<string | undefined>;
   private scratch: Scratch & Span = { address: 0, size: 0, stride: 0 };
 
-  constructor(host: Host, options: DeviceOptions) {
+  constructor(host: Host, options: DeviceOptions, whyNoGpu?: string) {
     this.threads = host.sharesMemory ? Math.min(options.threads ?? host.cores, MAX_THREADS) : 1;
     const relaxedSimd = !options.portable && hasRelaxedSimd(host);
     this.target = { kind: "wasm", relaxedSimd, sharedMemory: this.threads > 1 };
     this.heap = new Heap({ shared: this.target.sharedMemory });
     this.scheduler = new Scheduler(host, this.heap, this.threads);
     const threads = this.threads === 1 ? "1 thread" : `${this.threads} threads`;
-    this.description = `WebAssembly with ${relaxedSimd ? "relaxed SIMD" : "SIMD"}, ${threads}`;
+    this.description = `WebAssembly with ${relaxedSimd ? "relaxed SIMD" : "SIMD"}, ${threads}${whyNoGpu ? ` (${whyNoGpu})` : ""}`;
   }
 
   allocate(byteLength: number): Allocation {

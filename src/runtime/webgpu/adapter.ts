@@ -2,12 +2,13 @@
 import { PORTABLE_WEBGPU, type WebGpuTarget } from "../../abi/target.js";
 import { DeviceError, messageOf } from "../errors.js";
 import type { Host } from "../host/host.js";
+import { EXACT_UNPACK, F16_ROUNDS_TO_EVEN, fullSubgroups, MAX_IGNORES_NAN, matrixProduct, passes } from "./probes.js";
 
 const SUBGROUP_MATRIX = "chromium-experimental-subgroup-matrix";
 const WANTED_FEATURES = ["shader-f16", "subgroups", SUBGROUP_MATRIX];
 
-/** Generated code numbers its threads by `subgroup_id`, which came to WGSL later than subgroups did. */
-const SUBGROUP_PROBE = "enable subgroups; @compute @workgroup_size(1) fn main(@builtin(subgroup_id) id: u32) {}";
+/** The usual shapes, for an adopted device: it does not list its own. */
+const LIKELY_MATRICES = [16, 8].map((size) => ({ m: size, n: size, k: size }));
 
 const RAISED_LIMITS = [
   "maxBufferSize",
@@ -66,34 +67,54 @@ export function describeAdapter(info: AdapterInfo = {}): string {
   return `WebGPU on ${name || "an unnamed adapter"}`;
 }
 
+/** Each device is tested once, however often it is adopted. */
+const testedTargets = new WeakMap<GPUDevice, Promise<WebGpuTarget>>();
+
+const threadsOf = ({ limits }: GPUDevice): number =>
+  Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX);
+
 export async function targetOf(device: GPUDevice, options: { readonly portable?: boolean }): Promise<WebGpuTarget> {
+  if (options.portable)
+    return { ...PORTABLE_WEBGPU, maxThreads: Math.min(threadsOf(device), PORTABLE_WEBGPU.maxThreads) };
+  const target = testedTargets.get(device) ?? test(device);
+  testedTargets.set(device, target);
+  return target;
+}
+
+async function test(device: GPUDevice): Promise<WebGpuTarget> {
   const { limits, features } = device;
-  const maxThreads = Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX);
-  if (options.portable) return { ...PORTABLE_WEBGPU, maxThreads: Math.min(maxThreads, PORTABLE_WEBGPU.maxThreads) };
-  const target: WebGpuTarget = {
+  const [maxIgnoresNaN, exactUnpack, shaderF16, { subgroups, subgroupMatrix }] = await Promise.all([
+    passes(device, MAX_IGNORES_NAN),
+    passes(device, EXACT_UNPACK),
+    features.has("shader-f16") && passes(device, F16_ROUNDS_TO_EVEN),
+    testSubgroups(device),
+  ]);
+  return {
     kind: "webgpu",
     maxBindings: limits.maxStorageBuffersPerShaderStage,
     maxWorkgroupBytes: limits.maxComputeWorkgroupStorageSize,
-    maxThreads,
-    shaderF16: features.has("shader-f16"),
+    maxThreads: threadsOf(device),
+    ...{ shaderF16, exactUnpack, maxIgnoresNaN, subgroups, subgroupMatrix },
   };
-  if (!features.has("subgroups") || !(await accepts(device, SUBGROUP_PROBE))) return target;
+}
+
+async function testSubgroups(device: GPUDevice): Promise<Pick<WebGpuTarget, "subgroups" | "subgroupMatrix">> {
+  if (!device.features.has("subgroups")) return {};
   const info: AdapterInfo = adapterInfos.get(device) ?? device.adapterInfo ?? {};
-  const subgroups = { minSize: info.subgroupMinSize ?? 4, maxSize: info.subgroupMaxSize ?? 128 };
-  const hasMatrices = target.shaderF16 && features.has(SUBGROUP_MATRIX) && subgroups.minSize === subgroups.maxSize;
-  return { ...target, subgroups, subgroupMatrix: hasMatrices ? squarestMatrix(info) : undefined };
+  const [minSize, maxSize] = [info.subgroupMinSize ?? 4, info.subgroupMaxSize ?? 128];
+  const shapes = device.features.has(SUBGROUP_MATRIX) && minSize === maxSize ? matrixShapes(info) : [];
+  // The smallest workgroup that uses subgroups, and the largest.
+  const sizes = [maxSize, 2 ** Math.floor(Math.log2(threadsOf(device)))];
+  const probes = [...sizes.map(fullSubgroups), ...shapes.map((shape) => matrixProduct(shape, maxSize))];
+  const [small, large, ...works] = await Promise.all(probes.map((probe) => passes(device, probe)));
+  return small && large ? { subgroups: { minSize, maxSize }, subgroupMatrix: shapes[works.indexOf(true)] } : {};
 }
 
-/** An adopted device does not tell which language features it has, so it is tried. */
-async function accepts(device: GPUDevice, code: string): Promise<boolean> {
-  device.pushErrorScope("validation");
-  device.createShaderModule({ code });
-  return (await device.popErrorScope()) === null;
-}
-
-function squarestMatrix(info: AdapterInfo): WebGpuTarget["subgroupMatrix"] {
-  return [...(info.subgroupMatrixConfigs ?? [])]
+/** The squarest shape that the adapter lists. */
+function matrixShapes({ subgroupMatrixConfigs = [] }: AdapterInfo): typeof LIKELY_MATRICES {
+  const listed = [...subgroupMatrixConfigs]
     .filter((config) => config.componentType === "f16" && config.resultComponentType === "f32")
     .map(({ M, N, K }) => ({ m: M, n: N, k: K }))
-    .sort((a, b) => Math.min(b.m, b.n, b.k) - Math.min(a.m, a.n, a.k))[0];
+    .sort((a, b) => Math.min(b.m, b.n, b.k) - Math.min(a.m, a.n, a.k));
+  return listed.length > 0 ? listed.slice(0, 1) : LIKELY_MATRICES;
 }
