@@ -14,6 +14,8 @@ export type Stage = (typeof STAGES)[number];
 
 /** All that later stages need to know beside the code, so that any dump can be compiled further. */
 export interface ModuleAttrs extends Attrs {
+  /** It is a function of whole arrays, which comes before `ttir` and becomes any number of kernels. */
+  readonly arrays?: boolean;
   /** Absent for `ttir`. */
   readonly stage?: Stage;
   readonly target?: Target;
@@ -40,6 +42,8 @@ export interface ParameterAttrs extends Attrs {
   readonly "tilec.written"?: boolean;
   /** The type that callers pass, set by the `views` stage for the scalars whose type a later one may change. */
   readonly "tilec.type"?: ParameterType;
+  /** The shape of an array that a function of arrays takes. */
+  readonly "tilec.shape"?: readonly number[];
 }
 
 /** One kernel. Before inlining it may have private functions beside it. */

@@ -1,14 +1,16 @@
 // The parts of the manual that are generated from the code. `npm run golden` rewrites them.
 import { expect, test } from "vitest";
-import { arith, cpu, gpu, isOpDef, math, OPS, type OpDef, scf, tt, vector, view } from "../../src/ir/index.js";
+import { arith, array, cpu, gpu, isOpDef, math, OPS, type OpDef, scf, tt, vector, view } from "../../src/ir/index.js";
 import { LIMITS } from "../../src/ir/limits.js";
 import { PASSES } from "../../src/passes/pipeline.js";
 import { readProjectFile } from "../support/files.js";
 import { expectSection, table } from "./pages.js";
 
-const DIALECTS = { tt, arith, math, scf, view, vector, cpu, gpu };
+const DIALECTS = { array, tt, arith, math, scf, view, vector, cpu, gpu };
 
 const PURPOSES = {
+  array:
+    "Functions of whole arrays, before `ttir`. Their tensors have any shape, and the other dialects' elementwise ops.",
   tt: "Triton's own ops, with Triton's names and syntax.",
   arith: "Arithmetic on scalars, tiles and vectors alike. Integers have no sign; the ops do.",
   math: "Functions that the `low` stage expands wherever a target lacks them.",

@@ -73,7 +73,7 @@ export class PyClass extends PyObject {
 
   /** The host's classes do all sorts of things when they are made, and matter only if a kernel needs the result. */
   override call(args: CallArguments, frame: Frame): PyValue {
-    if (frame.mode === "kernel") return this.instantiate(args, frame);
+    if (frame.mode !== "host") return this.instantiate(args, frame);
     const instance = attempt(() => this.instantiate(args, frame));
     return instance instanceof CompileError
       ? new Unknown(`only the host can make an instance of ${this.description}`)

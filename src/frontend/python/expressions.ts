@@ -19,6 +19,8 @@ export function evaluate(node: Expression, frame: Frame): PyValue {
 }
 
 function evaluateNode(node: Exclude<Expression, { kind: "literal" }>, frame: Frame): PyValue {
+  const special = frame.session.evaluate?.(node, frame);
+  if (special !== undefined) return special;
   switch (node.kind) {
     case "name":
       return lookUp(node.name, frame);
@@ -85,7 +87,7 @@ function evaluateNode(node: Exclude<Expression, { kind: "literal" }>, frame: Fra
 
 /** In host code, a condition that cannot be evaluated is taken as `guess`, and the session records that. */
 export function evaluateCondition(node: Expression, frame: Frame, guess = false): PyValue {
-  if (frame.mode === "kernel") return evaluate(node, frame);
+  if (frame.mode !== "host") return evaluate(node, frame);
   const value = attempt(() => evaluate(node, frame));
   if (!(value instanceof CompileError || value instanceof py.Unknown)) return value;
   frame.session.guess = frame.locate(node);
@@ -210,12 +212,12 @@ export function assign(target: Expression, value: PyValue, frame: Frame): void {
   if (target.kind === "name") frame.variables.own.set(target.name, value);
   else if (target.kind === "tuple" || target.kind === "list")
     frame.within(target, () => unpack(target.items, value, frame));
-  else if (target.kind === "subscript" && frame.mode === "host") {
+  else if (target.kind === "subscript" && frame.mode !== "kernel") {
     const [object, index] = [evaluate(target.object, frame), evaluate(target.index, frame)];
     if (object instanceof Dict) object.set(index, value);
     else if (object instanceof Sequence) object.items[position(index, object.items.length)] = value;
     else fail(`${py.describe(object)} cannot be changed`);
-  } else if (target.kind === "attribute" && frame.mode === "host") {
+  } else if (target.kind === "attribute" && frame.mode !== "kernel") {
     const object = evaluate(target.object, frame);
     if (object instanceof PyObject && object.setAttribute) object.setAttribute(target.name, value);
     else fail(`${py.describe(object)} cannot be changed`);

@@ -1,6 +1,7 @@
 import { CompileError } from "../../ir/diagnostics.js";
 import type { Builder } from "../../ir/index.js";
 import type { Location } from "../../ir/location.js";
+import type { Expression } from "../syntax/ast.js";
 import { deeper, LimitError, spend } from "./budget.js";
 import type { CallArguments, PyValue } from "./values.js";
 
@@ -66,6 +67,8 @@ export interface Session {
   readonly assigned?: (name: string, value: PyValue, frame: Frame) => PyValue;
   /** Stands in for the functions that it returns a value for. */
   readonly intercept?: (callee: PyValue, args: CallArguments, frame: Frame) => PyValue | undefined;
+  /** Stands in for the evaluation of the expressions that it returns a value for. */
+  readonly evaluate?: (node: Expression, frame: Frame) => PyValue | undefined;
   /** The latest condition that only the host could decide, and whose outcome was guessed. */
   guess?: Location;
 }
@@ -86,8 +89,8 @@ export interface Moment {
 export class Frame {
   constructor(
     readonly session: Session,
-    /** Host code follows Python's rules, and the body of a jit function follows Triton's. */
-    readonly mode: "host" | "kernel",
+    /** Host code follows Python's rules, a kernel Triton's, and a function of arrays Python's without guessing. */
+    readonly mode: "host" | "kernel" | "arrays",
     readonly origin: Origin,
     readonly variables: Variables,
     readonly call?: { readonly from?: Location; readonly depth: number },
@@ -122,7 +125,7 @@ export class Frame {
   /** Attributes the ops and calls that follow to `node`. */
   pointAt(node: Location): void {
     this.here = this.locate(node);
-    if (this.session.builder && this.mode === "kernel") this.session.builder.location = this.here;
+    if (this.session.builder && this.mode !== "host") this.session.builder.location = this.here;
   }
 
   /** Runs `work`, and hands its guess to the caller in place of the session. */

@@ -27,7 +27,7 @@ export function lookUp(name: string, frame: Frame): PyValue {
   }
   if (local !== undefined) return local;
   const global =
-    frame.mode === "kernel" && !frame.origin.isLibrary ? kernelGlobal(name, frame) : variables.lookup(name, frame);
+    frame.mode !== "host" && !frame.origin.isLibrary ? kernelGlobal(name, frame) : variables.lookup(name, frame);
   return global === undefined ? fail(`'${name}' is not defined`, suggestName(name, variables.names())) : global;
 }
 

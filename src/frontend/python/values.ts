@@ -239,7 +239,7 @@ export class Unknown extends PyObject {
   }
 
   override call(_args: CallArguments, frame: Frame): PyValue {
-    return frame.mode === "kernel" ? this.fail() : this;
+    return frame.mode === "host" ? this : this.fail();
   }
 
   override subscript(): PyValue {
