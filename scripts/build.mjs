@@ -3,6 +3,7 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { inlineEmbedded } from "./embedded.mjs";
+import { buildForBundlers } from "./lib/bundler-build.mjs";
 import { COMMAND_LINE_BUNDLE, writeCodeCache } from "./lib/command-line.mjs";
 import { pruneDeclarations } from "./lib/declarations.mjs";
 import { licencesOf } from "./lib/licences.mjs";
@@ -33,6 +34,7 @@ const STEPS = {
     await writeCodeCache();
   },
   browser: () => bundle({ entryPoints: ["src/index.ts"], outdir: "dist/browser" }),
+  bundler: () => buildForBundlers(bundle),
   playground: () =>
     bundle({
       entryPoints: {
