@@ -1,5 +1,6 @@
 // Parts of the runtime that tilec needs as text (see src/runtime/embedded.d.ts). Code that runs from src/, as the tests
 // do, calls these functions. A bundle takes the plugin at the end, which puts their results in their place.
+import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
@@ -53,12 +54,18 @@ export const standaloneTypes = once(() => {
   return dtype + declarations;
 });
 
+export const releaseId = once(() => {
+  const files = readdirSync(join(root, "src"), { recursive: true }).filter((name) => /\.\w+$/.test(name));
+  const texts = files.sort().map((name) => read(join("src", name)));
+  return createHash("sha256").update(texts.join("\0")).digest("hex").slice(0, 16);
+});
+
 export const inlineEmbedded = {
   name: "inline-embedded",
   setup(build) {
     build.onResolve({ filter: /^#embedded$/ }, ({ path }) => ({ path, namespace: "embedded" }));
     build.onLoad({ filter: /./, namespace: "embedded" }, () => ({
-      contents: frozen({ workerScript, standaloneRuntime, standaloneTypes }),
+      contents: frozen({ workerScript, standaloneRuntime, standaloneTypes, releaseId }),
     }));
   },
 };

@@ -1,4 +1,5 @@
 // The public library. Everything here must keep working in every later release, so it shows less than the folders have.
+
 import { emitModule } from "./aot/emit-module.js";
 import type { CompileOptions } from "./driver/compile-options.js";
 import type { EmitStage } from "./driver/emit-stages.js";
@@ -6,10 +7,20 @@ import * as driver from "./driver/index.js";
 import type { LoadOptions } from "./frontend/load-options.js";
 import * as diagnostics from "./ir/diagnostics.js";
 import * as jit from "./jit/index.js";
-import { checkCompile, checkLoad, checkOpenDevice } from "./jit/public-calls.js";
-import type { Device as BareDevice, DeviceOptions, Launchable, TargetName } from "./runtime/api.js";
+import { checkCheck, checkCompile, checkLoad, checkOpenDevice } from "./jit/public-calls.js";
+import type {
+  Arguments,
+  Device as BareDevice,
+  DeviceOptions,
+  Grid,
+  Launchable,
+  PreparedLaunch,
+  TargetName,
+} from "./runtime/api.js";
 import * as errors from "./runtime/errors.js";
 import * as numbers from "./runtime/numbers.js";
+import type { CheckOptions, CheckResult } from "./tools/check/api.js";
+import { checkTensors } from "./tools/check/tensors.js";
 
 export type { DType } from "./abi/types.js";
 export type { CompileOptions, Feature } from "./driver/compile-options.js";
@@ -27,11 +38,16 @@ export type {
   Grid,
   Launchable,
   Meta,
+  PreparedLaunch,
   Shape,
   TargetName,
   Tensor,
+  TensorDescriptor,
+  Tuple,
+  TypedScalar,
 } from "./runtime/api.js";
 export { readTensor, readTensors } from "./runtime/files/tensors.js";
+export type { CheckFinding, CheckOptions, CheckResult } from "./tools/check/api.js";
 
 /** A fault in the source or the options. `message` has the place, the line and a caret. */
 export interface CompileError extends Error {
@@ -60,6 +76,8 @@ export interface Program {
 }
 
 export interface Device extends BareDevice {
+  /** Compiles and tunes as `launch` does, and does not run. */
+  prepare<Args extends Arguments>(kernel: Launchable<Args>, grid: Grid, args: NoInfer<Args>): Promise<PreparedLaunch>;
   /** The autotuner's choices so far, as JSON. */
   saveTuning(): string;
   /** Adds choices that `saveTuning` gave. Damaged text is refused whole. */
@@ -88,4 +106,15 @@ export function compile(kernel: Kernel, options?: CompileOptions): string | Uint
 export async function openDevice(target?: TargetName | "auto", options?: DeviceOptions): Promise<Device> {
   checkOpenDevice(target, options);
   return jit.openDevice(target, options);
+}
+
+/** Runs a launch in the interpreter, on copies of its tensors, and looks for stray accesses and races. */
+export async function check(
+  kernel: Kernel,
+  grid: Grid,
+  args: Arguments,
+  options: CheckOptions = {},
+): Promise<CheckResult> {
+  checkCheck(options);
+  return checkTensors(kernel, grid, args, options);
 }

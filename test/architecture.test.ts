@@ -20,7 +20,7 @@ const MAY_IMPORT = {
   aot: [...COMPILER, "runtime"],
   tools: [...COMPILER, "runtime", "jit"],
   "index.ts": [...LIBRARY, "tools"],
-  node: [...LIBRARY, "tools", "index.ts"],
+  node: [...LIBRARY, "tools", "index.js"],
   cli: [...LIBRARY, "tools", "node"],
   playground: [...LIBRARY, "tools", "examples"],
 };

@@ -1,5 +1,6 @@
 /** What generated code may rely on. A module keeps its target as an attribute, so a dump can be compiled further. */
 export type Target = WasmTarget | WebGpuTarget;
+export type TargetKind = Target["kind"];
 
 export type WasmTarget = {
   readonly kind: "wasm";
@@ -35,3 +36,22 @@ export const PORTABLE_WEBGPU: WebGpuTarget = {
   maxThreads: 256,
   shaderF16: false,
 };
+
+/** Code that was compiled for `needs` runs on `device`, if its memory is of the same kind. */
+export function offers(device: Target, needs: Target): boolean {
+  if (device.kind === "wasm") return needs.kind === "wasm" && (device.relaxedSimd || !needs.relaxedSimd);
+  if (needs.kind === "wasm") return false;
+  const { subgroups, subgroupMatrix } = device;
+  const knowsSizes =
+    subgroups &&
+    needs.subgroups &&
+    needs.subgroups.minSize <= subgroups.minSize &&
+    needs.subgroups.maxSize >= subgroups.maxSize;
+  const hasMatrix = (["m", "n", "k"] as const).every((size) => needs.subgroupMatrix?.[size] === subgroupMatrix?.[size]);
+  return (
+    (["maxBindings", "maxWorkgroupBytes", "maxThreads"] as const).every((limit) => needs[limit] <= device[limit]) &&
+    (["shaderF16", "exactUnpack", "maxIgnoresNaN"] as const).every((form) => !needs[form] || device[form]) &&
+    (!needs.subgroups || knowsSizes === true) &&
+    (!needs.subgroupMatrix || hasMatrix)
+  );
+}

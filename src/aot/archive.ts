@@ -39,7 +39,7 @@ function describePiece({ variant, target, code }: Piece, span: PrecompiledVarian
   if (code.target === "wasm" && target.kind === "wasm") {
     // To a launch, code for any overlap is code whose arrays are all declared to share memory.
     const allShared = variant.facts.map(({ divisibility }) => ({ divisibility, sharesWith: 0 }));
-    const facts = variant.knowledge === "signature" ? allShared : variant.facts;
+    const facts = variant.promises.anyOverlap ? allShared : variant.facts;
     return { target: "wasm", needs: target, facts, span, scratchBytes: code.scratchBytes };
   }
   if (code.target === "wasm" || target.kind === "wasm") throw new Error("the code is not for its target");

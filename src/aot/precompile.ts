@@ -7,7 +7,7 @@ import type { AheadOfTime } from "../driver/ahead-of-time.js";
 import type { TargetOptions } from "../driver/compile-options.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
 import { fromConstant, mapValues } from "../driver/constants.js";
-import { advance, buildModule, emit, hasTarget } from "../driver/lowering.js";
+import { compileUnit, hasTarget, unitOf } from "../driver/lowering.js";
 import { targetFor } from "../driver/targets.js";
 import { runTimeNames, type Variant } from "../driver/variant.js";
 import { hashText } from "../ir/hash.js";
@@ -76,7 +76,7 @@ function furtherBuilds(kernel: ConfiguredKernel, general: Variant, options: Targ
   const isArray = runTimeNames(kernel.definition, general).map((name) => isArrayType(general.types[name]));
   const withArrays = (change: (facts: ArgumentFacts, index: number) => ArgumentFacts): Variant => ({
     ...general,
-    knowledge: "overlap",
+    promises: {},
     facts: general.facts.map((facts, index) => (isArray[index] ? { ...facts, ...change(facts, index) } : facts)),
   });
   const aligned = withArrays(({ divisibility = 1 }) => ({ divisibility: Math.max(divisibility, VECTOR_BYTES) }));
@@ -86,7 +86,7 @@ function furtherBuilds(kernel: ConfiguredKernel, general: Variant, options: Targ
   const [cpu, gpu] = [targetFor("wasm", options), targetFor("webgpu", options)];
   const builds: Build[] = [
     {
-      purpose: cpu.relaxedSimd ? "requested" : "faster",
+      purpose: literal(cpu).includes("relaxedSimd:true") ? "requested" : "faster",
       variant: aligned,
       target: { ...PORTABLE_WASM, relaxedSimd: true },
     },
@@ -99,9 +99,8 @@ function furtherBuilds(kernel: ConfiguredKernel, general: Variant, options: Targ
 
 function piecesOf(kernel: ConfiguredKernel, build: Build): (Piece & Build)[] {
   const { variant, target } = build;
-  const module = advance(buildModule(kernel, variant), "low", variant, target);
   const targets = target.kind === "wasm" ? [target, { ...target, sharedMemory: true }] : [target];
-  return targets.map((each) => ({ ...build, target: each, code: emit(module, kernel, variant, each) }));
+  return targets.map((each) => ({ ...build, target: each, code: compileUnit(unitOf(kernel, variant), each) }));
 }
 
 function assemble(

@@ -30,7 +30,7 @@ export function aheadOfTime(kernel: ConfiguredKernel): AheadOfTime {
     types,
     constexprs,
     facts: promisedFacts(kernel, { types, constexprs }),
-    knowledge: "signature",
+    promises: { anyOverlap: true },
     numWarps: numWarps === undefined ? undefined : checkNumWarps(numWarps),
     optimize: settings.optimize ?? true,
     verify: settings.verify,

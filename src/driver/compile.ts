@@ -1,21 +1,15 @@
 // A kernel to the text or bytes of any stage.
-import type { Target } from "../abi/target.js";
+import type { TargetKind } from "../abi/target.js";
 import { describeValue } from "../abi/values.js";
-import { emitWasm, emitWat } from "../backends/wasm/index.js";
-import { listWgsl } from "../backends/wgsl/index.js";
 import { CompileError, type Listing, listModule, type Module, STAGES, type Stage } from "../ir/index.js";
 import { type AheadOfTime, aheadOfTime } from "./ahead-of-time.js";
 import type { CompileOptions } from "./compile-options.js";
 import { ConfiguredKernel } from "./configured.js";
 import { mapValues, toConstant } from "./constants.js";
 import { EMIT_STAGES, type EmitStage } from "./emit-stages.js";
-import { advance, buildModule } from "./lowering.js";
-import { oneOf, untestedTargetFor } from "./targets.js";
+import { advance, unitOf } from "./lowering.js";
+import { oneOf, TARGET_KINDS, TARGETS, untestedTargetFor } from "./targets.js";
 import type { Variant } from "./variant.js";
-
-const LISTERS: Partial<Record<EmitStage, (module: Module) => Listing>> = { wat: emitWat, wgsl: listWgsl };
-const TARGET_KINDS = ["wasm", "webgpu"] as const;
-const TARGET_OF_STAGE: Partial<Record<EmitStage, Target["kind"]>> = { wgsl: "webgpu", wat: "wasm", wasm: "wasm" };
 
 interface VariantOptions extends CompileOptions {
   /** That of one launch, in place of the one for the signature. */
@@ -27,7 +21,7 @@ export interface Dump {
   readonly fileName: string;
   readonly stage: EmitStage;
   /** Absent where both targets share the stage. */
-  readonly target?: Target["kind"];
+  readonly target?: TargetKind;
   readonly contents: string | Uint8Array;
   readonly locations?: Listing["locations"];
 }
@@ -36,7 +30,7 @@ interface Request {
   readonly kernel: ConfiguredKernel;
   readonly plan: AheadOfTime;
   /** The one that was named, or that a dump already has. Otherwise both. */
-  readonly targets: readonly Target["kind"][];
+  readonly targets: readonly TargetKind[];
 }
 
 export function compile(kernel: ConfiguredKernel, options: CompileOptions & { readonly emit: "wasm" }): Uint8Array;
@@ -48,7 +42,7 @@ export function compile(kernel: ConfiguredKernel, options?: CompileOptions): str
 export function compile(kernel: ConfiguredKernel, options: CompileOptions = {}): string | Uint8Array {
   const stage = oneOf("stage", options.emit ?? "ttir", EMIT_STAGES);
   if (stage === "js") throw new Error("a module is no stage of the compiler; src/aot makes it");
-  const needed = TARGET_OF_STAGE[stage];
+  const needed = TARGET_KINDS.find((kind) => TARGETS[kind].outputs[stage]);
   if (needed && options.target && options.target !== needed) {
     throw new CompileError(`${stage} is code for ${needed}, and the target is ${options.target}`);
   }
@@ -56,13 +50,13 @@ export function compile(kernel: ConfiguredKernel, options: CompileOptions = {}):
     ...options,
     target: needed ?? options.target,
   });
-  return render(module, stage).contents;
+  return dumpOf(module, stage, needed).contents;
 }
 
 /** The module at an IR stage. */
 export function lowerKernel(base: ConfiguredKernel, stage: Stage, options: VariantOptions = {}): Module {
   const { kernel, variant, targets } = chooseVariant(base, options);
-  return advance(buildModule(kernel, variant), stage, variant, untestedTargetFor(targets[0], options));
+  return advance(unitOf(kernel, variant), stage, untestedTargetFor(targets[0], options));
 }
 
 /**
@@ -71,18 +65,18 @@ export function lowerKernel(base: ConfiguredKernel, stage: Stage, options: Varia
  */
 export function* dumpStages(base: ConfiguredKernel, options: VariantOptions = {}): Generator<Dump> {
   const { kernel, variant, targets } = chooseVariant(base, options);
-  const shared = buildModule(kernel, variant);
-  const stages = STAGES.slice(STAGES.indexOf(shared.stage));
+  const shared = unitOf(kernel, variant);
+  const stages = STAGES.slice(STAGES.indexOf(shared.module.stage));
   const isShared = (stage: Stage): boolean => stage === "ttir" || stage === "views";
-  for (const stage of stages.filter(isShared)) yield dumpOf(advance(shared, stage, variant), stage);
+  for (const stage of stages.filter(isShared)) yield dumpOf(advance(shared, stage), stage);
   for (const kind of targets) {
-    const [module, target] = [shared.clone(), untestedTargetFor(kind, options)];
+    const [unit, target] = [{ ...shared, module: shared.module.clone() }, untestedTargetFor(kind, options)];
     try {
       for (const stage of stages.filter((each) => !isShared(each))) {
-        yield dumpOf(advance(module, stage, variant, target), stage, kind);
+        yield dumpOf(advance(unit, stage, target), stage, kind);
       }
-      for (const stage of EMIT_STAGES.filter((each) => TARGET_OF_STAGE[each] === kind))
-        yield dumpOf(module, stage, kind);
+      for (const stage of EMIT_STAGES.filter((each) => TARGETS[kind].outputs[each]))
+        yield dumpOf(unit.module, stage, kind);
     } catch (error) {
       if (!(error instanceof CompileError) || kind === targets[0]) throw error;
       options.onNote?.(`there is no code for ${kind}: ${error.diagnostic.message}`);
@@ -116,19 +110,16 @@ export function prepare(base: ConfiguredKernel, options: CompileOptions): Reques
   return { kernel, plan, targets: targetsOf(kernel, options) };
 }
 
-function targetsOf({ ownTarget }: ConfiguredKernel, options: CompileOptions): readonly Target["kind"][] {
+function targetsOf({ ownTarget }: ConfiguredKernel, options: CompileOptions): readonly TargetKind[] {
   const only = options.target ?? ownTarget;
   return only === undefined ? TARGET_KINDS : [oneOf("target", only, TARGET_KINDS)];
 }
 
-function dumpOf(module: Module, stage: EmitStage, target?: Target["kind"]): Dump {
+function dumpOf(module: Module, stage: EmitStage, target?: TargetKind): Dump {
   const name = module.kernel.attrs.name.replace(/[^\p{L}\p{N}_$-]/gu, "_");
-  const fileName = [name, TARGET_OF_STAGE[stage] ? undefined : target, stage].filter(Boolean).join(".");
-  return { fileName, stage, target, ...render(module, stage) };
-}
-
-function render(module: Module, stage: EmitStage): Pick<Dump, "contents" | "locations"> {
-  if (stage === "wasm") return { contents: emitWasm(module).binary };
-  const { text, locations } = (LISTERS[stage] ?? listModule)(module);
-  return { contents: text, locations };
+  const output = target && TARGETS[target].outputs[stage];
+  const fileName = [name, output ? undefined : target, stage].filter(Boolean).join(".");
+  const made = (output ?? listModule)(module);
+  if (made instanceof Uint8Array) return { fileName, stage, target, contents: made };
+  return { fileName, stage, target, contents: made.text, locations: made.locations };
 }

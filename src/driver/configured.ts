@@ -1,5 +1,5 @@
 import type { Composites } from "../abi/composites.js";
-import type { Target } from "../abi/target.js";
+import type { TargetKind } from "../abi/target.js";
 import type { ParameterType } from "../abi/types.js";
 import type { Constexprs, Instantiation, KernelParameter } from "../frontend/index.js";
 import { CompileError } from "../ir/diagnostics.js";
@@ -66,7 +66,7 @@ export class ConfiguredKernel {
   }
 
   /** A dump from `layout` on runs on one target only. */
-  get ownTarget(): Target["kind"] | undefined {
+  get ownTarget(): TargetKind | undefined {
     return this.definition.attrs?.target?.kind;
   }
 
@@ -80,6 +80,13 @@ export class ConfiguredKernel {
     const given = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
     const constexprs = { ...this.settings.constexprs, ...settings.constexprs };
     return new ConfiguredKernel(this.written, { ...this.settings, ...given, constexprs }, this.sources);
+  }
+
+  /** For the arguments of a launch that came in these forms. As in Triton, an annotation has the last word. */
+  passedAs({ types, composites }: Required<Pick<KernelSettings, "types" | "composites">>): ConfiguredKernel {
+    const annotated = this.parameters.filter(({ annotation }) => annotation).map(({ name }) => name);
+    const stated = Object.entries(types).filter(([name]) => !annotated.includes(name));
+    return this.with({ types: { ...this.settings.types, ...Object.fromEntries(stated) }, composites });
   }
 
   /** The type that the signature or an annotation gives a parameter. */

@@ -1,50 +1,84 @@
-// The target of a compilation ahead of time, when there is no device to ask.
-import { PORTABLE_WASM, PORTABLE_WEBGPU, type Target, type WasmTarget, type WebGpuTarget } from "../abi/target.js";
+// All that the compiler needs to know of each target.
+import type { CompiledKernel } from "../abi/compiled.js";
+import { PORTABLE_WASM, PORTABLE_WEBGPU, type Target, type TargetKind } from "../abi/target.js";
 import { describeValue } from "../abi/values.js";
-import { CompileError, suggestName } from "../ir/diagnostics.js";
+import { emitWasm, emitWat } from "../backends/wasm/index.js";
+import { emitWgsl, listWgsl } from "../backends/wgsl/index.js";
+import { CompileError, type Listing, type Module, suggestName } from "../ir/index.js";
+import { cpuStages } from "../passes/cpu/index.js";
+import { gpuStages } from "../passes/gpu/index.js";
+import type { TargetStages } from "../passes/stages.js";
 import type { Feature, TargetOptions } from "./compile-options.js";
+import type { EmitStage } from "./emit-stages.js";
 
-/** What each feature adds to the portable target. Subgroups may have any size that WebGPU allows. */
-const FEATURES = {
-  "relaxed-simd": { wasm: { relaxedSimd: true } },
-  threads: { wasm: { sharedMemory: true } },
-  "shader-f16": { webgpu: { shaderF16: true, exactUnpack: true } },
-  subgroups: { webgpu: { subgroups: { minSize: 4, maxSize: 128 } } },
-} as const satisfies Record<Feature, Additions>;
-
-interface Additions {
-  readonly wasm?: Partial<WasmTarget>;
-  readonly webgpu?: Partial<WebGpuTarget>;
+interface TargetRecord<T extends Target> {
+  /** What code may rely on unless it is told of more. */
+  readonly portable: T;
+  /** What each optional feature adds to that. */
+  readonly features: { readonly [Name in Feature]?: Partial<T> };
+  /** What is withdrawn from bare code, which has no runtime to test the device first. */
+  readonly untested: Partial<T>;
+  /** The limits that generated code depends on, by the names that users know. */
+  readonly limits: Readonly<Record<string, keyof T>>;
+  /** Otherwise `num_warps` means nothing, and must not cost a compilation. */
+  readonly hasWarps: boolean;
+  readonly stages: TargetStages;
+  /** The code of a `low` module, for the runtime. */
+  emit(module: Module, device: Target): CompiledKernel;
+  /** The same for people and for other hosts. */
+  readonly outputs: { readonly [Name in EmitStage]?: (module: Module) => Listing | Uint8Array };
 }
 
-/** WebGPU's names for the limits that generated code depends on. */
-const GPU_LIMITS = {
-  maxStorageBuffersPerShaderStage: "maxBindings",
-  maxComputeWorkgroupStorageSize: "maxWorkgroupBytes",
-  maxComputeInvocationsPerWorkgroup: "maxThreads",
-} as const satisfies Record<keyof NonNullable<TargetOptions["limits"]>, keyof WebGpuTarget>;
+export const TARGETS: { readonly [Kind in TargetKind]: TargetRecord<Extract<Target, { kind: Kind }>> } = {
+  wasm: {
+    portable: PORTABLE_WASM,
+    features: { "relaxed-simd": { relaxedSimd: true }, threads: { sharedMemory: true } },
+    untested: {},
+    limits: {},
+    hasWarps: false,
+    stages: cpuStages,
+    emit: emitWasm,
+    outputs: { wat: emitWat, wasm: (module) => emitWasm(module).binary },
+  },
+  webgpu: {
+    portable: PORTABLE_WEBGPU,
+    // Subgroups may have any size that WebGPU allows.
+    features: {
+      "shader-f16": { shaderF16: true, exactUnpack: true },
+      subgroups: { subgroups: { minSize: 4, maxSize: 128 } },
+    },
+    untested: { shaderF16: false, exactUnpack: undefined },
+    limits: {
+      maxStorageBuffersPerShaderStage: "maxBindings",
+      maxComputeWorkgroupStorageSize: "maxWorkgroupBytes",
+      maxComputeInvocationsPerWorkgroup: "maxThreads",
+    },
+    hasWarps: true,
+    stages: gpuStages,
+    emit: emitWgsl,
+    outputs: { wgsl: listWgsl },
+  },
+};
 
-const FEATURE_NAMES = Object.keys(FEATURES) as readonly Feature[];
+export const TARGET_KINDS = Object.keys(TARGETS) as readonly TargetKind[];
 
-export function targetFor(kind: "wasm", options: TargetOptions): WasmTarget;
-export function targetFor(kind: "webgpu", options: TargetOptions): WebGpuTarget;
-export function targetFor(kind: Target["kind"], options: TargetOptions): Target;
-export function targetFor(kind: Target["kind"], { features = [], limits = {} }: TargetOptions): Target {
+/** The target of a compilation ahead of time, when there is no device to ask. */
+export function targetFor(kind: TargetKind, { features = [], limits = {} }: TargetOptions): Target {
   if (!Array.isArray(features)) throw new CompileError(`the features must be a list, not ${describeValue(features)}`);
-  const additions = features.map((name): Additions => FEATURES[oneOf("feature", name, FEATURE_NAMES)]);
+  const record = TARGETS[kind];
+  const all = (part: "features" | "limits"): string[] =>
+    TARGET_KINDS.flatMap((each) => Object.keys(TARGETS[each][part]));
+  const added = features.map((name) => record.features[oneOf("feature", name, all("features")) as Feature]);
   const changed = Object.entries(limits).map(([name, value]) => {
-    const field = GPU_LIMITS[oneOf("limit", name, Object.keys(GPU_LIMITS) as (keyof typeof GPU_LIMITS)[])];
+    const field = record.limits[oneOf("limit", name, all("limits"))];
     if (!Number.isSafeInteger(value) || value < 1) throw new CompileError(`the limit ${name} cannot be ${value}`);
-    return { [field]: value };
+    return field && { [field]: value };
   });
-  if (kind === "wasm") return Object.assign({ ...PORTABLE_WASM }, ...additions.map(({ wasm }) => wasm));
-  return Object.assign({ ...PORTABLE_WEBGPU }, ...additions.map(({ webgpu }) => webgpu), ...changed);
+  return Object.assign({ ...record.portable }, ...added, ...changed);
 }
 
-/** Bare code has no runtime to test the device first, so it converts f16 in the way that is right everywhere. */
-export function untestedTargetFor(kind: Target["kind"], options: TargetOptions): Target {
-  const target = targetFor(kind, options);
-  return target.kind === "webgpu" ? { ...target, shaderF16: false, exactUnpack: undefined } : target;
+export function untestedTargetFor(kind: TargetKind, options: TargetOptions): Target {
+  return Object.assign(targetFor(kind, options), TARGETS[kind].untested);
 }
 
 /** Checks a name that a caller without types may have misspelt. */

@@ -1,20 +1,20 @@
 import type { ArgumentFacts } from "../abi/compiled.js";
 import { formatConstant, type Instantiation } from "../frontend/index.js";
+import type { Promises } from "../ir/index.js";
 import type { Kernel } from "./kernel.js";
 
 /** All that one compilation of a kernel depends on, but the target. */
 export interface Variant extends Instantiation {
   /** For each name in `types`, in the order of the parameters. */
   readonly facts: readonly ArgumentFacts[];
-  /**
-   * How much `facts` tells: all about the arguments of a `launch`, every `overlap` among the arrays, or just what a
-   * `signature` promises.
-   */
-  readonly knowledge: "launch" | "overlap" | "signature";
+  readonly promises: Promises;
   readonly numWarps?: number;
   readonly optimize: boolean;
   readonly verify?: boolean;
 }
+
+/** Ordinary grids share their code. Each larger one is compiled for the next power of four. */
+export const ORDINARY_PROGRAMS = 4 ** 8;
 
 /** The parameters that stay in the calling convention. */
 export function runTimeNames(kernel: Kernel, binding: Pick<Instantiation, "constexprs">): string[] {
@@ -24,7 +24,7 @@ export function runTimeNames(kernel: Kernel, binding: Pick<Instantiation, "const
   return remaining.map(({ name }) => name);
 }
 
-/** `x=*fp32:16, out=*fp32:16 is x, n=i32:16, BLOCK=1024`. Two variants have the same text only if they are the same. */
+/** `x=*fp32:16, out=*fp32:16 is x, n=i32:16, BLOCK=1024`. */
 export function describeVariant(kernel: Kernel, variant: Variant): string {
   const names = runTimeNames(kernel, variant);
   const parts = names.map((name, index) => {
@@ -42,6 +42,8 @@ export function describeVariant(kernel: Kernel, variant: Variant): string {
     if (Object.hasOwn(variant.constexprs, name)) parts.push(`${name}=${formatConstant(variant.constexprs[name])}`);
   }
   if (variant.numWarps !== undefined) parts.push(`num_warps=${variant.numWarps}`);
+  const { maxPrograms = 0 } = variant.promises;
+  if (maxPrograms > ORDINARY_PROGRAMS) parts.push(`up to ${maxPrograms} programs`);
   if (!variant.optimize) parts.push("not optimised");
   return parts.join(", ");
 }

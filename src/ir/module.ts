@@ -12,20 +12,28 @@ import type { Type } from "./types.js";
 export const STAGES = ["ttir", "views", "layout", "vector", "low"] as const;
 export type Stage = (typeof STAGES)[number];
 
+/** What the code may assume of its launches, beside what each parameter says. */
+export type Promises = {
+  /** The one that takes away: any two arrays may overlap. Otherwise only those do whose parameters say so. */
+  readonly anyOverlap?: boolean;
+  /** An integer parameter that is still in use is not 1, so code for that case would be wasted. */
+  readonly onesFolded?: boolean;
+  /** Every program of the grid is run, so one may do the work of another. */
+  readonly wholeGrid?: boolean;
+  /** Nothing but the launch touches its arrays meanwhile, so on one thread an atomic is a plain access. */
+  readonly exclusiveMemory?: boolean;
+  /** The grid has no more programs than this power of two, so that `program_id * BLOCK` cannot wrap. */
+  readonly maxPrograms?: number;
+};
+
 /** All that later stages need to know beside the code, so that any dump can be compiled further. */
-export interface ModuleAttrs extends Attrs {
+export interface ModuleAttrs extends Attrs, Promises {
   /** It is a function of whole arrays, which comes before `ttir` and becomes any number of kernels. */
   readonly arrays?: boolean;
   /** Absent for `ttir`. */
   readonly stage?: Stage;
   readonly target?: Target;
   readonly numWarps?: number;
-  /** Any two arrays may overlap. Otherwise only those do whose parameters say so. */
-  readonly anyOverlap?: boolean;
-  /** The kernel was made for known arguments, so an integer parameter that is still in use is not 1. */
-  readonly specialized?: boolean;
-  /** The grid has no more programs than this, which tells that `program_id * BLOCK` does not wrap. */
-  readonly maxPrograms?: number;
   /** The memory that each CPU thread needs for tiles, from the `layout` stage on. */
   readonly scratchBytes?: number;
 }

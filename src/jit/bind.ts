@@ -1,16 +1,20 @@
 // From the arguments of a launch to the variant of the kernel that serves them.
+
 import type { ArgumentFacts } from "../abi/compiled.js";
+import { MAX_PROGRAMS } from "../abi/limits.js";
 import { dtypeOf, isArrayType, type ParameterType } from "../abi/types.js";
 import { describeValue, isScalar, type Scalar } from "../abi/values.js";
 import { type ConfiguredKernel, checkNumWarps } from "../driver/configured.js";
 import { formatConstexprs, fromConstant, isArrayArgument, mapValues } from "../driver/constants.js";
-import { runTimeNames, type Variant } from "../driver/variant.js";
+import { ORDINARY_PROGRAMS, runTimeNames, type Variant } from "../driver/variant.js";
 import type { Config, Constant, Constexprs, Instantiation, PythonArguments } from "../frontend/index.js";
 import { suggestName } from "../ir/diagnostics.js";
-import type { Arguments } from "../runtime/api.js";
+import type { Arguments, Grid } from "../runtime/api.js";
 import { DeviceTensor } from "../runtime/device/tensor.js";
 import { launchError } from "../runtime/errors.js";
 import { LAUNCH_OPTIONS, notATensor, typeMismatch } from "../runtime/launch/arguments.js";
+import { type GridSize, programCount, resolveGrid } from "../runtime/launch/grid.js";
+import type { Memo } from "./memo.js";
 import { toPythonArguments } from "./python-arguments.js";
 import { arrayFacts, scalarKind } from "./specialize.js";
 
@@ -18,15 +22,21 @@ export interface BoundLaunch {
   readonly variant: Variant;
   /** What settings, the config, heuristics and defaults add to the arguments, if anything. */
   readonly added: Arguments | undefined;
+  readonly size: GridSize;
 }
 
-const INFERENCES_KEPT = 256;
-/** Inference walks the whole kernel, so its results are kept, by the text of what it was given. */
-const inferences = new WeakMap<ConfiguredKernel, Map<string, Instantiation["types"]>>();
+/** A launch whose arguments have been checked. */
+export interface Request {
+  readonly kernel: ConfiguredKernel;
+  readonly grid: Grid;
+  readonly args: Arguments;
+  readonly given: PythonArguments;
+  readonly memo: Memo;
+}
 
 /** Checks the names and kinds of the arguments, and adds the constexprs of the kernel's settings. */
 export function givenArguments(kernel: ConfiguredKernel, args: Arguments): PythonArguments {
-  const given = toPythonArguments(args);
+  const given = { ...toPythonArguments(args) };
   const names = kernel.parameters.map(({ name }) => name);
   for (const [name, value] of Object.entries(args)) {
     if (value === undefined || LAUNCH_OPTIONS.includes(name)) continue;
@@ -42,16 +52,12 @@ export function givenArguments(kernel: ConfiguredKernel, args: Arguments): Pytho
       throw launchError(kernel.name, `'${name}' is a constexpr, which cannot be ${found}`);
     }
     if (!Object.hasOwn(given, name)) throw launchError(kernel.name, notATensor(name, value));
+    if (isScalar(value) && /^b?f/.test(kernel.settings.types?.[name] ?? "")) given[name] = Number(value);
   }
   return { ...given, ...kernel.constexprs };
 }
 
-export function bindLaunch(
-  kernel: ConfiguredKernel,
-  args: Arguments,
-  given: PythonArguments,
-  config?: Config,
-): BoundLaunch {
+export function bindLaunch({ kernel, grid, args, given, memo }: Request, config?: Config): BoundLaunch {
   const { definition, settings } = kernel;
   const chosen = { ...config?.constexprs, ...given };
   const computed: Constexprs = { ...config?.constexprs, ...definition.complete(chosen) };
@@ -61,18 +67,30 @@ export function bindLaunch(
   const all: Arguments = withAdded(args, added);
   const constexprs = constexprsOf(kernel, values);
   const names = runTimeNames(definition, { constexprs });
-  const types = typesOf(kernel, { names, args: all, computed, constexprs });
+  const types = typesOf(kernel, { names, args: all, computed, constexprs }, memo);
+  const size = resolveGrid(kernel.name, grid, all);
   const numWarps = values.num_warps ?? settings.numWarps ?? config?.numWarps;
   const variant: Variant = {
     types,
     constexprs,
     facts: factsOf(kernel, types, all),
-    knowledge: kernel.parameters.every(({ specialize }) => specialize) ? "launch" : "overlap",
+    promises: {
+      onesFolded: kernel.parameters.every(({ specialize }) => specialize) || undefined,
+      wholeGrid: true,
+      exclusiveMemory: true,
+      maxPrograms: boundOn(programCount(size)),
+    },
     numWarps: numWarps === undefined ? undefined : checkNumWarps(numWarps),
     optimize: settings.optimize ?? true,
     verify: settings.verify,
   };
-  return { variant, added: Object.keys(added).length > 0 ? added : undefined };
+  return { variant, added: Object.keys(added).length > 0 ? added : undefined, size };
+}
+
+function boundOn(programs: number): number | undefined {
+  let bound = ORDINARY_PROGRAMS;
+  while (bound < programs) bound *= 4;
+  return bound <= MAX_PROGRAMS ? bound : undefined;
 }
 
 export function withAdded(args: Arguments, added: BoundLaunch["added"]): Arguments {
@@ -96,7 +114,8 @@ function constexprsOf(kernel: ConfiguredKernel, values: PythonArguments): Conste
   const runTime = new Set(runTimeNames(kernel.definition, kernel));
   const constexprs: Record<string, Constant> = {};
   for (const [name, value] of Object.entries(values)) {
-    if (isArrayArgument(value) || !kernel.accepts(name)) continue;
+    const isOption = LAUNCH_OPTIONS.includes(name) && kernel.parameters.every((parameter) => parameter.name !== name);
+    if (isArrayArgument(value) || isOption || !kernel.accepts(name)) continue;
     if (!runTime.has(name) || !isScalar(value)) constexprs[name] = value;
   }
   return constexprs;
@@ -113,6 +132,7 @@ interface RunTimeArguments {
 function typesOf(
   kernel: ConfiguredKernel,
   { names, args, computed, constexprs }: RunTimeArguments,
+  memo: Memo,
 ): Instantiation["types"] {
   const known: Record<string, ParameterType> = {};
   for (const name of names) {
@@ -128,7 +148,9 @@ function typesOf(
   // JavaScript's 1 may have been meant as 1.0, and only the kernel can tell.
   const inferred = names.every((name) => Object.hasOwn(known, name))
     ? known
-    : infer(kernel, { types: known, constexprs });
+    : memo.recall(`types ${JSON.stringify(known)} ${formatConstexprs(constexprs)}`, () =>
+        kernel.definition.inferSignature({ types: known, constexprs }),
+      );
   const typeOf = (name: string): ParameterType => {
     if (Object.hasOwn(known, name)) return known[name];
     if (isArrayType(inferred[name])) {
@@ -137,16 +159,6 @@ function typesOf(
     return inferred[name] === "fp32" ? "fp32" : scalarKind(args[name] as Scalar).type;
   };
   return Object.fromEntries(names.map((name) => [name, typeOf(name)]));
-}
-
-function infer(kernel: ConfiguredKernel, binding: Instantiation): Instantiation["types"] {
-  const kept = inferences.get(kernel) ?? new Map<string, Instantiation["types"]>();
-  inferences.set(kernel, kept);
-  const key = `${JSON.stringify(binding.types)} ${formatConstexprs(binding.constexprs)}`;
-  const types = kept.get(key) ?? kernel.definition.inferSignature(binding);
-  if (kept.size >= INFERENCES_KEPT) kept.clear();
-  kept.set(key, types);
-  return types;
 }
 
 function factsOf(kernel: ConfiguredKernel, types: Instantiation["types"], args: Arguments): ArgumentFacts[] {

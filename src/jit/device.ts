@@ -1,32 +1,41 @@
+import { releaseId } from "#embedded";
 import { host } from "#host";
+import { jitHost } from "#jit-host";
 import type { Parameter } from "../abi/compiled.js";
 import { ConfiguredKernel } from "../driver/configured.js";
 import type { Constexprs } from "../frontend/index.js";
-import type { Arguments, DeviceOptions, Grid, Launchable, TargetName } from "../runtime/api.js";
-import { type Launcher, RuntimeDevice, snapshot } from "../runtime/device/device.js";
+import type { Arguments, DeviceOptions, Grid, Launchable, PreparedLaunch, TargetName } from "../runtime/api.js";
+import { type Launcher, RuntimeDevice } from "../runtime/device/device.js";
 import { checkCounts, openEngine } from "../runtime/device/open.js";
-import { type GridSize, resolveGrid } from "../runtime/launch/grid.js";
+import { type Call, writtenBy } from "../runtime/launch/call.js";
+import type { GridSize } from "../runtime/launch/grid.js";
 import type { Trial } from "./autotune.js";
-import { withAdded } from "./bind.js";
-import type { JitEngine } from "./engines.js";
+import type { JitEngine } from "./code.js";
 import { InterpreterEngine } from "./interpreter.js";
-import { JitLauncher, type TuningOptions } from "./launcher.js";
+import { JitLauncher } from "./launcher.js";
+import { type Shelf, Store } from "./store.js";
+import type { Resolution, TuningOptions } from "./tuner.js";
 import { TuningTable } from "./tuning-table.js";
 
 /** A launch that has been tuned and compiled, and has not run. */
-interface PreparedLaunch {
+interface Prepared extends PreparedLaunch {
   readonly grid: GridSize;
   readonly constexprs: Constexprs;
   readonly numWarps: number | undefined;
   readonly parameters: readonly Parameter[];
   /** Each config with its time. Empty if there was nothing to tune, or the result was known. */
   readonly trials: readonly Trial[];
-  run(): Promise<void>;
 }
 
 /** A device with the compiler behind it. */
 export class JitDevice extends RuntimeDevice<JitEngine> {
   readonly tuning = new TuningTable();
+  readonly store: Store | undefined;
+
+  constructor(engine: JitEngine, options: DeviceOptions, shelf?: Shelf) {
+    super(engine, options);
+    this.store = shelf && new Store(shelf);
+  }
 
   saveTuning(): string {
     return this.tuning.save();
@@ -36,14 +45,19 @@ export class JitDevice extends RuntimeDevice<JitEngine> {
     this.tuning.load(text);
   }
 
-  prepare(kernel: ConfiguredKernel, grid: Grid, args: Arguments, options?: TuningOptions): Promise<PreparedLaunch> {
-    const call = snapshot(grid, args);
-    return this.enqueue(kernel, grid, args, async (launcher) => {
-      const { route, executable, trials } = await (launcher as JitLauncher).resolve(call.grid, call.args, options);
-      const size = resolveGrid(kernel.name, call.grid, withAdded(call.args, route.added));
-      const { constexprs, numWarps } = route.variant;
-      const run = (): Promise<void> => this.launch(kernel, size, call.args);
-      return { grid: size, constexprs, numWarps, parameters: executable.parameters, trials, run };
+  prepare(kernel: Launchable<unknown>, grid: Grid, args: Arguments, options?: TuningOptions): Promise<Prepared> {
+    return this.enqueue(kernel, grid, args, async (launcher, grid, args) => {
+      const {
+        call,
+        route,
+        trials = [],
+      }: Partial<Resolution> & { call: Call } = launcher instanceof JitLauncher
+        ? await launcher.resolve(grid, { ...args }, options)
+        : { call: await launcher.callFor(grid, { ...args }) };
+      const { constexprs = {}, numWarps } = route?.variant ?? {};
+      const { parameters } = call.executable;
+      const run = (): Promise<void> => this.runKept(call);
+      return { grid: call.grid, written: writtenBy(call), constexprs, numWarps, parameters, trials, run };
     });
   }
 
@@ -56,7 +70,9 @@ export async function openDevice(
   target: TargetName | "auto" = "auto",
   options: DeviceOptions = {},
 ): Promise<JitDevice> {
-  if (target !== "interp") return new JitDevice(await openEngine(host, target, options), options);
+  const { persist } = options;
+  const shelf = persist ? jitHost.openShelf(releaseId(), persist === true ? undefined : persist) : undefined;
+  if (target !== "interp") return new JitDevice(await openEngine(host, target, options), options, shelf);
   checkCounts(options);
   return new JitDevice(new InterpreterEngine(), options);
 }

@@ -2,7 +2,7 @@
 import { type Parameter, WASM_BLOCK } from "../abi/compiled.js";
 import { interpret } from "../backends/interp/index.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
-import { advance, buildModule, hasTarget, parametersFor } from "../driver/lowering.js";
+import { advance, hasTarget, parametersFor, type Unit, unitOf } from "../driver/lowering.js";
 import type { Variant } from "../driver/variant.js";
 import { CompileError, type Module } from "../ir/index.js";
 import type { Arguments } from "../runtime/api.js";
@@ -21,16 +21,19 @@ export interface Reference {
 /** The bytes of an array, or the value of a scalar. */
 export type ReferenceValue = Uint8Array | number | bigint;
 
-export function referenceFor(kernel: ConfiguredKernel, launched: Variant): Reference {
-  const variant: Variant = { ...launched, facts: [], knowledge: "signature" };
-  const module = buildModule(kernel, variant);
+export function referenceUnit(kernel: ConfiguredKernel, variant: Variant): Unit {
+  return unitOf(kernel, { ...variant, facts: [], promises: { anyOverlap: true } });
+}
+
+export function referenceFor(name: string, unit: Unit): Reference {
+  const { module } = unit;
   if (hasTarget(module)) {
     const message = `the interpreter runs the ttir and views stages, and this is a dump of ${module.stage}`;
     throw new CompileError(message, module.kernel.location);
   }
-  advance(module, module.stage, variant);
-  const parameters = parametersFor(advance(module.clone(), "views", variant), kernel, variant);
-  return { name: kernel.name, module, parameters };
+  const analysed = { ...unit, module: advance(unit, module.stage).clone() };
+  advance(analysed, "views");
+  return { name, module, parameters: parametersFor(analysed) };
 }
 
 /** `args` has tensors of an interpreter device, whose memory the results share. */

@@ -3,9 +3,10 @@ import type { ConfiguredKernel } from "../driver/configured.js";
 import type { Variant } from "../driver/variant.js";
 import type { Constexprs } from "../frontend/index.js";
 import type { Arguments, Grid } from "../runtime/api.js";
-import { type GridSize, resolveGrid } from "../runtime/launch/grid.js";
+import type { GridSize } from "../runtime/launch/grid.js";
 import { bindLaunch, givenArguments, withAdded } from "./bind.js";
-import { type Reference, type ReferenceValue, referenceFor, referenceValues } from "./interpreter.js";
+import { type Reference, type ReferenceValue, referenceFor, referenceUnit, referenceValues } from "./interpreter.js";
+import { Memo } from "./memo.js";
 
 /** All that a launch comes to, for a tool that runs the interpreter itself. */
 export interface LaunchPlan extends Reference {
@@ -21,12 +22,12 @@ export interface LaunchPlan extends Reference {
 export function planLaunch(kernel: ConfiguredKernel, grid: Grid, args: Arguments): LaunchPlan {
   const given = givenArguments(kernel, args);
   const config = candidateConfigs(kernel, given).at(0);
-  const { variant, added } = bindLaunch(kernel, args, given, config);
+  const { variant, added, size } = bindLaunch({ kernel, grid, args, given, memo: new Memo(kernel) }, config);
   const all = withAdded(args, added);
-  const reference = referenceFor(kernel, variant);
+  const reference = referenceFor(kernel.name, referenceUnit(kernel, variant));
   const values = referenceValues(reference, all);
   for (const [index, value] of values.entries()) {
     if (value instanceof Uint8Array && config?.zeroed.includes(reference.parameters[index].name)) value.fill(0);
   }
-  return { ...reference, grid: resolveGrid(kernel.name, grid, all), constexprs: variant.constexprs, values, variant };
+  return { ...reference, grid: size, constexprs: variant.constexprs, values, variant };
 }

@@ -7,7 +7,7 @@ import { CompileError, suggestName } from "../ir/diagnostics.js";
 import type { DeviceOptions } from "../runtime/api.js";
 import { DeviceError } from "../runtime/errors.js";
 
-type Kind = "string" | "number" | "boolean" | "function" | "object";
+type Kind = "string" | "number" | "boolean" | "function" | "object" | "boolean or string";
 type Kinds<Options> = Readonly<Record<keyof Options, Kind>>;
 
 const LOAD: Kinds<LoadOptions> = { fileName: "string", resolveImport: "function" };
@@ -24,7 +24,13 @@ const COMPILE: Kinds<CompileOptions> = {
   onNote: "function",
 };
 
-const DEVICE: Kinds<DeviceOptions> = { threads: "number", portable: "boolean", device: "object", cacheSize: "number" };
+const DEVICE: Kinds<DeviceOptions> = {
+  threads: "number",
+  portable: "boolean",
+  device: "object",
+  cacheSize: "number",
+  persist: "boolean or string",
+};
 
 /** Gives the options, with a resolver whose answers are checked too. */
 export function checkLoad(source: unknown, options: LoadOptions = {}): LoadOptions {
@@ -50,6 +56,11 @@ export function checkOpenDevice(target: unknown = "auto", options: DeviceOptions
   if (fault) throw new DeviceError(fault);
 }
 
+export function checkCheck(options: unknown): void {
+  const fault = faultIn("check", options, { targets: "object", rtol: "number", atol: "number", onPrint: "function" });
+  if (fault) throw new DeviceError(fault);
+}
+
 function faultIn(call: string, options: unknown, kinds: Readonly<Record<string, Kind>>): string | undefined {
   if (!isOfKind(options, "object")) return `${call}() takes its options in an object, not ${describeValue(options)}`;
   const names = Object.keys(kinds);
@@ -66,7 +77,7 @@ function faultIn(call: string, options: unknown, kinds: Readonly<Record<string, 
 }
 
 function isOfKind(value: unknown, kind: Kind): boolean {
-  return typeof value === kind && value !== null;
+  return kind.split(" or ").includes(typeof value) && value !== null;
 }
 
 function checked(resolveImport: ImportResolver): ImportResolver {

@@ -1,6 +1,6 @@
 import { toConstant } from "../driver/constants.js";
 import type { Kernel } from "../driver/kernel.js";
-import { formatConstant } from "../frontend/index.js";
+import { formatConstant, type KernelParameter } from "../frontend/index.js";
 import type { Arguments } from "../runtime/api.js";
 import { DeviceTensor } from "../runtime/device/tensor.js";
 import { arrayFactsCode, scalarKind } from "./specialize.js";
@@ -15,8 +15,8 @@ type Pattern = readonly unknown[];
  * cache: a launch that it knows builds no key and evaluates no Python.
  */
 export class RecentLaunches<T> {
-  /** The parameters whose very value matters. */
-  private readonly exact: ReadonlySet<string>;
+  /** The parameters whose very value does not matter. */
+  private readonly loose: ReadonlySet<string>;
   private readonly seesShapes: boolean;
   /** Each hit moves an entry forward. */
   private entries: { readonly pattern: Pattern; readonly value: T }[] = [];
@@ -24,8 +24,10 @@ export class RecentLaunches<T> {
 
   constructor(kernel: Kernel) {
     this.seesShapes = kernel.heuristics.length > 0;
-    const read = kernel.parameters.filter(({ constexpr }) => constexpr || this.seesShapes).map(({ name }) => name);
-    this.exact = new Set([...read, ...kernel.globals, ...(kernel.autotune?.key ?? []), "num_warps"]);
+    const key = kernel.autotune?.key ?? [];
+    const isLoose = ({ name, constexpr }: KernelParameter): boolean =>
+      !constexpr && !this.seesShapes && !key.includes(name) && name !== "num_warps";
+    this.loose = new Set(kernel.parameters.filter(isLoose).map(({ name }) => name));
   }
 
   find(args: Arguments): T | undefined {
@@ -72,7 +74,7 @@ export class RecentLaunches<T> {
   }
 
   private essenceOf(name: string, value: unknown): unknown {
-    if (typeof value === "number" || typeof value === "bigint") return this.exact.has(name) ? value : scalarKind(value);
+    if (typeof value === "number" || typeof value === "bigint") return this.loose.has(name) ? scalarKind(value) : value;
     const constant = typeof value === "object" && value !== null ? toConstant(value) : undefined;
     return constant === undefined ? value : formatConstant(constant);
   }

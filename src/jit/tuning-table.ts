@@ -13,10 +13,14 @@ interface TuningCase {
   readonly key: string;
 }
 
-interface TuningResult extends TuningCase {
+export interface Choice {
   /** As text, which is only ever compared with the kernel's own configs. */
   readonly config: string;
+  /** What the winner lowered to, under a hash of its variant and the release. The first release did not note it. */
+  readonly lowered?: Readonly<Record<string, string>>;
 }
+
+type TuningResult = TuningCase & Choice;
 
 const FIELDS = ["kernel", "source", "device", "key", "config"] as const;
 
@@ -24,12 +28,12 @@ const FIELDS = ["kernel", "source", "device", "key", "config"] as const;
 export class TuningTable {
   private readonly results = new Map<string, TuningResult>();
 
-  get(tuningCase: TuningCase): string | undefined {
-    return this.results.get(idOf(tuningCase))?.config;
+  get(tuningCase: TuningCase): Choice | undefined {
+    return this.results.get(idOf(tuningCase));
   }
 
-  set({ kernel, source, device, key }: TuningCase, config: string): void {
-    const result = { kernel, source, device, key, config };
+  set({ kernel, source, device, key }: TuningCase, { config, lowered }: Choice): void {
+    const result = { kernel, source, device, key, config, lowered };
     this.results.set(idOf(result), result);
   }
 
@@ -39,7 +43,7 @@ export class TuningTable {
 
   /** Takes all of the text or, if any of it is damaged, none. */
   load(text: string): void {
-    for (const result of parseResults(text)) this.set(result, result.config);
+    for (const result of parseResults(text)) this.set(result, result);
   }
 }
 

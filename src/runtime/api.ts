@@ -72,7 +72,31 @@ export interface PythonExpression {
 }
 
 export type Constexpr = number | bigint | boolean | string | null | PythonExpression | readonly Constexpr[];
-export type Argument = Tensor | Constexpr;
+
+/** A scalar of a stated type. */
+export interface TypedScalar<D extends DType = DType> {
+  readonly value: number | bigint | boolean;
+  readonly dtype: D;
+}
+
+/** Triton's `TensorDescriptor`. The strides count elements, and the last one is 1. */
+export interface TensorDescriptor {
+  readonly base: Tensor;
+  readonly shape: Shape;
+  readonly strides: readonly number[];
+  readonly blockShape: Shape;
+  readonly padding?: "zero" | "nan";
+}
+
+/** A tuple whose items are passed at run time. An array that holds more than constants is one too. */
+export interface Tuple {
+  readonly items: readonly Argument[];
+  /** Those of a named tuple. */
+  readonly fields?: readonly string[];
+}
+
+export type Argument =
+  Tensor | Constexpr | TypedScalar | TensorDescriptor | Tuple | { readonly constexpr: Constexpr } | readonly Argument[];
 export type Arguments = Readonly<Record<string, Argument | undefined>>;
 
 /** A launch's arguments and constexprs by name. Typed as numbers, since those are what a grid is made from. */
@@ -89,6 +113,15 @@ export interface Launchable<Args = Arguments> {
 /** Launches that `device.capture` kept. */
 export interface Graph {
   /** Runs them again, on the same tensors and scalars. As with a launch, the work may only be queued. */
+  run(): Promise<void>;
+}
+
+/** A launch that has been compiled, and has not run. */
+export interface PreparedLaunch {
+  readonly grid: readonly number[];
+  /** The tensors that it may write, by name. Item 1 of a tuple `t` is `t_1`. */
+  readonly written: Readonly<Record<string, Tensor>>;
+  /** Launches it, any number of times. */
   run(): Promise<void>;
 }
 
@@ -113,6 +146,8 @@ export interface DeviceOptions {
   readonly device?: WebGpu<"GPUDevice">;
   /** How many compiled kernels to keep. */
   readonly cacheSize?: number;
+  /** Keeps compiled code and tuning between runs: `true`, or in Node a folder. An emitted module has none to keep. */
+  readonly persist?: boolean | string;
 }
 
 export interface Device {

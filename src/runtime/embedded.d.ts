@@ -8,3 +8,6 @@ export function standaloneRuntime(): string;
 
 /** The declarations of src/runtime/api.ts, with no import. */
 export function standaloneTypes(): string;
+
+/** A hash of all of src/, which tells apart any two builds of tilec. */
+export function releaseId(): string;

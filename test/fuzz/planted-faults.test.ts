@@ -3,8 +3,8 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Comparison, type Configuration } from "../../fuzz/compare.js";
 import { type Generated, generate } from "../../fuzz/generate/index.js";
 import { shrink } from "../../fuzz/shrink.js";
+import { passesFor } from "../../src/driver/pipeline.js";
 import { arith, Builder, type Module, type Op, type OpDef, scf, view } from "../../src/ir/index.js";
-import { PASSES } from "../../src/passes/pipeline.js";
 
 interface Fault {
   readonly pass: string;
@@ -51,7 +51,7 @@ const FAULTS: Fault[] = [
 ];
 
 function plant({ pass: name, op: def, spoil }: Fault): void {
-  const pass = PASSES.get(name);
+  const pass = passesFor().get(name);
   const { run } = pass;
   vi.spyOn(pass, "run").mockImplementation((module: Module) => {
     run(module);

@@ -1,7 +1,7 @@
 // Each file in fixtures/passes runs one pass on one idea. `npm run golden` rewrites the part under EXPECT.
 import { expect, test } from "vitest";
+import { passesFor, runPass } from "../../src/driver/pipeline.js";
 import { CompileError, parseModule, printModule, SourceFile } from "../../src/ir/index.js";
-import { PASSES, runPass } from "../../src/passes/pipeline.js";
 import { filesUnder, projectPath, readProjectFile } from "../support/files.js";
 
 const EXPECT = "// EXPECT:\n";
@@ -18,10 +18,10 @@ function run(path: string) {
   const module = parse(path, input);
   const acted: string[] = [];
   for (const name of names) {
-    expect([...PASSES.keys()]).toContain(name);
+    expect([...passesFor().keys()]).toContain(name);
     const before = printModule(module);
     try {
-      runPass(module, PASSES.get(name), { verify: true });
+      runPass(module, passesFor(module.attrs.target?.kind).get(name), { verify: true });
     } catch (error) {
       if (!(error instanceof CompileError)) throw error;
       return { input, output: `error: ${error.diagnostic.message}\n`, acted: [...acted, name] };
@@ -40,5 +40,5 @@ test.each(fixtures)("%s", async (path) => {
 
 test("every pass has a fixture that would fail if the pass did nothing", () => {
   const acted = new Set(fixtures.flatMap((path) => run(path).acted));
-  expect([...PASSES.keys()].filter((name) => !acted.has(name))).toEqual([]);
+  expect([...passesFor().keys()].filter((name) => !acted.has(name))).toEqual([]);
 });

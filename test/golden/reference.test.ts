@@ -1,8 +1,8 @@
 // The parts of the manual that are generated from the code. `npm run golden` rewrites them.
 import { expect, test } from "vitest";
+import { passesFor } from "../../src/driver/pipeline.js";
 import { arith, array, cpu, gpu, isOpDef, math, OPS, type OpDef, scf, tt, vector, view } from "../../src/ir/index.js";
 import { LIMITS } from "../../src/ir/limits.js";
-import { PASSES } from "../../src/passes/pipeline.js";
 import { readProjectFile } from "../support/files.js";
 import { expectSection, table } from "./pages.js";
 
@@ -41,7 +41,7 @@ test("docs/ir.md lists every op", async () => {
 });
 
 test("docs/passes.md lists every pass", async () => {
-  const rows = Array.from(PASSES.values(), ({ name, summary }) => [`\`${name}\``, summary]);
+  const rows = Array.from(passesFor().values(), ({ name, summary }) => [`\`${name}\``, summary]);
   await expectSection("docs/passes.md", "passes", table(["Pass", "What it does"], rows));
 });
 

@@ -3,8 +3,8 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { PORTABLE_WEBGPU } from "../../src/abi/target.js";
 import { emitWgsl } from "../../src/backends/wgsl/index.js";
 import { compile, lowerKernel } from "../../src/driver/index.js";
+import { lower } from "../../src/driver/pipeline.js";
 import { type JitDevice, openDevice } from "../../src/jit/index.js";
-import { lower } from "../../src/passes/pipeline.js";
 import { machineHas } from "../support/machine.js";
 import { CASES, kernelFor } from "./cases.js";
 

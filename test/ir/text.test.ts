@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { lower } from "../../src/driver/pipeline.js";
 import {
   arith,
   Builder,
@@ -12,7 +13,6 @@ import {
   tensorType,
   tt,
 } from "../../src/ir/index.js";
-import { lower } from "../../src/passes/pipeline.js";
 
 const parse = (text) => parseModule(new SourceFile("in.ttir", text));
 const kernel = (body) => `tt.func public @k(%p: !tt.ptr<i32>, %n: i32, %c: i1) {\n${body}\n}`;

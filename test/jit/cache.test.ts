@@ -121,3 +121,89 @@ test("launches that are not awaited compile once", async () => {
   await Promise.all([launch(), launch(), launch()]);
   expect(device.cacheStats()).toEqual({ hits: 2, misses: 1 });
 });
+
+/** Ways from a kernel to the helper `f`: what the module defines, the kernel's decorators, and its call. */
+const WAYS = {
+  "a dict": ['ACT = {"a": f}', "", 'ACT["a"](x)'],
+  "a tuple": ["ACT = (f,)", "", "ACT[0](x)"],
+  "a constexpr": ["", "", "FN(x)", { FN: { python: "f" } }],
+  "a config": ["", '@triton.autotune(configs=[triton.Config({"FN": f})], key=[])', "FN(x)"],
+  "a heuristic": ["", '@triton.heuristics({"FN": lambda args: f})', "FN(x)"],
+  "a partial": ["from functools import partial\nACT = partial(f)", "", "ACT(x)"],
+  "the method of an aggregate": [
+    "@tl.core._aggregate\nclass A:\n    x: tl.tensor\n    def __init__(self, x):\n        self.x = x\n    @triton.jit\n    def act(self):\n        return f(self.x)",
+    "",
+    "A(x).act()",
+  ],
+  "the default of a dataclass": [
+    "from dataclasses import dataclass\n@dataclass\nclass C:\n    act: object = f\nACT = C()",
+    "",
+    "ACT.act(x)",
+  ],
+};
+
+test.each(Object.keys(WAYS))("an edit to a helper that is reached through %s is a miss", async (way) => {
+  const [definitions, decorator, call, args] = WAYS[way];
+  const device = await testDevice("wasm");
+  const run = async (step) => {
+    const helper = `@triton.jit\ndef f(x):\n    return x + ${step}\n`;
+    const kernel = `@triton.jit\ndef k(p, FN: tl.constexpr = None):\n    x = tl.load(p)\n    tl.store(p, ${call})\n`;
+    const p = device.zeros(1, "i32");
+    await device.launch(load([IMPORTS, helper, definitions, decorator, kernel].join("\n")).kernel("k"), [1], {
+      p,
+      ...args,
+    });
+    return (await numbersOf(p))[0];
+  };
+  expect([await run(1), await run(2), await run(1)]).toEqual([1, 2, 1]);
+  expect(device.cacheStats()).toEqual({ hits: 1, misses: 2 });
+});
+
+test("an edit that changes no code is a hit, but the interpreter's errors name the new line", async () => {
+  const moved = load(`# A comment.\n${ADD_SOURCE}`, { fileName: "add.tk" }).kernel();
+  const device = await testDevice("wasm");
+  for (const kernel of [add, moved]) await launcherOf(device, kernel)();
+  expect(device.cacheStats()).toEqual({ hits: 1, misses: 1 });
+  const interp = await testDevice("interp");
+  const lineOfFault = (kernel) =>
+    launcherOf(interp, kernel)({ n: 128, BLOCK: 128 }).catch(({ message }) => Number(message.split(":")[1]));
+  expect(await lineOfFault(moved)).toBe((await lineOfFault(add)) + 1);
+});
+
+test("a grid beyond the bound that the code assumes gets code of its own", async () => {
+  const device = await testDevice("wasm");
+  // From program 65536 on, the product wraps below zero.
+  const kernel = kernelOf(`
+    @triton.jit
+    def last(out):
+        if tl.program_id(0) == tl.num_programs(0) - 1:
+            tl.store(out, (tl.program_id(0) * 32768) // 65536)
+  `);
+  const out = device.zeros(1, "i32");
+  const run = (programs) => device.launch(kernel, [programs], { out }).then(() => numbersOf(out));
+  expect([await run(3), await run(65536), await run(65537)]).toEqual([[1], [32767], [-32768]]);
+  expect(device.cacheStats()).toEqual({ hits: 1, misses: 2 });
+  expect(device.cacheEntries()[0].variant).toContain("up to 262144 programs");
+});
+
+test("a choice of the autotuner does not outlive an edit to a helper behind a dict", async () => {
+  const source = (step) =>
+    `
+    @triton.jit
+    def f(x):
+        return x + ${step}
+    ACT = {"a": f}
+    @triton.autotune(configs=[triton.Config({"B": 1}), triton.Config({"B": 2})], key=[])
+    @triton.jit
+    def k(p, B: tl.constexpr):
+        tl.store(p + tl.arange(0, B), ACT["a"](1.0))
+  `.replaceAll("\n    ", "\n");
+  const tune = async (step, saved) => {
+    const device = await testDevice("wasm", { threads: 1 });
+    if (saved) device.loadTuning(saved);
+    const { trials } = await device.prepare(load(IMPORTS + source(step)).kernel("k"), [1], { p: device.zeros(2) });
+    return { tried: trials.length, saved: device.saveTuning() };
+  };
+  const { saved } = await tune(1);
+  expect([(await tune(1, saved)).tried, (await tune(2, saved)).tried]).toEqual([0, 2]);
+});

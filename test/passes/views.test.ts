@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { axisPatterns } from "../../src/analysis/index.js";
 import { interpret } from "../../src/backends/interp/index.js";
 import { load, lowerKernel } from "../../src/driver/index.js";
+import { lower } from "../../src/driver/pipeline.js";
 import { parseModule, SourceFile, view } from "../../src/ir/index.js";
-import { lower } from "../../src/passes/pipeline.js";
 
 const PREDICATES = ["slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
 

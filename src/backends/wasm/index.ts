@@ -1,5 +1,5 @@
 import { WASM_DESCRIPTION, type WasmDescription, type WasmKernel } from "../../abi/compiled.js";
-import { PORTABLE_WASM } from "../../abi/target.js";
+import { PORTABLE_WASM, type Target } from "../../abi/target.js";
 import { CompileError, type Listing, type Module, parametersOf } from "../../ir/index.js";
 import { LIMITS } from "../../ir/limits.js";
 import { encodeModule } from "./binary.js";
@@ -9,10 +9,13 @@ import { translateProgram } from "./program.js";
 import { listWasm } from "./text.js";
 import { UNROLL_LESS } from "./variables.js";
 
-/** The binary for a module at the `low` stage. */
-export function emitWasm(module: Module): WasmKernel {
+/** The binary for a module at the `low` stage, for the kind of memory that `device` has. That changes only its import. */
+export function emitWasm(module: Module, device?: Target): WasmKernel {
   const description = describe(module);
-  const binary = encodeModule(translate(module, description));
+  const binary = encodeModule({
+    ...translate(module, description),
+    ...(device?.kind === "wasm" && { sharedMemory: device.sharedMemory }),
+  });
   if (binary.length > LIMITS.wasmCodeBytes) {
     const message = `the kernel takes ${binary.length} bytes of WebAssembly, and engines allow ${LIMITS.wasmCodeBytes}`;
     throw new CompileError(message, module.kernel.location, UNROLL_LESS);

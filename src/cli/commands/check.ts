@@ -1,6 +1,7 @@
 import type { ChalkInstance } from "chalk";
 import { formatLocation } from "../../ir/location.js";
 import { lacksAdapter } from "../../node/gpu-signs.js";
+import type { HostArray } from "../../runtime/files/source.js";
 import type { ArrayArgument } from "../../tools/array-arguments.js";
 import type { Tolerance } from "../../tools/check/compare.js";
 import { check as checkLaunch } from "../../tools/check/index.js";
@@ -18,7 +19,7 @@ const COLOURS = { agrees: "green", differs: "red", failed: "red", skipped: "yell
 
 export async function check(file: string, flags: LaunchFlags & Tolerance, terminal: Terminal): Promise<number> {
   const launch = requireComplete(await readLaunch(file, flags, terminal));
-  let results: ReadonlyMap<string, ArrayArgument> = new Map();
+  let results: ReadonlyMap<string, HostArray> = new Map();
   const report = await checkLaunch(launch, {
     ...flags,
     targets: TARGETS_TO_COMPARE[flags.target ?? "auto"],
@@ -32,7 +33,7 @@ export async function check(file: string, flags: LaunchFlags & Tolerance, termin
   if (flags.json) terminal.printJson(toJson(report));
   else terminal.print(...summarize(report, terminal.style));
   if (!report.passed) return EXIT.failure;
-  await saveArrays(flags, terminal, (name) => results.get(name) as ArrayArgument);
+  await saveArrays(flags, terminal, (name) => ({ ...launch.arrays.get(name), ...results.get(name) }) as ArrayArgument);
   return EXIT.success;
 }
 

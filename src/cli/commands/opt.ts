@@ -1,6 +1,6 @@
 import { lowerKernel } from "../../driver/index.js";
+import { passesFor, runPass } from "../../driver/pipeline.js";
 import { CompileError, findViolation, type Module, type Pass, printModule, suggestName } from "../../ir/index.js";
-import { PASSES, runPass } from "../../passes/pipeline.js";
 import { messageOf } from "../../runtime/errors.js";
 import { EXIT, UsageError } from "../exit.js";
 import { STANDARD_STREAM, writeOutputs } from "../files.js";
@@ -14,21 +14,21 @@ export interface OptFlags extends KernelFlags {
 }
 
 export async function opt(file: string, flags: OptFlags, terminal: Terminal): Promise<number> {
-  const passes = flags.pass.map(passNamed);
+  for (const name of flags.pass) passNamed(name);
   const kernel = await readKernel(file, flags, terminal);
   const module = kernel.definition.attrs
     ? kernel.definition.lower({ types: {}, constexprs: kernel.constexprs })
     : lowerKernel(kernel, "ttir", { optimize: false, onNote: (note) => terminal.note(note) });
-  for (const pass of passes) runAlone(module, pass);
+  for (const name of flags.pass) runAlone(module, passNamed(name, module));
   writeOutputs([{ path: flags.output ?? STANDARD_STREAM, content: printModule(module) }], terminal);
   return EXIT.success;
 }
 
-function passNamed(name: string): Pass {
-  const pass = PASSES.get(name);
+function passNamed(name: string, module?: Module): Pass {
+  const pass = passesFor(module?.attrs.target?.kind).get(name);
   if (pass) return pass;
-  const known = `the passes are ${[...PASSES.keys()].join(", ")}`;
-  throw new UsageError(`there is no pass '${name}'`, suggestName(name, PASSES.keys()) ?? known);
+  const known = `the passes are ${[...passesFor().keys()].join(", ")}`;
+  throw new UsageError(`there is no pass '${name}'`, suggestName(name, passesFor().keys()) ?? known);
 }
 
 /** A pass relies on those before it in the pipeline, and here the user has chosen what came before. */

@@ -20,6 +20,9 @@ const MODULE_ATTRS: Readonly<Record<string, AttrConstraint>> = {
   numWarps: maybe(powerOfTwo),
   maxPrograms: maybe(powerOfTwo),
   anyOverlap: maybe(boolAttr),
+  onesFolded: maybe(boolAttr),
+  wholeGrid: maybe(boolAttr),
+  exclusiveMemory: maybe(boolAttr),
 };
 
 const PARAMETER_ATTRS: Readonly<Record<string, AttrConstraint>> = {

@@ -21,6 +21,7 @@ import { chunkTiles } from "./layout/chunk-tiles.js";
 import { prefetch } from "./layout/prefetch.js";
 import { refuseUnsupported } from "./layout/refuse-unsupported.js";
 import { resolveAddresses } from "./layout/resolve-addresses.js";
+import { trustSignature } from "./layout/trust-signature.js";
 import { useMatrixUnits } from "./layout/use-matrix-units.js";
 import { allocateShared } from "./low/allocate-shared.js";
 import { delayPrefetch } from "./low/delay-prefetch.js";
@@ -60,7 +61,16 @@ function encodeF16(builder: Builder, wide: Value, module: Module): Value | undef
 }
 
 export const gpuStages: TargetStages = {
-  layout: [refuseUnsupported, resolveAddresses, chooseThreads, chunkTiles, useMatrixUnits, prefetch, assignLayouts],
+  layout: [
+    trustSignature,
+    refuseUnsupported,
+    resolveAddresses,
+    chooseThreads,
+    chunkTiles,
+    useMatrixUnits,
+    prefetch,
+    assignLayouts,
+  ],
   vector: [assignBindings, makeUniform, orderAccesses, distribute, cleanup],
   low: [
     expandPacking,

@@ -10,7 +10,7 @@ import { arith, Builder, definePass, type Op, type Value, view } from "../../ir/
 import { versionFrom } from "./versioning.js";
 
 export const versionStrides = definePass("version-strides", "Tests unknown strides for 1 at run time.", (module) => {
-  if (module.attrs.specialized) return;
+  if (module.attrs.onesFolded) return;
   const { body } = module;
   const guesses = body.opsOf(view.Make).flatMap(({ result }) => likelyUnitStride(result) ?? []);
   const strides = [...new Set(guesses)].filter(({ owner }) => owner === body);

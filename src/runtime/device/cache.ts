@@ -1,5 +1,5 @@
 import type { CacheEntry, CacheStats } from "../api.js";
-import { andThen, type Eventually, type Executable } from "../engine.js";
+import type { Executable } from "../engine.js";
 
 const DEFAULT_CACHE_SIZE = 256;
 
@@ -12,6 +12,12 @@ export interface Cached {
   lastUse: number;
 }
 
+export interface Loaded {
+  readonly executable: Executable;
+  /** An earlier run compiled it, so it counts as a hit. */
+  readonly wasStored?: boolean;
+}
+
 /** The compiled kernels of one device. Beyond its capacity, the least recently used one goes. */
 export class KernelCache {
   private readonly entries = new Map<string, Cached>();
@@ -20,27 +26,17 @@ export class KernelCache {
 
   constructor(private readonly capacity: number = DEFAULT_CACHE_SIZE) {}
 
-  /** The entry for a variant of the source with this fingerprint, which `build` makes if there is none. */
-  obtain(
-    fingerprint: string,
-    kernel: string,
-    variant: string,
-    build: () => Eventually<Executable>,
-  ): Eventually<Cached> {
-    const key = `${fingerprint} ${kernel} ${variant}`;
+  /** The entry under this key, which `load` makes if there is none. */
+  async obtain(key: string, about: Pick<Cached, "kernel" | "variant">, load: () => Promise<Loaded>): Promise<Cached> {
     const known = this.entries.get(key);
-    if (known) {
-      this.reuse(known);
-      return known;
-    }
-    const add = (executable: Executable): Cached => {
-      this.misses++;
-      const entry = { kernel, variant, executable, hits: 0, lastUse: this.hits + this.misses };
-      if (this.entries.size >= this.capacity) this.evictOldest();
-      this.entries.set(key, entry);
-      return entry;
-    };
-    return andThen(build(), add);
+    if (known && this.reuse(known)) return known;
+    const { executable, wasStored } = await load();
+    if (wasStored) this.hits++;
+    else this.misses++;
+    const entry = { ...about, executable, hits: 0, lastUse: this.hits + this.misses };
+    if (this.entries.size >= this.capacity) this.evictOldest();
+    this.entries.set(key, entry);
+    return entry;
   }
 
   /** Counts a hit on an entry that the caller remembered, unless it has been evicted since. */

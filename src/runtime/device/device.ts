@@ -17,6 +17,7 @@ import type {
 import { andThen, type Engine, type Eventually } from "../engine.js";
 import { DeviceError, launchError } from "../errors.js";
 import { type Call, runCall } from "../launch/call.js";
+import { type Forms, flatten } from "../launch/flatten.js";
 import { PrecompiledLauncher } from "../module/precompiled.js";
 import { KernelCache } from "./cache.js";
 import { asBytes, checkDType, elementCount, encodeElements, nativeDType } from "./elements.js";
@@ -29,6 +30,8 @@ import { DeviceTensor } from "./tensor.js";
 export interface Launcher {
   /** A call that is given at once may share `args`. One that is promised has a copy. */
   callFor(grid: Grid, args: Arguments): Eventually<Call>;
+  /** The launcher for arguments that were flattened from these forms. */
+  withForms(forms: Forms): Launcher;
 }
 
 export interface Launch {
@@ -160,12 +163,23 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, GraphOw
   ): Promise<T> {
     try {
       const launcher = this.launchers.get(kernel) ?? this.addLauncher(kernel);
-      this.checkArguments(kernel.name, args);
+      if (!this.checkArguments(kernel.name, args)) {
+        const flat = flatten(kernel.name, Array.isArray(grid) ? grid.slice() : grid, args);
+        this.checkArguments(kernel.name, flat.args);
+        return this.queue.run(() => task(launcher.withForms(flat.forms), flat.grid, flat.args));
+      }
       const call = this.queue.idle ? { grid, args } : snapshot(grid, args);
       return this.queue.run(() => task(launcher, call.grid, call.args));
     } catch (error) {
       return Promise.reject(error);
     }
+  }
+
+  /** Launches what was resolved earlier. */
+  protected async runKept(call: Call): Promise<void> {
+    this.checkArguments(call.kernel, call.args);
+    const { captured } = this;
+    return this.queue.run(() => andThen(runCall(call), () => void captured?.push(call)));
   }
 
   private launchAndKeep({ kernel, grid, args }: Launch, keepers: readonly Call[][]): Promise<void> {
@@ -182,17 +196,23 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, GraphOw
     return launcher;
   }
 
-  private checkArguments(kernel: string, args: Arguments): void {
+  /** True if they are all tensors or no objects at all, so that there is nothing to flatten. */
+  private checkArguments(kernel: string, args: Arguments): boolean {
     if (this.closed) throw launchError(kernel, "the device is closed");
     if (typeof args !== "object" || !args || Array.isArray(args) || args instanceof DeviceTensor) {
       throw launchError(kernel, `give the arguments by name, in an object, not ${describeValue(args)}`);
     }
+    let arePlain = true;
     for (const name in args) {
       const value = args[name];
-      if (!(value instanceof DeviceTensor)) continue;
+      if (!(value instanceof DeviceTensor)) {
+        arePlain &&= typeof value !== "object" || value === null;
+        continue;
+      }
       if (value.owner !== this) throw launchError(kernel, `argument '${name}' is a tensor of another device`);
       if (value.disposed) throw launchError(kernel, `argument '${name}' is a tensor that was disposed`);
     }
+    return arePlain;
   }
 
   private checkOpen(): void {

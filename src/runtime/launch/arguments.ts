@@ -6,6 +6,7 @@ import { describeValue } from "../../abi/values.js";
 import type { Arguments } from "../api.js";
 import { DeviceTensor } from "../device/tensor.js";
 import { VECTOR_BYTES } from "../engine.js";
+import { type GridSize, programCount } from "./grid.js";
 
 /** Triton's options, which go with the arguments. Only the first means anything here. */
 export const LAUNCH_OPTIONS: readonly string[] = ["num_warps", "num_stages", "num_ctas", "maxnreg"];
@@ -47,6 +48,11 @@ export function brokenAssumption(
     }
   }
   return undefined;
+}
+
+export function tooManyPrograms(grid: GridSize, maxPrograms = Infinity): string | undefined {
+  const count = programCount(grid);
+  return count > maxPrograms ? `it was compiled for grids of up to ${maxPrograms} programs, not ${count}` : undefined;
 }
 
 function isMultiple(value: unknown, divisor: number): boolean {

@@ -1,3 +1,4 @@
+import { isArrayType } from "../../abi/types.js";
 import type { Arguments } from "../api.js";
 import type { DeviceTensor } from "../device/tensor.js";
 import { andThen, type Eventually, type Executable, inTurn, type Replay } from "../engine.js";
@@ -22,6 +23,19 @@ export function runCall({ executable, grid, args, zeroed }: Call): Eventually<vo
 /** What runs the call again, any number of times. Its arguments must not change. */
 export function replaysOf({ executable, grid, args, zeroed = [] }: Call): Replay[] {
   return [...zeroed.map(zeroing), executable.keep?.(grid, args) ?? (() => executable.run(grid, args))];
+}
+
+export function writtenBy({ executable: { parameters }, args, zeroed = [] }: Call): Record<string, DeviceTensor> {
+  const arrays = parameters.filter(({ type }) => isArrayType(type));
+  const stored = [...arrays.filter(({ written }) => written).map(({ name }) => args[name] as DeviceTensor), ...zeroed];
+  const written: Record<string, DeviceTensor> = {};
+  for (const { name } of arrays) {
+    const tensor = args[name] as DeviceTensor;
+    // Code reaches arrays that start at one address through the first of them alone.
+    if (stored.some(({ allocation, offset }) => allocation === tensor.allocation && offset === tensor.offset))
+      written[name] = tensor;
+  }
+  return written;
 }
 
 function zeroing({ allocation, offset, byteLength }: DeviceTensor): Replay {

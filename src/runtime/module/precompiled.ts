@@ -3,7 +3,7 @@ import { PRECOMPILED_FORMAT, type PrecompiledKernel } from "../../abi/precompile
 import { describeValue } from "../../abi/values.js";
 import type { Arguments, Grid } from "../api.js";
 import type { Cached, KernelCache } from "../device/cache.js";
-import { andThen, type Engine, type Eventually, type Executable } from "../engine.js";
+import type { Engine, Eventually, Executable } from "../engine.js";
 import { DeviceError, launchError } from "../errors.js";
 import { brokenAssumption, LAUNCH_OPTIONS, typeMismatch } from "../launch/arguments.js";
 import type { Call } from "../launch/call.js";
@@ -46,10 +46,17 @@ export class PrecompiledLauncher {
     const ready = variant.cached && this.cache.reuse(variant.cached);
     if (ready) return { kernel: name, executable: ready, grid: size, args };
     const label = `precompiled variant ${this.variants.indexOf(variant) + 1}`;
-    return andThen(this.cache.obtain(fingerprint, name, label, variant.load), (cached) => {
-      variant.cached = cached;
-      return { kernel: name, executable: cached.executable as Executable, grid: size, args };
-    });
+    const load = async () => ({ executable: await variant.load() });
+    return this.cache
+      .obtain(`${fingerprint} ${name} ${label}`, { kernel: name, variant: label }, load)
+      .then((cached) => {
+        variant.cached = cached;
+        return { kernel: name, executable: cached.executable as Executable, grid: size, args };
+      });
+  }
+
+  withForms(): this {
+    return this;
   }
 
   private complete(given: Arguments): Arguments {

@@ -1,7 +1,8 @@
 // The variants of a precompiled kernel: which of them a device can run, and their code.
+
 import { fromDeltas } from "../../abi/deltas.js";
 import type { PrecompiledKernel, PrecompiledVariant } from "../../abi/precompiled.js";
-import type { WebGpuTarget } from "../../abi/target.js";
+import { offers } from "../../abi/target.js";
 import type { Engine, Executable } from "../engine.js";
 import { WasmEngine } from "../wasm/engine.js";
 import { WebGpuEngine } from "../webgpu/engine.js";
@@ -24,23 +25,6 @@ export function loaderFor(
       engine.load({ ...variant, name, parameters, code: fromDeltas(new TextDecoder().decode(await extract())) });
   }
   return undefined;
-}
-
-/** Code that was compiled for `needs` runs on `device`. */
-export function offers(device: WebGpuTarget, needs: WebGpuTarget): boolean {
-  const { subgroups, subgroupMatrix } = device;
-  const knowsSizes =
-    subgroups &&
-    needs.subgroups &&
-    needs.subgroups.minSize <= subgroups.minSize &&
-    needs.subgroups.maxSize >= subgroups.maxSize;
-  const hasMatrix = (["m", "n", "k"] as const).every((size) => needs.subgroupMatrix?.[size] === subgroupMatrix?.[size]);
-  return (
-    (["maxBindings", "maxWorkgroupBytes", "maxThreads"] as const).every((limit) => needs[limit] <= device[limit]) &&
-    (["shaderF16", "exactUnpack", "maxIgnoresNaN"] as const).every((form) => !needs[form] || device[form]) &&
-    (!needs.subgroups || knowsSizes === true) &&
-    (!needs.subgroupMatrix || hasMatrix)
-  );
 }
 
 async function inflate(archive: string): Promise<Uint8Array> {

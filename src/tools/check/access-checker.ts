@@ -20,6 +20,8 @@ import { Shadow, type Visit } from "./shadow.js";
 /** An array, under the first of its names. */
 interface Watched {
   readonly name: string;
+  /** Where it lies in the shadow, in bytes. Arrays in one allocation share theirs. */
+  readonly start: number;
   readonly length: number;
   readonly elementBytes: number;
   readonly shadow: Shadow;
@@ -45,22 +47,28 @@ export class AccessChecker implements Observer {
   readonly #listening = new Set<number>();
 
   constructor(private readonly plan: LaunchPlan) {
-    const byBuffer = new Map<ArrayBufferLike, Watched>();
+    const shadows = new Map<ArrayBufferLike, Shadow>();
+    const watched: Watched[] = [];
     this.#arrays = plan.parameters.map(({ name, type, written }, index) => {
       const bytes = plan.values[index];
       if (!(bytes instanceof Uint8Array)) return undefined;
       const elementBytes = BYTES_PER_ELEMENT[dtypeOf(type)];
-      const shadow = new Shadow(bytes.length, elementBytes);
-      const array = byBuffer.get(bytes.buffer) ?? {
+      const shadow = shadows.get(bytes.buffer) ?? new Shadow(bytes.buffer.byteLength, elementBytes);
+      const [start, length] = [bytes.byteOffset, bytes.length / elementBytes];
+      const isSame = (other: Watched): boolean =>
+        other.shadow === shadow && other.start === start && other.length * other.elementBytes === bytes.length;
+      const array = watched.find(isSame) ?? {
         name,
-        length: bytes.length / elementBytes,
+        start,
+        length,
         elementBytes,
         shadow,
         written,
         firstMasked: Infinity,
       };
       array.written ||= written;
-      byBuffer.set(bytes.buffer, array);
+      shadows.set(bytes.buffer, shadow);
+      watched.push(array);
       return array;
     });
   }
@@ -89,7 +97,7 @@ export class AccessChecker implements Observer {
       this.accesses++;
       if (!array || offsets[lane] < 0 || offsets[lane] + elementBytes > array.length * array.elementBytes) continue;
       if (kind === "store") array.firstStore ??= op;
-      const rival = array.shadow.visit(visit, offsets[lane], elementBytes);
+      const rival = array.shadow.visit(visit, array.start + offsets[lane], elementBytes);
       if (rival) this.addRace(access, lane, visit, rival);
     }
     if (kind === "store") this.checkLanesAgree(access);
@@ -148,7 +156,7 @@ export class AccessChecker implements Observer {
     if (!array.written || shadow.isVisitedBy("atomic")) return undefined;
     let [first, count] = [0, 0];
     for (let element = length - 1; element >= 0; element--) {
-      if (shadow.isStored(element * elementBytes)) continue;
+      if (shadow.isStored(array.start + element * elementBytes)) continue;
       first = element;
       count++;
     }

@@ -1,12 +1,13 @@
 // Runs a launch in the interpreter with every access checked, then on each target, and compares.
+
 import { interpret, shortId } from "../../backends/interp/index.js";
+import type { ConfiguredKernel } from "../../driver/index.js";
 import { CompileError, type Module, tt, view } from "../../ir/index.js";
-import { type JitDevice, type LaunchPlan, openDevice } from "../../jit/index.js";
-import type { DeviceOptions } from "../../runtime/api.js";
+import { type JitDevice, type LaunchPlan, openDevice, planLaunch } from "../../jit/index.js";
+import type { Arguments, DeviceOptions, Grid, Tensor } from "../../runtime/api.js";
 import { DeviceError } from "../../runtime/errors.js";
-import type { ArrayArgument } from "../array-arguments.js";
-import { type CompleteLaunch, download, upload } from "../launch.js";
-import { planReference } from "../reference.js";
+import type { HostArray } from "../../runtime/files/source.js";
+import { type CompleteLaunch, upload } from "../launch.js";
 import { counted } from "../words.js";
 import { AccessChecker } from "./access-checker.js";
 import { compareArrays, rtolOf, type Tolerance } from "./compare.js";
@@ -22,14 +23,21 @@ export interface CheckOptions extends Tolerance, Pick<DeviceOptions, "threads" |
   /** Takes the lines of `tl.device_print`. */
   readonly print?: (line: string) => void;
   /** Is given the interpreter's results. */
-  onResults?(arrays: ReadonlyMap<string, ArrayArgument>): void;
+  onResults?(arrays: ReadonlyMap<string, HostArray>): void;
+}
+
+/** A launch that can be made on any device, each time on fresh arrays. */
+export interface Subject {
+  readonly kernel: ConfiguredKernel;
+  readonly grid: Grid;
+  upload(device: JitDevice): Arguments;
 }
 
 /** What the interpreter made of the launch. */
 interface Reference {
-  readonly launch: CompleteLaunch;
+  readonly launch: Subject;
   readonly plan: LaunchPlan;
-  readonly arrays: ReadonlyMap<string, ArrayArgument>;
+  readonly arrays: ReadonlyMap<string, HostArray>;
 }
 
 interface Trial {
@@ -43,15 +51,22 @@ const MISMATCH_HELP =
   "integer. If the kernel has none of these, it is a bug in tilec";
 const NOT_RUN: Trial = { verdict: { outcome: "skipped", detail: "the errors come first" }, findings: [] };
 
-export async function check(given: CompleteLaunch, options: CheckOptions = {}): Promise<CheckReport> {
+export function check(launch: CompleteLaunch, options: CheckOptions = {}): Promise<CheckReport> {
+  return checkSubject({ ...launch, upload: (device) => upload(launch, device) }, options);
+}
+
+export async function checkSubject(given: Subject, options: CheckOptions): Promise<CheckReport> {
   // Every run takes the same config, and the reference owes nothing to the optimiser.
   const launch = { ...given, kernel: given.kernel.with({ tune: false }) };
-  const plan = await planReference({ ...launch, kernel: launch.kernel.with({ optimize: false }) });
+  const args = launch.upload(await openDevice("interp"));
+  const plan = planLaunch(launch.kernel.with({ optimize: false }), launch.grid, args);
   const checker = new AccessChecker(plan);
   const names = plan.parameters.map(({ name }) => name);
   interpret(plan.module, { grid: plan.grid, args: plan.values, names, print: options.print, observer: checker });
-  const results = [...launch.arrays].map(([name, array]) => {
-    return [name, { ...array, bytes: plan.values[names.indexOf(name)] as Uint8Array }] as const;
+  const results = plan.values.flatMap((bytes, index) => {
+    if (!(bytes instanceof Uint8Array)) return [];
+    const { dtype, shape } = args[names[index]] as Tensor;
+    return [[names[index], { dtype, shape, bytes }] as const];
   });
   const reference = { launch, plan, arrays: new Map(results) };
   options.onResults?.(reference.arrays);
@@ -92,7 +107,7 @@ async function tryTarget(target: Target, reference: Reference, options: CheckOpt
 }
 
 async function compareOn(device: JitDevice, { launch, plan, arrays }: Reference, tolerance: Tolerance): Promise<Trial> {
-  const args = upload(launch, device);
+  const args = launch.upload(device);
   await device.launch(launch.kernel, launch.grid, args);
   await device.synchronize();
   const rtol = rtolOf(plan.module);
@@ -100,7 +115,8 @@ async function compareOn(device: JitDevice, { launch, plan, arrays }: Reference,
   const findings: Finding[] = [];
   let largestError = 0;
   for (const [name, expected] of arrays) {
-    const comparison = compareArrays(await download(launch, args, name), expected, rtol, tolerance);
+    const bytes = await (args[name] as Tensor).readBytes();
+    const comparison = compareArrays({ ...expected, bytes }, expected, rtol, tolerance);
     largestError = Math.max(largestError, comparison.largestError);
     const { first, mismatches } = comparison;
     if (!first) continue;

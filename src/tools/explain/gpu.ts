@@ -1,3 +1,4 @@
+import { lower } from "../../driver/pipeline.js";
 import {
   elementCount,
   gpu,
@@ -13,7 +14,6 @@ import {
   webGpuTargetOf,
 } from "../../ir/index.js";
 import { elementsPerThread, estimateRegisters, ownerOf } from "../../passes/gpu/index.js";
-import { lower } from "../../passes/pipeline.js";
 import { counted } from "../words.js";
 import { arrayNameOf, kindOf } from "./accesses.js";
 import type { GpuExplanation, GpuTile } from "./report.js";

@@ -40,7 +40,7 @@ export const interleavePrograms = definePass(
   "Runs four programs at once where each only streams through one tile.",
   ({ body, attrs }) => {
     // Only a launch is sure to run every program. A host of its own may ask for just some.
-    if (!attrs.specialized || !onlyStreams(body)) return;
+    if (!attrs.wholeGrid || !onlyStreams(body)) return;
     interleave(body);
     shareCommonOps(body);
   },

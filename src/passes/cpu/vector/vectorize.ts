@@ -18,7 +18,7 @@ export const vectorize = definePass(
   (module) => {
     const { body } = module;
     // Code that was not made for one launch may meet threads later, whatever its target says.
-    const sharing: Sharing = module.attrs.specialized && !wasmTargetOf(module).sharedMemory ? "private" : "shared";
+    const sharing: Sharing = module.attrs.exclusiveMemory && !wasmTargetOf(module).sharedMemory ? "private" : "shared";
     for (const nest of body.opsOf(cpu.Nest)) {
       buildLoops(nest, sharing);
       nest.erase();

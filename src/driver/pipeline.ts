@@ -1,15 +1,16 @@
-import type { Target } from "../abi/target.js";
+import type { Target, TargetKind } from "../abi/target.js";
 import {
   CompileError,
   findViolation,
   type Module,
+  type ModuleAttrs,
   type Pass,
   printModule,
   STAGES,
   type Stage,
   withOpBudget,
 } from "../ir/index.js";
-import { checkSize } from "./check-size.js";
+import { checkSize } from "../passes/check-size.js";
 import {
   canonicalize,
   cleanup,
@@ -21,24 +22,20 @@ import {
   expandScaledDots,
   inline,
   licm,
-} from "./cleanup/index.js";
-import { cpuStages } from "./cpu/index.js";
-import { dropDebugOps } from "./drop-debug-ops.js";
-import { gpuStages } from "./gpu/index.js";
-import type { TargetStages } from "./stages.js";
-import { viewsPasses } from "./views/index.js";
-
-export { specialize } from "./specialize.js";
+} from "../passes/cleanup/index.js";
+import { dropDebugOps } from "../passes/drop-debug-ops.js";
+import { viewsPasses } from "../passes/views/index.js";
+import { TARGET_KINDS, TARGETS } from "./targets.js";
 
 export interface LowerOptions {
   /** Needed from `layout` on, unless the module has its target already. */
   readonly target?: Target;
+  /** What is promised of its launches, which the module takes on as it leaves `ttir`. */
+  readonly attrs?: ModuleAttrs;
   /** With `false`, `ttir` stays as the front end made it. Later stages always clean up. */
   readonly optimize?: boolean;
   /** Runs the verifier after every pass. */
   readonly verify?: boolean;
-  /** Sees the module as it reaches each stage. */
-  onStage?(module: Module): void;
 }
 
 const FIRST_PASSES: readonly Pass[] = [
@@ -49,7 +46,6 @@ const FIRST_PASSES: readonly Pass[] = [
   expandMaps,
   expandScaledDots,
 ];
-const TARGET_STAGES: Readonly<Record<Target["kind"], TargetStages>> = { wasm: cpuStages, webgpu: gpuStages };
 
 /** Brings a module from the stage that it is at to `goal`, in place. */
 export function lower(module: Module, goal: Stage, options: LowerOptions = {}): Module {
@@ -60,13 +56,18 @@ export function lower(module: Module, goal: Stage, options: LowerOptions = {}): 
       module.kernel.location,
     );
   }
+  const [own, wanted] = [module.attrs.target?.kind, options.target?.kind];
+  if (own && wanted && own !== wanted) {
+    const help = "start from the views stage or an earlier one";
+    throw new CompileError(`this dump is for ${own}, and cannot go on to ${wanted}`, module.kernel.location, help);
+  }
+  if (goal !== "ttir") module.attrs = { ...module.attrs, ...options.attrs };
   // A `ttir` module may be fresh from the front end, so that stage is run again.
   for (const stage of STAGES.slice(reached === 0 ? 0 : reached + 1, last + 1)) {
     if (stage === "layout") module.attrs = { ...module.attrs, target: module.attrs.target ?? options.target };
     for (const pass of passesOf(stage, module, options)) runPass(module, pass, options);
     if (stage !== "ttir") module.attrs = { ...module.attrs, stage };
     if (options.verify) demandValid(module, `the ${stage} stage`, stage);
-    options.onStage?.(module);
   }
   return module;
 }
@@ -75,7 +76,7 @@ function passesOf(stage: Stage, { attrs: { target } }: Module, { optimize = true
   if (stage === "ttir") return optimize ? [...FIRST_PASSES, cleanup] : FIRST_PASSES;
   if (stage === "views") return viewsPasses;
   if (!target) throw new CompileError(`the ${stage} stage needs a target`);
-  const passes = TARGET_STAGES[target.kind][stage];
+  const passes = TARGETS[target.kind].stages[stage];
   return stage === "layout" ? [dropDebugOps, ...passes] : passes;
 }
 
@@ -89,18 +90,11 @@ function demandValid(module: Module, culprit: string, finished?: Stage): void {
   if (violation) throw new Error(`${culprit} left invalid IR: ${violation.message}\n${printModule(module)}`);
 }
 
-const passesFor = (kind: Target["kind"]): Pass[] => Object.values(TARGET_STAGES[kind]).flat();
+const passesOfTarget = (kind: TargetKind): Pass[] => Object.values(TARGETS[kind].stages).flat();
 
-/** Each target sets up a legalizer in its own way. Run by name, it is the one for the module's target. */
-function forEitherTarget(pass: Pass): Pass {
-  const namesake = (kind: Target["kind"]): Pass => passesFor(kind).find(({ name }) => name === pass.name) ?? pass;
-  if (namesake("wasm") === namesake("webgpu")) return pass;
-  return { ...pass, run: (module) => namesake(module.attrs.target?.kind ?? "wasm").run(module) };
+/** Every pass, by name, in the order of its first use. A legalizer is the one that this target has set up. */
+export function passesFor(kind: TargetKind = "wasm"): ReadonlyMap<string, Pass> {
+  const shared = [...FIRST_PASSES, canonicalize, licm, cse, dce, ...viewsPasses, dropDebugOps];
+  const all = [...shared, ...TARGET_KINDS.flatMap(passesOfTarget), ...passesOfTarget(kind)];
+  return new Map(all.map((pass) => [pass.name, pass]));
 }
-
-/** Every pass, by name, in the order of its first use. */
-export const PASSES: ReadonlyMap<string, Pass> = new Map(
-  [...FIRST_PASSES, canonicalize, licm, cse, dce, ...viewsPasses, dropDebugOps]
-    .concat(passesFor("wasm"), passesFor("webgpu"))
-    .map((pass) => [pass.name, forEitherTarget(pass)]),
-);

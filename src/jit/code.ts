@@ -1,0 +1,73 @@
+// Finds the code of a variant: in the device's cache, in the store, or by compiling it.
+import { strFromU8, strToU8 } from "fflate";
+import { jitHost } from "#jit-host";
+import type { CompiledKernel } from "../abi/compiled.js";
+import type { Target } from "../abi/target.js";
+import { compileUnit, digestOf, type Unit, unitOf } from "../driver/lowering.js";
+import { TARGETS } from "../driver/targets.js";
+import { describeVariant, type Variant } from "../driver/variant.js";
+import { tt } from "../ir/index.js";
+import type { Cached, KernelCache, Loaded } from "../runtime/device/cache.js";
+import type { NativeEngine } from "../runtime/device/open.js";
+import type { Engine } from "../runtime/engine.js";
+import type { Request } from "./bind.js";
+import { type InterpreterEngine, referenceFor, referenceUnit } from "./interpreter.js";
+import type { Store } from "./store.js";
+
+export type JitEngine = NativeEngine | InterpreterEngine;
+
+export interface CodeContext {
+  readonly engine: JitEngine;
+  readonly cache: KernelCache;
+  readonly store: Store | undefined;
+}
+
+export interface Code {
+  readonly cached: Cached;
+  /** Of what the front end made of the variant. Code is kept by this, so no edit can go unnoticed. */
+  readonly digest: string;
+}
+
+export async function obtainCode(context: CodeContext, { kernel, memo }: Request, launched: Variant): Promise<Code> {
+  const { engine, cache, store } = context;
+  const interprets = engine.kind === "interp";
+  const variant = !interprets && TARGETS[engine.kind].hasWarps ? launched : { ...launched, numWarps: undefined };
+  const label = describeVariant(kernel.definition, variant);
+  let made: Unit | undefined;
+  const unit = (): Unit => (made ??= (interprets ? referenceUnit : unitOf)(kernel, variant));
+  const digest = memo.recall(JSON.stringify([label, variant.promises, variant.verify, interprets]), () =>
+    digestOf(unit(), interprets || unit().module.body.opsOf(tt.Assert).length > 0),
+  );
+  const cached = await cache.obtain(`${digest} ${label}`, { kernel: kernel.name, variant: label }, async () =>
+    interprets ? { executable: engine.load(referenceFor(kernel.name, unit())) } : load(engine, store, digest, unit),
+  );
+  await memo.save();
+  return { cached, digest };
+}
+
+async function load(
+  engine: Engine<CompiledKernel> & { readonly target: Target },
+  store: Store | undefined,
+  digest: string,
+  unit: () => Unit,
+): Promise<Loaded> {
+  const { target } = engine;
+  const key = ["code", digest, target];
+  const stored = await store?.get<StoredCode>(key);
+  if (stored) return { executable: await engine.load(fromStored(stored)), wasStored: true };
+  const code = (await jitHost.compileAside?.(unit(), target)) ?? compileUnit(unit(), target);
+  const executable = await engine.load(code);
+  await store?.set(key, toStored(code));
+  return { executable };
+}
+
+/** A binary is text with one character for each byte. */
+type StoredCode = Omit<CompiledKernel, "binary"> & { readonly binary?: string };
+
+function toStored(code: CompiledKernel): StoredCode {
+  return "binary" in code ? { ...code, binary: strFromU8(code.binary, true) } : code;
+}
+
+function fromStored({ binary, ...code }: StoredCode): CompiledKernel {
+  return (binary === undefined ? code : { ...code, binary: strToU8(binary, true) }) as CompiledKernel;
+}

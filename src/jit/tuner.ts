@@ -1,0 +1,75 @@
+// Picks the config of a launch: the only one, the one that won before, or the one that wins now.
+import { releaseId } from "#embedded";
+import { candidateConfigs, describeConfig, tuningKey } from "../driver/configs.js";
+import type { Config } from "../frontend/index.js";
+import { hashText } from "../ir/hash.js";
+import { type Call, runCall } from "../runtime/launch/call.js";
+import { type Contender, type Trial, type TuningProgress, tune } from "./autotune.js";
+import { type Request, withAdded } from "./bind.js";
+import type { CodeContext } from "./code.js";
+import { callOf, findRoute, type Route } from "./route.js";
+import type { Choice, TuningTable } from "./tuning-table.js";
+
+export interface JitContext extends CodeContext {
+  readonly tuning: TuningTable;
+}
+
+export interface TuningOptions {
+  onProgress?(progress: TuningProgress): void;
+}
+
+export interface Resolution {
+  readonly route: Route;
+  readonly call: Call;
+  /** Empty unless this very launch was tuned. */
+  readonly trials: readonly Trial[];
+}
+
+export async function resolveLaunch(
+  context: JitContext,
+  request: Request,
+  options: TuningOptions,
+): Promise<Resolution> {
+  const { engine, tuning, store } = context;
+  const { kernel, args, given } = request;
+  const { autotune } = kernel.definition;
+  const resolve = async (config: Config | undefined): Promise<Resolution> => {
+    const route = await findRoute(context, request, config);
+    return { route, call: callOf(route, route.size, withAdded(args, route.added)), trials: [] };
+  };
+  const configs = candidateConfigs(kernel, given);
+  // The interpreter's times would say nothing about any real target.
+  if (!autotune || configs.length < 2 || kernel.settings.tune === false || engine.kind === "interp") {
+    return resolve(configs[0]);
+  }
+  const source = kernel.definition.fingerprint;
+  const tuningCase = { kernel: kernel.name, source, device: engine.description, key: tuningKey(kernel, given) };
+  const choice = tuning.get(tuningCase) ?? (await store?.get<Choice>(["tuning", tuningCase]));
+  const remembered = configs.find((config) => describeConfig(config) === choice?.config);
+  const earlier = remembered && (await resolve(remembered));
+  if (choice && earlier && !wasEdited(choice, earlier.route)) {
+    tuning.set(tuningCase, choice);
+    return earlier;
+  }
+  const built = new Map<Config, Resolution>();
+  const build = async (config: Config): Promise<Contender> => {
+    const resolution = await resolve(config);
+    built.set(config, resolution);
+    return { executable: resolution.call.executable, run: () => runCall(resolution.call) };
+  };
+  const { best, trials } = await tune({ engine, autotune, configs, args, build, onProgress: options.onProgress });
+  const winner = built.get(best) as Resolution;
+  const made = { config: describeConfig(best), lowered: { [loweringOf(winner.route)]: winner.route.digest } };
+  tuning.set(tuningCase, made);
+  await store?.set(["tuning", tuningCase], made);
+  return { ...winner, trials };
+}
+
+/** The fingerprint of the source misses some edits. They show where the same lowering now gives something else. */
+function wasEdited({ lowered }: Choice, route: Route): boolean {
+  return (lowered?.[loweringOf(route)] ?? route.digest) !== route.digest;
+}
+
+function loweringOf({ cached }: Route): string {
+  return hashText(releaseId() + cached.variant);
+}
