@@ -2,7 +2,7 @@ export * from "./accesses.js";
 export * from "./aliasing.js";
 export * from "./indices/affine.js";
 export * from "./indices/analysis.js";
-export { divisorOver, type IndexFacts, type Range } from "./indices/facts.js";
+export { divisorOver, fullRange, type IndexFacts, type Range } from "./indices/facts.js";
 export * from "./indices/terms.js";
 export * from "./lifetimes.js";
 export * from "./slice.js";

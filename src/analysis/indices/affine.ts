@@ -16,7 +16,7 @@ import {
 import { sourcesFirst } from "../slice.js";
 import type { IndexAnalysis } from "./analysis.js";
 import { each, shiftFactor } from "./divisors.js";
-import { fullRange, LARGEST } from "./facts.js";
+import { LARGEST } from "./facts.js";
 import { Formulas, numberIn, type Term } from "./terms.js";
 
 /**
@@ -167,19 +167,26 @@ const reshape: AffineRule = ([form], context) => {
   return others.length === 0 ? { ...form, strides: to.map(strideOf) } : undefined;
 };
 
-/** Whether a ramp of `length` lanes stays in order: it is aligned to its length, or never reaches the end of its type. */
-export function cannotWrap(ramp: Value, length: number, analysis: IndexAnalysis, isSigned = true): boolean {
-  const facts = analysis.of(ramp);
-  const isAligned = facts.divisor >= length && facts.steps.every((step) => step !== undefined && step >= 0);
-  return isAligned || facts.min >= 0 || (isSigned && facts.max < fullRange(ramp.type).max);
-}
-
-/** A ramp that cannot wrap is still one in a wider type. */
-const extension: AffineRule = ([form], { op, write, analysis }) => {
-  const axis = rampAxis(form, 1);
-  if (axis === undefined || !cannotWrap(op.source, shapeOf(op.result.type)[axis], analysis)) return undefined;
-  const extend = (scalar: Term): Term => write.apply(op.def, [scalar], {}, elementOf(op.result.type));
-  return { ...form, offset: extend(form.offset), strides: form.strides.map(extend) };
+/**
+ * Any op keeps a tile straight if each axis lies within one run, as those of a block of 32 do for `i % 3136` and
+ * `i // 3136`, or a ramp that cannot wrap does in a wider type. The op is then needed for the first lane alone.
+ */
+const withinRuns: AffineRule = (forms, { op, write, analysis }) => {
+  if (forms.some(({ indices }) => indices.length > 0)) return undefined;
+  const { type } = op.result;
+  const runs = shapeOf(type).map((_, axis) => analysis.run(op.result, axis));
+  if (runs.some(({ length }, axis) => length < shapeOf(type)[axis])) return undefined;
+  return {
+    offset: write.apply(
+      op.def,
+      forms.map(({ offset }) => offset),
+      op.attrs,
+      elementOf(type),
+    ),
+    strides: runs.map(({ step }) => write.constant(step, elementOf(type))),
+    indices: [],
+    guards: forms.flatMap(({ guards }) => guards),
+  };
 };
 
 const choice: AffineRule = ([condition, ifTrue, ifFalse], { write }) => {
@@ -198,7 +205,8 @@ const RULES = new Map<OpDef, AffineRule>([
   [arith.SubI, ([lhs, rhs], { write }) => sum(lhs, scaled(rhs, -1, write), write)],
   [arith.MulI, product],
   [arith.ShLI, shiftLeft],
-  [arith.ExtSI, extension],
+  ...each([arith.DivSI, arith.DivUI, arith.RemSI, arith.RemUI, arith.ShRSI, arith.ShRUI, arith.AndI], withinRuns),
+  ...each([arith.ExtSI, arith.ExtUI, arith.TruncI, arith.MinSI, arith.MaxSI, arith.CmpI], withinRuns),
   [arith.Select, choice],
   [tt.Reshape, reshape],
   ...each([tt.Splat, tt.Broadcast, tt.ExpandDims, tt.Trans], rearrangement),

@@ -33,7 +33,8 @@ const shiftRight = shift((lane, factor) => Math.floor(lane / factor));
 
 const quotient: Rule = ([a, b]) => {
   if (b.min > 0) return atCorners(a, b, (dividend, divisor) => Math.trunc(dividend / divisor));
-  return a.min >= 0 ? { min: b.min === 0 ? 0 : -a.max, max: a.max } : undefined;
+  const most = Math.max(-a.min, a.max);
+  return { min: a.min >= 0 && b.min >= 0 ? 0 : -most, max: most };
 };
 
 const remainder: Rule = ([a, b]) => {

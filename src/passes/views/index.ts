@@ -3,6 +3,7 @@ import { cleanup } from "../cleanup/index.js";
 import { carryScalars } from "./carry-scalars.js";
 import { lowerPointers } from "./lower-pointers.js";
 import { narrowOffsets } from "./narrow-offsets.js";
+import { narrowRanges } from "./narrow-ranges.js";
 import { raiseViews } from "./raise-views.js";
 import { raiseWindows } from "./raise-windows.js";
 import { versionEdges } from "./version-edges.js";
@@ -12,6 +13,7 @@ export const viewsPasses: readonly Pass[] = [
   lowerPointers,
   narrowOffsets,
   cleanup,
+  narrowRanges,
   carryScalars,
   raiseViews,
   raiseWindows,

@@ -5,7 +5,7 @@
  *   after:   %mask = view.window %c0, minui(maxsi(%n, %start) - %start, 64)
  */
 
-import { cannotWrap, IndexAnalysis, isFlat, rampAxis } from "../../analysis/index.js";
+import { fullRange, IndexAnalysis, type IndexFacts, isFlat, rampAxis } from "../../analysis/index.js";
 import {
   arith,
   Builder,
@@ -17,6 +17,7 @@ import {
   numberOf,
   type OpOf,
   shapeOf,
+  type Type,
   tensorType,
   type Value,
   view,
@@ -79,10 +80,16 @@ function rampTest(tile: Value, predicate: arith.IntPredicate, other: Value, cont
   const axis = rising ?? rampAxis(ramp, -1);
   if (axis === undefined || !isFlat(flat)) return undefined;
   const [start, limit] = [ramp.offset, flat.offset].map(terms.build);
-  const mayWrap = !cannotWrap(tile, shapeOf(tile.type)[axis], analysis, predicate.startsWith("s"));
+  const mayWrap = !staysInOrder(analysis.of(tile), tile.type, axis, predicate.startsWith("s"));
   if (axis === rising) return { axis, start, predicate, limit, mayWrap };
   // Complementing both sides reverses the order, and makes the ramp rise.
   return { axis, start: builder.not(start), predicate: arith.mirrored(predicate), limit: builder.not(limit), mayWrap };
+}
+
+/** A ramp cannot wrap if it rises from a multiple of its length, or never reaches the end of its type. */
+function staysInOrder({ steps, divisor, min, max }: IndexFacts, type: Type, axis: number, signed: boolean): boolean {
+  const isAligned = divisor >= shapeOf(type)[axis] && steps.every((step) => step !== undefined && step >= 0);
+  return isAligned || min >= 0 || (signed && max < fullRange(type).max);
 }
 
 /** A wide ramp that starts at an i32 cannot wrap, and if the limit is one too, its bounds need no wide arithmetic. */

@@ -94,6 +94,7 @@ const choiceByWindow: AffineRule = ([, ifTrue], { op, write }) => {
 
 const GUESSES = new Map<OpDef, AffineRule>([
   [arith.RemSI, remainder],
+  [arith.RemUI, remainder],
   [arith.MinSI, minimum],
   [arith.Select, choiceByWindow],
 ]);
