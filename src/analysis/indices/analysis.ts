@@ -35,7 +35,7 @@ import {
   stepOf,
 } from "./facts.js";
 import { rangeIn, rangeOfResult } from "./ranges.js";
-import { stepsOfResult, validStep } from "./steps.js";
+import { type Leniency, stepsOfResult, validStep } from "./steps.js";
 
 /** Along an axis, each aligned stretch of `length` lanes goes up by `step` from lane to lane. */
 export interface Run {
@@ -51,10 +51,9 @@ export class IndexAnalysis {
   readonly #known = new Map<Value, IndexFacts>();
   readonly #forms = new AffineForms(this);
 
-  /** With `ignoreSigns` the runs are those that hold if no dividend is negative: likely, and good only for guesses. */
   constructor(
     private readonly module: Module,
-    private readonly options: { readonly ignoreSigns?: boolean } = {},
+    private readonly leniency: Leniency = {},
   ) {}
 
   of(value: Value): IndexFacts {
@@ -136,7 +135,7 @@ export class IndexAnalysis {
       return { ...unknown(type), steps: stepsBy(type, (bit) => (2 ** bit < equal ? 0 : undefined)) };
     }
     if (movesLanes(op)) return rearranged(operands[0], op.source.type, type, sourceAxes(op));
-    const steps = stepsOfResult(op, operands, this.options.ignoreSigns === true);
+    const steps = stepsOfResult(op, operands, this.leniency);
     const divisors = operands.map((operand) => divisorOver(operand, (bit) => steps[bit] === undefined));
     const { min, max } = rangeOfResult(op, operands, maxPrograms);
     return { min, max, steps, divisor: divisorOfResult(op, divisors) };

@@ -3,8 +3,16 @@ import { arith, type Op, type OpDef } from "../../ir/index.js";
 import { each, shiftFactor } from "./divisors.js";
 import { bitCount, divisorOver, type IndexFacts, LARGEST, lowestBit, type Step, stepOf, widthOf } from "./facts.js";
 
+/** What an analysis may overlook, if its steps are wanted only as guesses. */
+export interface Leniency {
+  /** That a dividend may be negative. */
+  readonly ignoreSigns?: boolean;
+  /** That too, and that groups end anywhere: `i % 49` then has the step of `i`, which is true of most lanes. */
+  readonly ignoreEdges?: boolean;
+}
+
 /** Gives the step of each bit. It is not asked about those in which no operand changes. */
-type Rule = (operands: readonly IndexFacts[], op: Op, ignoreSigns: boolean) => (bit: number) => Step;
+type Rule = (operands: readonly IndexFacts[], op: Op, leniency: Leniency) => (bit: number) => Step;
 
 const UNKNOWN = (): Step => undefined;
 const constantIn = ({ min, max }: IndexFacts): number => (min === max ? min : Number.NaN);
@@ -45,11 +53,15 @@ function grouping(x: IndexFacts, multiple: number, size: number, part: "group" |
 /** Signed division rounds toward zero, so below zero a group starts one after a multiple, and breaks every run. */
 const division =
   (part: "group" | "place", isSigned: boolean): Rule =>
-  ([x, divisor], op, ignoreSigns) => {
-    if (isSigned && x.min < 0 && !ignoreSigns) return UNKNOWN;
+  ([x, divisor], op, { ignoreSigns, ignoreEdges }) => {
+    if (isSigned && x.min < 0 && !ignoreSigns && !ignoreEdges) return UNKNOWN;
     const size = divisor.min > 0 ? constantIn(divisor) : Number.NaN;
     const step = grouping(x, divisorOver(divisor), size, part, op);
-    return (bit) => (stepOf(divisor, bit) === 0 ? step(bit) : undefined);
+    return (bit) => {
+      if (stepOf(divisor, bit) !== 0) return undefined;
+      const isShort = ignoreEdges && Math.abs(stepOrNaN(x, bit)) < divisor.max;
+      return !isShort ? step(bit) : part === "group" ? 0 : stepOf(x, bit);
+    };
   };
 
 const shiftRight: Rule = ([x], op) => {
@@ -137,12 +149,12 @@ export function validStep(step: Step, width: number): Step {
   return step === 0 ? 0 : step && width >= 32 && Math.abs(step) <= LARGEST ? step : undefined;
 }
 
-export function stepsOfResult(op: Op, operands: readonly IndexFacts[], ignoreSigns: boolean): Step[] {
+export function stepsOfResult(op: Op, operands: readonly IndexFacts[], leniency: Leniency): Step[] {
   const { type } = op.result;
   let rule: ReturnType<Rule> | undefined;
   return Array.from({ length: bitCount(type) }, (_, bit) => {
     if (operands.every((operand) => stepOf(operand, bit) === 0)) return 0;
-    rule ??= RULES.get(op.def)?.(operands, op, ignoreSigns) ?? UNKNOWN;
+    rule ??= RULES.get(op.def)?.(operands, op, leniency) ?? UNKNOWN;
     return validStep(rule(bit), widthOf(type));
   });
 }

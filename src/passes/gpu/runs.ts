@@ -1,40 +1,42 @@
 // How many neighbouring elements one instruction may move. Layouts, bindings and accesses are all chosen from this.
 
-import { axisPatterns, type IndexAnalysis, splitMask } from "../../analysis/index.js";
+import { divisorOver, type IndexAnalysis, splitMask } from "../../analysis/index.js";
 import { byteSize, elementOf, type Op, QUAD_BYTES, shapeOf, type Value, view } from "../../ir/index.js";
 import { type Bits, bitsOfAxis, type Layout, layoutOf } from "./bit-layout.js";
 
-/** What assign-bindings notes on a load or store. */
+/** What assign-bindings notes on a load or store. Each list has register bits of its layout. */
 export type RunNotes = {
-  /** How many neighbours a thread moves at once, if more than one. */
-  readonly "gpu.run"?: number;
-  /** The mask may change within a run. */
+  /** The neighbours that a thread moves at once. */
+  readonly "gpu.run"?: Bits;
+  /** The neighbours that a thread stores, where their address is not known to be aligned to a word. */
+  readonly "gpu.unaligned"?: Bits;
+  /** The elements that have one address, and are loaded once. */
+  readonly "gpu.repeats"?: Bits;
+  /** The mask may change among the elements of one instruction. */
   readonly "gpu.ragged"?: boolean;
 };
 
-/** The first contiguous axis from the end that is longer than 1, or -1. */
-export function contiguousAxis(accessed: Value): number {
-  const shape = shapeOf(accessed.type);
-  return axisPatterns(accessed).findLastIndex((pattern, axis) => pattern === "contiguous" && shape[axis] > 1);
+/** The index bits that leave a tile as it is, or the address of a view. */
+export function equalBits(value: Value, analysis: IndexAnalysis): Bits {
+  return analysis.of(value).steps.flatMap((step, position) => (step === 0 ? [2 ** position] : []));
+}
+
+/** The index bits that move the address by 1, 2, 4 and so on, for a run of up to `bytes`. */
+export function consecutiveRun(accessed: Value, bytes: number, analysis: IndexAnalysis): Bits {
+  const { steps } = analysis.of(accessed);
+  const run: number[] = [];
+  for (let step = 1; step * byteSize(elementOf(accessed.type)) < bytes && steps.includes(step); step *= 2) {
+    run.push(2 ** steps.indexOf(step));
+  }
+  return run;
 }
 
 /** The index bits of the longest run of a view that is contiguous, aligned to its length, and at most a quad. */
 export function alignedRun(accessed: Value, analysis: IndexAnalysis): Bits {
-  const axis = contiguousAxis(accessed);
-  if (axis < 0) return [];
-  const { array, offset, strides, indices } = view.partsOf(accessed);
-  const shape = shapeOf(accessed.type);
-  const terms = [offset, ...strides.filter((_, other) => other !== axis && shape[other] > 1), ...indices];
-  const alignment = Math.min(analysis.divisor(array), QUAD_BYTES) / byteSize(elementOf(accessed.type));
-  const length = Math.min(alignment, ...terms.map((term) => analysis.divisor(term)));
-  return bitsOfAxis(shape, axis).slice(0, Math.log2(Math.max(1, length)));
-}
-
-/** The index bits of as many neighbours as fill a word. Storing less at a time needs atomics, to spare the rest. */
-export function wordRun(accessed: Value): Bits {
-  const axis = contiguousAxis(accessed);
-  const perWord = Math.max(1, 4 / byteSize(elementOf(accessed.type)));
-  return axis < 0 ? [] : bitsOfAxis(shapeOf(accessed.type), axis).slice(0, Math.log2(perWord));
+  const bytes = Math.min(analysis.divisor(view.partsOf(accessed).array), QUAD_BYTES);
+  const run = consecutiveRun(accessed, bytes, analysis);
+  const alignment = divisorOver(analysis.of(accessed), (position) => !run.includes(2 ** position));
+  return run.slice(0, Math.log2(alignment));
 }
 
 /** The part of a run that a thread holds in this layout. */
@@ -43,16 +45,16 @@ export function heldRun(run: Bits, { registers }: Layout): Bits {
   return length < 0 ? run : run.slice(0, length);
 }
 
-/** For an access's mask, the longest aligned runs in which it is all on or all off, and on at most up to some lane. */
-export function maskRuns(access: Op, analysis: IndexAnalysis): { uniform: number; prefix: number } {
-  const mask = view.maskOf(access);
-  const axis = contiguousAxis(view.viewOf(access));
-  if (!mask || axis < 0) return { uniform: Infinity, prefix: Infinity };
+/** The longest start of a run in which the lanes that a mask leaves on come first. */
+export function prefixRun(run: Bits, mask: Value | undefined, analysis: IndexAnalysis): Bits {
+  if (!mask || run.length === 0) return run;
+  const equal = heldRun(run, { registers: equalBits(mask, analysis), threads: [] });
+  const shape = shapeOf(mask.type);
+  const axis = shape.findIndex((_, each) => run.every((bit, place) => bit === bitsOfAxis(shape, each)[place]));
   const { windows, restAxes } = splitMask(mask);
-  if (restAxes.includes(axis)) return { uniform: 1, prefix: 1 };
-  const along = windows.filter((window) => window.axis === axis);
-  const prefix = Math.min(...along.map(({ low }) => analysis.divisor(low)));
-  return { uniform: Math.min(prefix, ...along.map(({ high }) => analysis.divisor(high))), prefix };
+  if (axis < 0 || restAxes.includes(axis)) return equal;
+  const starts = windows.filter((window) => window.axis === axis).map(({ low }) => analysis.divisor(low));
+  return run.slice(0, Math.max(equal.length, Math.log2(Math.min(...starts))));
 }
 
 /** The layout of the tile that an access moves. A scalar's has no bits at all. */

@@ -9,7 +9,6 @@
  *            view.store %columns, %y
  */
 
-import { IndexAnalysis } from "../../../analysis/index.js";
 import {
   Builder,
   definePass,
@@ -19,6 +18,7 @@ import {
   gpu,
   type Module,
   type Op,
+  sameShape,
   shapeOf,
   type Type,
   tensorType,
@@ -32,7 +32,8 @@ import { hoistInvariants } from "../../cleanup/licm.js";
 import { bitsBelow, type Layout, layoutOf, mapLayout, sameLayout, withInRegisters } from "../bit-layout.js";
 import { workgroupOf } from "../workgroup.js";
 import { type Hub, hubsOf, type Port } from "./hubs.js";
-import { coalescedLayout, dotLayout, isCoalescedEnough, plainLayout, rowLayout, wantedRun } from "./preferred.js";
+import { dotLayout, plainLayout, rowLayout } from "./preferred.js";
+import { Traffic } from "./traffic.js";
 
 export const assignLayouts = definePass("assign-layouts", "Says which thread holds each element.", (module) => {
   for (const op of module.body.walk()) if (view.isAccess(op)) giveOwnView(op);
@@ -71,11 +72,14 @@ function hubLayout(hub: Hub, port: Port, layout: Layout): Layout | undefined {
   return mapLayout(layout, (bit) => inverse.get(bit) ?? 0);
 }
 
+/** Keeps the choice quick in a kernel with a great many accesses. */
+const MOST_VOTERS = 24;
+
 class Choice {
   readonly ofHub = new Map<Hub, Layout>();
   private readonly reached = new Set<Value>();
   private readonly portsOf = new Map<Value, [Hub, Port][]>();
-  private readonly analysis: IndexAnalysis;
+  private readonly traffic: Traffic;
   private readonly threadBits: number;
   /** The most columns of any dot, for each number of rows. */
   private readonly widest = new Map<number, number>();
@@ -85,8 +89,8 @@ class Choice {
     readonly hubs: readonly Hub[],
     cheap: ReadonlySet<Value>,
   ) {
-    this.analysis = new IndexAnalysis(module);
     this.threadBits = workgroupOf(module).threadBits;
+    this.traffic = new Traffic(module, this.threadBits);
     for (const hub of hubs) {
       for (const port of hub.ports.filter(({ value }) => !cheap.has(value))) {
         if (!this.portsOf.get(port.value)?.push([hub, port])) this.portsOf.set(port.value, [[hub, port]]);
@@ -115,22 +119,40 @@ class Choice {
     const size = 64 * elementCount(shape);
     if (op.is(gpu.ReadAccumulator)) return size + 32;
     if (!view.isAccess(op)) return size;
-    const run = wantedRun(op, this.analysis).length;
+    const run = this.traffic.wantedRun(op).length;
     return size + (run >= 2 ? 16 - run : 1 + run);
   }
 
   private preferred(hub: Hub): Layout {
     const { op, shape } = hub;
     if (isDotResult(hub)) return dotLayout(shape, this.widest.get(shape.at(-2) ?? 1) ?? 1, this.threadBits);
-    if (view.isAccess(op)) return coalescedLayout(op, this.threadBits, this.analysis);
+    if (view.isAccess(op)) return this.traffic.best(op, this.commonLayout(hub)).layout;
     if (op.is(gpu.ReadAccumulator)) return rowLayout(shape, this.threadBits);
     return this.nearest(hub, plainLayout(shape, this.threadBits, op.is(gpu.MatrixDot) ? 8 : 4));
+  }
+
+  /** Of the layouts that accesses of this shape would like, the one that costs them least in all. */
+  private commonLayout(leader: Hub): Layout {
+    const { traffic } = this;
+    const alike = this.hubs.filter(
+      (hub) => view.isAccess(hub.op) && !this.ofHub.has(hub) && sameShape(hub.shape, leader.shape),
+    );
+    const accesses = [...new Set([leader, ...alike.slice(0, MOST_VOTERS)])].map(({ op }) => op);
+    const liked = accesses.flatMap((access) =>
+      [Infinity, 2, 1].map((runBits) => traffic.coalescedLayout(access, runBits)),
+    );
+    const candidates = [...new Map(liked.map((layout) => [formatAttr(layout), layout])).values()];
+    if (candidates.length === 1) return candidates[0];
+    const costs = candidates.map((layout) =>
+      accesses.reduce((sum, access) => sum + traffic.best(access, layout).cost, 0),
+    );
+    return candidates[costs.indexOf(Math.min(...costs))];
   }
 
   /** The layout that a hub takes when a neighbour offers one. */
   private nearest(hub: Hub, offered: Layout): Layout {
     const { op } = hub;
-    if (view.isAccess(op)) return isCoalescedEnough(op, offered, this.analysis) ? offered : this.preferred(hub);
+    if (view.isAccess(op)) return this.traffic.best(op, offered).layout;
     if (!op.is(tt.Split) || offered.registers.includes(1)) return offered;
     const spare = offered.registers.at(-1);
     if (spare === undefined) return withInRegisters(offered, [1]);

@@ -19,7 +19,8 @@ import {
   view,
   webGpuTargetOf,
 } from "../../../ir/index.js";
-import { alignedRun, heldRun, layoutOfAccess, maskRuns, type RunNotes } from "../runs.js";
+import { among, type Bits, without } from "../bit-layout.js";
+import { alignedRun, consecutiveRun, equalBits, heldRun, layoutOfAccess, prefixRun, type RunNotes } from "../runs.js";
 
 /** The accesses to one binding. */
 type Group = readonly Op[];
@@ -51,17 +52,26 @@ export function bindingNumber(bindings: readonly TypedBinding[], access: Op): nu
  * element, since two such threads would race anyway. So a store's run is no longer than its mask keeps that true.
  */
 function noteRun(access: Op, analysis: IndexAnalysis): void {
-  const { uniform, prefix } = maskRuns(access, analysis);
-  const held = 2 ** heldRun(alignedRun(view.viewOf(access), analysis), layoutOfAccess(access)).length;
-  const run = access.is(view.Store) ? Math.min(held, prefix) : held;
-  const notes: RunNotes = { "gpu.run": run > 1 ? run : undefined, "gpu.ragged": uniform < run || undefined };
+  const [accessed, mask, layout] = [view.viewOf(access), view.maskOf(access), layoutOfAccess(access)];
+  const held = heldRun(alignedRun(accessed, analysis), layout);
+  const run = access.is(view.Store) ? prefixRun(held, mask, analysis) : held;
+  const word = access.is(view.Store) ? heldRun(consecutiveRun(accessed, 4, analysis), layout) : [];
+  const repeats = access.is(view.Load) ? among(layout.registers, equalBits(accessed, analysis)) : [];
+  const listed = (bits: Bits): Bits | undefined => (bits.length > 0 ? bits : undefined);
+  const together = [...run, ...repeats];
+  const notes: RunNotes = {
+    "gpu.run": listed(run),
+    "gpu.unaligned": word.length > run.length ? word : undefined,
+    "gpu.repeats": listed(repeats),
+    "gpu.ragged": (mask && together.length > 0 && without(together, equalBits(mask, analysis)).length > 0) || undefined,
+  };
   access.attrs = { ...access.attrs, ...notes };
 }
 
 /** The launcher copies merged arrays, and copies written ones back too. Small tiles hint at a small array. */
 function mergeGroups(groups: readonly Group[], limit: number): readonly Group[] {
   const weight = (group: Group): number =>
-    group.reduce((most, { operands }) => Math.max(most, elementCount(shapeOf(operands[0].type))), 0);
+    group.reduce((most, access) => Math.max(most, elementCount(shapeOf(view.viewOf(access).type))), 0);
   const sorted = groups.toSorted((a, b) => weight(a) - weight(b));
   let excess = groups.length - limit;
   const merged = [sorted.filter((group) => !isWritten(group)), sorted.filter(isWritten)].flatMap((alike) => {
@@ -75,8 +85,8 @@ function mergeGroups(groups: readonly Group[], limit: number): readonly Group[] 
 
 function bindingFor(group: Group, module: Module, analysis: IndexAnalysis): TypedBinding {
   const parameters = [...new Set(group.map(arrayOf))].sort((a, b) => a - b);
-  const runBytes = ({ attrs, operands }: Op): number =>
-    ((attrs as RunNotes)["gpu.run"] ?? 1) * byteSize(elementOf(operands[0].type));
+  const runBytes = (access: Op): number =>
+    2 ** ((access.attrs as RunNotes)["gpu.run"]?.length ?? 0) * byteSize(elementOf(view.viewOf(access).type));
   const owned = group.filter((op) => op.is(view.Store)).map(runBytes);
   const isAtomic =
     group.some((op) => op.is(view.AtomicRMW) || op.is(view.AtomicCAS)) || owned.some((bytes) => bytes < 4);

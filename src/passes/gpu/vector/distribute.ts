@@ -6,6 +6,7 @@
  *   after:   %x = gpu.unpack (gpu.load %start + gpu.thread_id) : vector<4xf32>
  *            %y = math.exp %x : vector<4xf32>
  */
+import { IndexAnalysis } from "../../../analysis/index.js";
 import {
   type Block,
   Builder,
@@ -65,6 +66,7 @@ class Distributor {
       workgroup: workgroupOf(module),
       budget: memoryBudget(module),
       bindings: shaderAttr(module, "bindings"),
+      analysis: new IndexAnalysis(module),
     };
   }
 

@@ -15,7 +15,6 @@ import {
 } from "../../../ir/index.js";
 import {
   type BitMap,
-  bitsOfAxis,
   combinations,
   coordinate,
   type Layout,
@@ -25,7 +24,7 @@ import {
   unbroadcasting,
   without,
 } from "../bit-layout.js";
-import { contiguousAxis, heldRun, layoutOfAccess, type RunNotes, wordRun } from "../runs.js";
+import { layoutOfAccess, type RunNotes } from "../runs.js";
 import { bindingNumber } from "./assign-bindings.js";
 import { laneOf, type Thread, threadOffset } from "./shares.js";
 
@@ -49,7 +48,7 @@ function once(build: (number: number) => Value): (number: number) => Value {
 export class Places {
   readonly binding: TypedBinding & { readonly number: number };
   readonly bytes: number;
-  /** The layout of the access's tiles, and the same with the bits of a run first. */
+  /** The layout of the access's tiles, and the same with the bits of a run first and none that repeat an element. */
   readonly layout: Layout;
   readonly order: Layout;
   readonly runLength: number;
@@ -62,6 +61,8 @@ export class Places {
   private readonly builder: Builder;
   /** The index in the tile, less the thread's part, of each element. */
   private readonly elements: readonly number[];
+  /** What is added to that index for each other lane that has the same address. */
+  private readonly repeats: readonly number[];
   private readonly addresses: readonly Value[];
   private readonly coordinates: readonly BitMap[];
   /** The coordinates of the thread's first element. */
@@ -83,13 +84,12 @@ export class Places {
     this.layout = shape.length > 0 ? layoutOfAccess(access) : scalarLayout(workgroup.threadBits);
 
     const notes = access.attrs as RunNotes;
-    const length = notes["gpu.run"];
-    const run = length ? bitsOfAxis(shape, contiguousAxis(accessed)).slice(0, Math.log2(length)) : [];
-    const word = heldRun(wordRun(accessed), this.layout);
-    const neighbours = word.length > run.length ? word : run;
+    const { "gpu.run": run = [], "gpu.unaligned": neighbours = run, "gpu.repeats": repeats = [] } = notes;
     this.holdsWords = 2 ** neighbours.length * this.bytes >= 4;
-    this.order = { ...this.layout, registers: [...neighbours, ...without(this.layout.registers, neighbours)] };
-    this.elements = combinations(this.order.registers);
+    const registers = [...neighbours, ...without(this.layout.registers, [...neighbours, ...repeats])];
+    this.order = { ...this.layout, registers };
+    this.elements = combinations(registers);
+    this.repeats = combinations(repeats);
     this.runLength = 2 ** run.length;
     this.hasUniformRuns = notes["gpu.ragged"] !== true;
 
@@ -123,21 +123,26 @@ export class Places {
     return this.addresses[element / this.runLength];
   }
 
-  /** Builds the test of the mask for each element. */
+  /** Builds the test of the mask for each element. One that is repeated is on if any of its lanes is. */
   testMask(): Value[] {
-    const { builder, mask } = this;
-    const tested = this.elements.map(
-      (_, element) => this.elements[element - (this.hasUniformRuns ? element % this.runLength : 0)],
+    const { builder, elements, runLength } = this;
+    const isOn = once(this.laneTest());
+    return elements.map((index, element) =>
+      this.hasUniformRuns
+        ? isOn(elements[element - (element % runLength)])
+        : this.repeats.map((repeat) => isOn(index + repeat)).reduce((any, on) => builder.or(any, on)),
     );
-    if (mask?.hasRest) return tested.map(once((index) => this.laneAt(view.maskOf(this.access) as Value, index)));
+  }
+
+  private laneTest(): (index: number) => Value {
+    const { builder, mask } = this;
+    if (mask?.hasRest) return (index) => this.laneAt(view.maskOf(this.access) as Value, index);
     const windows = (mask?.windows ?? []).map(({ axis, low, high }) => {
       const [first, length] = [builder.sub(this.corner[axis], low), builder.sub(high, low)];
       const isInside = once((step) => builder.compare("ult", builder.add(first, step), length));
       return (index: number): Value => isInside(this.coordinates[axis](index));
     });
-    return tested.map(
-      once((index) => windows.reduce((all, isInside) => builder.and(isInside(index), all), builder.bool(true))),
-    );
+    return (index) => windows.reduce((all, isInside) => builder.and(isInside(index), all), builder.bool(true));
   }
 
   private addressesFrom(first: Value): Value[] {

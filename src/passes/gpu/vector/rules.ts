@@ -1,4 +1,5 @@
 // What one thread does for each op on tiles.
+import type { IndexAnalysis } from "../../../analysis/index.js";
 import {
   arith,
   elementCount,
@@ -15,6 +16,7 @@ import {
 } from "../../../ir/index.js";
 import { type BitMap, combinations, layoutOf, positionIn, scalarLayout, without } from "../bit-layout.js";
 import { hubsOf } from "../layout/hubs.js";
+import { equalBits } from "../runs.js";
 import { atomic } from "./atomics.js";
 import { reduce, scan } from "./combine.js";
 import { dot } from "./dot.js";
@@ -26,6 +28,7 @@ import { concat, indicesOf, isOwner, laneOf, pick, reorder, shareType, threadOff
 import { convert } from "./staging.js";
 
 export interface Context extends AccessContext {
+  readonly analysis: IndexAnalysis;
   partsOf(value: Value): readonly Value[];
 }
 
@@ -40,9 +43,20 @@ const same: BitMap = (bit) => bit;
 /** From the index of an op's result to that of its operands. */
 const sourceMap = (op: Op): BitMap => hubsOf(op)[0].ports[1].map;
 
-const elementwise: Rule = ({ builder, shareOf }, { def, operands, attrs, result }) => {
-  const shares = operands.map((operand) => (isScalar(operand.type) ? operand : shareOf(operand)));
-  return [builder.value(def, shares, attrs, typeOfShare(result))];
+/** Of the registers that are known to get the same, as in a run of `i // 32`, only the first is computed. */
+const elementwise: Rule = ({ builder, shareOf, analysis }, { def, operands, attrs, result }) => {
+  const { registers, threads } = layoutOf(result);
+  const distinct = registers.length > 0 ? without(registers, equalBits(result, analysis)) : registers;
+  const shares = operands.map((operand) =>
+    isScalar(operand.type) ? operand : reorder(builder, shareOf(operand), registers, distinct),
+  );
+  const computed = builder.value(
+    def,
+    shares,
+    attrs,
+    shareType({ registers: distinct, threads }, elementOf(result.type)),
+  );
+  return [reorder(builder, computed, distinct, registers)];
 };
 
 const rearrange: Rule = ({ builder, shareOf }, op) => {

@@ -10,6 +10,7 @@ import {
   intType,
   isScalar,
   type ScalarType,
+  sameShape,
   shapeOf,
   type Type,
   type Value,
@@ -58,6 +59,7 @@ export function concat(builder: Builder, parts: readonly Value[]): Value {
 
 /** Renumbers registers, from the bits `from` to the bits `to`. A bit that `to` lacks is set as it is in `fixed`. */
 export function reorder(builder: Builder, share: Value, from: Bits, to: Bits, fixed = 0): Value {
+  if (sameShape(from, to)) return share;
   const first = positionIn(from, fixed);
   const lanes = combinations(to.map((bit) => positionIn(from, bit))).map((lane) => first + lane);
   return pick(builder, share, lanes);

@@ -1,0 +1,122 @@
+// What an access costs in a layout, and the layout that it would choose. These are guesses, and never affect results.
+
+import { IndexAnalysis } from "../../../analysis/index.js";
+import { byteSize, elementCount, elementOf, type Module, type Op, shapeOf, view } from "../../../ir/index.js";
+import { among, type Bits, bitsOfAxis, combinations, dealBits, type Layout } from "../bit-layout.js";
+import { alignedRun, consecutiveRun, equalBits, heldRun } from "../runs.js";
+
+/** Memory serves the threads of this many low bits together. It reads whole lines, and writes sectors. */
+const COALESCED_BITS = 5;
+const LINE_BYTES = 128;
+const SECTOR_BYTES = 32;
+
+/** In units of the time for one line. */
+const COST = { instruction: 1, gatheredAddress: 2, sector: 0.5, convertedWord: 2, barriers: 16 } as const;
+/** Storing less than a word takes two atomics, which also wait for those of the neighbouring thread. */
+const SLOWDOWN_OF_PARTS = 8;
+/** The stride that is assumed for an axis about which nothing is known, and a step that leaves every cache line. */
+const UNKNOWN = 64;
+const FAR = 2 ** 24;
+
+/** The bits of a view, axis by axis from the one along which addresses lie closest, and how many bytes each moves. */
+interface Distances {
+  readonly axes: readonly Bits[];
+  readonly bytes: ReadonlyMap<number, number>;
+}
+
+export class Traffic {
+  readonly #proven: IndexAnalysis;
+  readonly #typical: IndexAnalysis;
+  readonly #distances = new Map<Op, Distances>();
+
+  constructor(
+    module: Module,
+    private readonly threadBits: number,
+  ) {
+    this.#proven = new IndexAnalysis(module);
+    this.#typical = new IndexAnalysis(module, { ignoreEdges: true });
+  }
+
+  /** The neighbours that one thread would like to move together. Atomics move one word at a time. */
+  wantedRun(access: Op): Bits {
+    if (!access.is(view.Load) && !access.is(view.Store)) return [];
+    const [aligned, least] = [alignedRun(view.viewOf(access), this.#proven), this.#leastRun(access)];
+    return aligned.length > least.length ? aligned : least;
+  }
+
+  /** Neighbouring threads at neighbouring places, each with a run of at most `runBits`. */
+  coalescedLayout(access: Op, runBits = Infinity): Layout {
+    const { axes, bytes } = this.#distancesOf(access);
+    const [nearest = [], second = []] = axes;
+    const distance = (bit: number): number => bytes.get(bit) || Number.MAX_VALUE;
+    const bits = axes.flat().sort((a, b) => distance(a) - distance(b));
+    const spare = Math.max(0, bits.length - this.threadBits);
+    const run = this.wantedRun(access).slice(0, Math.max(Math.min(spare, runBits), this.#leastRun(access).length));
+    // Holding neighbouring rows too lets a thread transpose in its registers, and costs nothing if rows are long.
+    const hasLongRows = 2 ** nearest.length * bytesOf(access) >= SECTOR_BYTES;
+    const rows = hasLongRows
+      ? second.filter((bit) => !run.includes(bit)).slice(0, Math.min(2, Math.max(0, spare - run.length)))
+      : [];
+    return dealBits(bits, [...run, ...rows], this.threadBits);
+  }
+
+  /** The cheaper of the layout that is offered, and the access's own with a conversion. */
+  best(access: Op, offered: Layout): { layout: Layout; cost: number } {
+    const own = this.coalescedLayout(access);
+    const words = 2 ** offered.registers.length * Math.ceil(bytesOf(access) / 4);
+    const [staying, moving] = [
+      this.#cost(access, offered),
+      this.#cost(access, own) + COST.convertedWord * words + COST.barriers,
+    ];
+    const splitsWords = heldRun(this.#leastRun(access), offered).length < this.#leastRun(access).length;
+    const isTiny = elementCount(shapeOf(view.viewOf(access).type)) <= 2 << this.threadBits;
+    return !splitsWords && (isTiny || staying <= moving)
+      ? { layout: offered, cost: staying }
+      : { layout: own, cost: moving };
+  }
+
+  #leastRun(access: Op): Bits {
+    return access.is(view.Store) ? consecutiveRun(access.named.view, 4, this.#proven) : [];
+  }
+
+  #cost(access: Op, layout: Layout): number {
+    const accessed = view.viewOf(access);
+    const repeats = access.is(view.Load) ? among(layout.registers, equalBits(accessed, this.#proven)) : [];
+    const run = heldRun(this.wantedRun(access), layout);
+    const instructions = 2 ** (layout.registers.length - run.length - repeats.length);
+    const { bytes } = this.#distancesOf(access);
+    const places = combinations(layout.threads.slice(0, COALESCED_BITS).map((bit) => bytes.get(bit) ?? 0));
+    const touched = (size: number): number => new Set(places.map((place) => Math.floor(place / size))).size;
+    const isPart = 2 ** run.length * bytesOf(access) < 4;
+    const written = COST.sector * touched(SECTOR_BYTES) * (isPart ? SLOWDOWN_OF_PARTS : 1);
+    const address = view.partsOf(accessed).indices.length > 0 ? COST.gatheredAddress : 0;
+    return instructions * (COST.instruction + address + (access.has("writes") ? written : touched(LINE_BYTES)));
+  }
+
+  #distancesOf(access: Op): Distances {
+    const known = this.#distances.get(access);
+    if (known) return known;
+    const shape = shapeOf(view.viewOf(access).type);
+    const { steps } = this.#typical.of(view.viewOf(access));
+    const stepOf = (bit: number): number | undefined => steps[Math.log2(bit)];
+    const strideOf = (bits: Bits): number => {
+      const first = bits.find((bit) => stepOf(bit) !== 0);
+      return first === undefined ? Infinity : Math.abs(stepOf(first) ?? UNKNOWN);
+    };
+    const axes = [...shape.keys()]
+      .reverse()
+      .map((axis) => bitsOfAxis(shape, axis))
+      .filter((bits) => bits.length > 0)
+      .sort((a, b) => strideOf(a) - strideOf(b));
+    // An axis about which nothing is known is taken to be orderly if it is the nearest. Other unknown steps are long.
+    const isOrderly = axes[0]?.every((bit) => stepOf(bit) === undefined);
+    const guess = (bit: number, rank: number): number => (isOrderly && rank < axes[0].length ? 1 : FAR) * 2 ** rank;
+    const bytes = new Map(
+      axes.flat().map((bit, rank) => [bit, Math.abs(stepOf(bit) ?? guess(bit, rank)) * bytesOf(access)]),
+    );
+    this.#distances.set(access, { axes, bytes });
+    return { axes, bytes };
+  }
+}
+
+const bytesOf = (access: Op): number => byteSize(elementOf(view.viewOf(access).type));
