@@ -29,6 +29,9 @@ const unsigned =
   (operands, op) =>
     operands.every(({ min }) => min >= 0) ? signed(operands, op) : undefined;
 
+const asUnsigned = (range: Range, { source }: Op): Range =>
+  range.min >= 0 ? range : { min: 0, max: 2 ** widthOf(source.type) - 1 };
+
 const shiftRight = shift((lane, factor) => Math.floor(lane / factor));
 
 const quotient: Rule = ([a, b]) => {
@@ -58,9 +61,9 @@ const RULES = new Map<OpDef, Rule>([
   [arith.MaxUI, unsigned(monotone(Math.max))],
   [arith.ShLI, shift((lane, factor) => lane * factor)],
   [arith.ShRSI, shiftRight],
-  [arith.ShRUI, unsigned(shiftRight)],
+  [arith.ShRUI, ([a], op) => shiftRight([asUnsigned(a, op)], op)],
   [arith.DivSI, quotient],
-  [arith.DivUI, unsigned(quotient)],
+  [arith.DivUI, ([a, b], op) => (b.min < 0 ? undefined : quotient([asUnsigned(a, op), b], op))],
   [arith.RemSI, remainder],
   [arith.RemUI, ([a, b], op) => (a.min >= 0 ? remainder([a, b], op) : b.min > 0 ? spanning(0, b.max - 1) : undefined)],
   [arith.AndI, masked],
@@ -69,7 +72,7 @@ const RULES = new Map<OpDef, Rule>([
     unsigned(([a, b]) => ({ min: 0, max: a.max + b.max })),
   ),
   ...each<Rule>([arith.ExtSI, arith.TruncI], ([source]) => source),
-  [arith.ExtUI, ([a], { source }) => (a.min >= 0 ? a : { min: 0, max: 2 ** widthOf(source.type) - 1 })],
+  [arith.ExtUI, ([source], op) => asUnsigned(source, op)],
   [arith.Select, ([, a, b]) => spanning(a.min, a.max, b.min, b.max)],
 ]);
 
@@ -83,7 +86,7 @@ export function rangeIn(type: Type, range: Range | undefined): Range {
   return range && isExact(range) && range.min >= full.min && range.max <= full.max ? range : full;
 }
 
-export function rangeOfResult(op: Op, operands: readonly Range[], maxPrograms: number): Range {
+export function rangeOfResult(op: Op, operands: readonly Range[], maxPrograms = Infinity): Range {
   const range = op.is(arith.MulI) && countsPrograms(op) ? spanning(0, maxPrograms) : RULES.get(op.def)?.(operands, op);
   return rangeIn(op.result.type, range);
 }

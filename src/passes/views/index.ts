@@ -6,6 +6,7 @@ import { narrowOffsets } from "./narrow-offsets.js";
 import { narrowRanges } from "./narrow-ranges.js";
 import { raiseViews } from "./raise-views.js";
 import { raiseWindows } from "./raise-windows.js";
+import { trustMasks } from "./trust-masks.js";
 import { versionEdges } from "./version-edges.js";
 import { versionStrides } from "./version-strides.js";
 
@@ -14,6 +15,7 @@ export const viewsPasses: readonly Pass[] = [
   narrowOffsets,
   cleanup,
   narrowRanges,
+  trustMasks,
   carryScalars,
   raiseViews,
   raiseWindows,

@@ -110,9 +110,9 @@ export class Traffic {
       .sort((a, b) => strideOf(a) - strideOf(b));
     // An axis about which nothing is known is taken to be orderly if it is the nearest. Other unknown steps are long.
     const isOrderly = axes[0]?.every((bit) => stepOf(bit) === undefined);
-    const guess = (bit: number, rank: number): number => (isOrderly && rank < axes[0].length ? 1 : FAR) * 2 ** rank;
+    const guess = (rank: number): number => (isOrderly && rank < axes[0].length ? 1 : FAR) * 2 ** rank;
     const bytes = new Map(
-      axes.flat().map((bit, rank) => [bit, Math.abs(stepOf(bit) ?? guess(bit, rank)) * bytesOf(access)]),
+      axes.flat().map((bit, rank) => [bit, Math.abs(stepOf(bit) ?? guess(rank)) * bytesOf(access)]),
     );
     this.#distances.set(access, { axes, bytes });
     return { axes, bytes };

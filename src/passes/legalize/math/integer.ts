@@ -1,5 +1,5 @@
 /** Integer operations that a target may lack. All but the divisions work at any width. */
-import { constantOf, i32, tt } from "../../../ir/index.js";
+import { constantOf, i32, numberOf, tt } from "../../../ir/index.js";
 import type { Expr } from "../expr.js";
 
 /** The high half of the unsigned product, from four products of half the width. */
@@ -8,6 +8,9 @@ export function mulHighU(a: Expr, b: Expr): Expr {
   const mask = (1n << BigInt(half)) - 1n;
   const [aLow, aHigh, bLow, bHigh] = [a.and(mask), a.shrU(half), b.and(mask), b.shrU(half)];
   const middle = aHigh.mul(bLow).add(aLow.mul(bLow).shrU(half));
+  // With a constant whose halves are small enough, the middle products can be summed without a carry.
+  const halves = (numberOf(bLow.value) ?? Infinity) + (numberOf(bHigh.value) ?? Infinity);
+  if (halves <= mask) return aHigh.mul(bHigh).add(aLow.mul(bHigh).add(middle).shrU(half));
   const otherMiddle = aLow.mul(bHigh).add(middle.and(mask));
   return aHigh.mul(bHigh).add(middle.shrU(half)).add(otherMiddle.shrU(half));
 }
