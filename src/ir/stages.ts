@@ -17,7 +17,7 @@ const DESCRIPTOR_OPS = [tt.MakeDescriptor, tt.DescriptorLoad, tt.DescriptorStore
 
 const RULES: Readonly<Record<Stage, StageRule>> = {
   ttir: {
-    adds: ["tt", "arith", "math", "scf", gpu.Barrier],
+    adds: ["tt", "arith", "math", "scf", tt.Poison, gpu.Barrier],
     removes: [
       tt.Call,
       tt.MapElementwise,
