@@ -11,6 +11,7 @@ from __future__ import annotations
 def map_to_cpu() -> None:
     import torch
 
+    from ..driver import Driver
     from . import autocast, placement, queries
     from .callers import show_outside_torch
 
@@ -20,5 +21,10 @@ def map_to_cpu() -> None:
         torch.cuda, {name: getattr(queries, name) for name in queries.__all__} | placement.cuda_members()
     )
     show_outside_torch(torch.version, {"cuda": queries.CUDA_VERSION, "hip": None})
+    # What torch.compile writes is copied into libraries, and calls these.
+    torch._C._cuda_getCurrentRawStream = Driver().get_current_stream
+    guards = torch._C._dynamo.guards
+    if hasattr(guards, "_empty_strided_cpu"):
+        guards._empty_strided_cuda = guards._empty_strided_cpu
     if hasattr(torch, "accelerator"):
         show_outside_torch(torch.accelerator, placement.accelerator_members())

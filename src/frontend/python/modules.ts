@@ -26,11 +26,8 @@ export class Importer {
   ) {}
 
   open(fileName: string, content: string | Uint8Array): PythonFile {
-    const source = readSource(fileName, content);
-    // The Python host sends each function as a module of its own, under the name of the file that it is in.
-    const key = `${fileName}\n${source.text}`;
-    const file = this.files.get(key) ?? new PythonFile(source, this);
-    this.files.set(key, file);
+    const file = this.files.get(fileName) ?? new PythonFile(readSource(fileName, content), this);
+    this.files.set(fileName, file);
     return file;
   }
 

@@ -6,7 +6,7 @@ import { CompileError, type Device, DeviceError, openDevice } from "../../index.
 import type { JitDevice } from "../../jit/index.js";
 import { BufferPool } from "./buffers.js";
 import { Channel, ChannelClosed } from "./channel.js";
-import { LiveKernel } from "./kernels.js";
+import { LiveKernel, withoutTags } from "./kernels.js";
 import { Mirror } from "./mirror.js";
 import type { Call, FailureKind, Greeting, Reply, Request, Stretch } from "./protocol.js";
 
@@ -94,11 +94,11 @@ class Bridge {
 function failureOf(error: unknown): { error: string; kind: FailureKind } {
   if (error instanceof CompileError) {
     return {
-      error: error.message,
+      error: withoutTags(error.message),
       kind: error.message.includes("static assertion failed") ? "static-assert" : "compile",
     };
   }
-  if (error instanceof DeviceError) return { error: error.message, kind: "launch" };
+  if (error instanceof DeviceError) return { error: withoutTags(error.message), kind: "launch" };
   const cause = error instanceof Error ? error.stack : String(error);
   return { error: `tilec itself has failed: ${cause}\n  help: this is a bug; please report it`, kind: "internal" };
 }
