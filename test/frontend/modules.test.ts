@@ -64,6 +64,29 @@ describe("module-level names", () => {
       "class A:\n    def __init__(self, n): self.n = self.twice(n)\n    @staticmethod\n    def twice(n): return 2 * n\n    @classmethod\n    def of(cls, n): return cls(n)\nK = A.of(3).of(4).n",
       "8",
     ],
+    ["a change through another name", "K = [1]\nL = K\nn = len(K)\nL.append(2)\nK.append(3)\nL += [n]", "[1, 2, 3, 1]"],
+    ["a name that has moved on", "K = [1]\nL = K\nL = [5]\nL.append(2)", "[1]"],
+    ["a change to a list inside another", "K = [1]\nD = {'k': K}\nD['k'][0] = 2\nD['t'] = 1 // 0", "[2]"],
+    [
+      "a change to an item of a loop",
+      "K = [{'a': 1}, {'a': 2}]\nfor i, d in enumerate(K):\n    d['a'] += i",
+      "[{'a': 1}, {'a': 3}]",
+    ],
+    [
+      "a change by a function",
+      "def add(to):\n    to.append(2)\nK = [1]\nadd(K)\nx = add(K)\nK = K, x",
+      "([1, 2, 2], None)",
+    ],
+    [
+      "copies",
+      "import copy\nA = [[1]]\nB, C = copy.copy(A), copy.deepcopy(A)\nB[0].append(2)\nK = A, C",
+      "([[1, 2]], [[1]])",
+    ],
+    [
+      "a change to a config",
+      "c = triton.Config({'B': 1})\nall = [c]\nall[0].num_warps = 8\nK = c.all_kwargs()['num_warps']",
+      "8",
+    ],
     ["unpacking", "a, (b, *K) = 1, (2, 3, 4)", "[3, 4]"],
     [
       "an enum",
@@ -231,8 +254,8 @@ describe("decorators", () => {
       [2, 4].map((numWarps) => ({ constexprs: { BM }, numWarps, zeroed: ["p"] })),
     );
     expect(kernel.autotune).toMatchObject({ configs, key: ["n"], restoreValue: ["b"], resetToZero: [] });
-    expect(kernel.autotune.prune({ n: 32n })).toEqual(configs.slice(0, 2));
-    expect(kernel.autotune.prune({})).toEqual(configs);
+    expect(kernel.autotune.prune({ n: 32n })).toMatchObject(configs.slice(0, 2));
+    expect(kernel.autotune.prune({})).toMatchObject(configs);
   });
 
   test("heuristics see the arguments and the config", () => {

@@ -4,6 +4,7 @@ import { attribute } from "../python/attributes.js";
 import { reserve, spend } from "../python/budget.js";
 import { apply, BoundFunction, Native, type NativeBody, natives } from "../python/calls.js";
 import { NamedTuple } from "../python/classes.js";
+import { copyOf, deepCopy } from "../python/copy.js";
 import { binary, boundedInt, compare } from "../python/operators.js";
 import * as py from "../python/values.js";
 import { Dict, Instance, list, type PyValue, toItems, toText, tuple, Unknown } from "../python/values.js";
@@ -138,6 +139,8 @@ export const HOST_MODULES: Readonly<Record<string, () => Members>> = {
         return new BoundFunction(callee, { positional: toItems(args), keywords });
       },
     }),
+  copy: () =>
+    natives("copy.", { "copy(x)": (_, x) => copyOf(x, (item) => item), "deepcopy(x)": (_, x) => deepCopy(x) }),
   collections: () =>
     natives("collections.", {
       "namedtuple(typename, field_names)": (_, name, given) => {

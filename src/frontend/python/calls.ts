@@ -101,8 +101,8 @@ export class BoundFunction extends PyObject {
   readonly description = "a method";
 
   constructor(
-    private readonly callee: PyValue,
-    private readonly fixed: CallArguments,
+    readonly callee: PyValue,
+    readonly fixed: CallArguments,
   ) {
     super();
   }

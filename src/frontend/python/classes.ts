@@ -34,7 +34,7 @@ export class PyClass extends PyObject {
   private declared: Field[] | undefined;
 
   constructor(
-    private readonly node: StatementOf<"class">,
+    readonly node: StatementOf<"class">,
     private readonly scope: Scope,
     frame: Frame,
   ) {
@@ -153,7 +153,7 @@ class Draft extends PyObject {
 /** Any instance is one, so loops and branches can carry the tiles in it. */
 export class NamedTuple extends Sequence {
   constructor(
-    private readonly fields: readonly string[],
+    readonly fields: readonly string[],
     items: PyValue[],
     readonly owner?: PyClass,
   ) {

@@ -10,7 +10,7 @@ import {
   statementsIn,
   textOf,
 } from "../syntax/ast.js";
-import { MUTATORS } from "./methods.js";
+import { Aliases, namesChangedBy } from "./changes.js";
 
 /** A statement runs if the test of its `if` has this outcome, or if the imports of its `try` have. */
 export interface Guard {
@@ -22,8 +22,13 @@ export interface Guard {
 export interface Definition {
   readonly statement: Statement;
   readonly guard?: Guard;
-  /** It binds the name, changes the list or dict that the name holds, or is a function that declares it `global`. */
-  readonly effect: "binds" | "changes" | "declares";
+  /**
+   * It binds the name, changes the list or dict that the name holds, may change that through an alias, or is a function
+   * that declares the name `global`.
+   */
+  readonly effect: "binds" | "changes" | "may change" | "declares";
+  /** The names whose objects the statement may change. */
+  readonly changed: ReadonlySet<string>;
 }
 
 /** In source order. `from m import *` is listed under `*`. */
@@ -36,6 +41,7 @@ export function indexDefinitions(block: Block): Map<string, Definition[]> {
     }
   };
   const guarded = (statements: Block, guard?: Guard): [Statement, Guard?][] => statements.map((one) => [one, guard]);
+  const aliases = new Aliases(block);
   const pending = guarded(block).reverse();
   for (let next = pending.pop(); next; next = pending.pop()) {
     const [statement, guard] = next;
@@ -45,9 +51,13 @@ export function indexDefinitions(block: Block): Map<string, Definition[]> {
       continue;
     }
     const within = statementsIn([statement]);
-    add(within.flatMap(namesBoundBy), { statement, guard, effect: "binds" });
-    add(within.flatMap(namesChangedBy), { statement, guard, effect: "changes" });
-    add(globalsOf(statement), { statement, guard, effect: "declares" });
+    const [bound, named] = [within.flatMap(namesBoundBy), within.flatMap(namesChangedBy)];
+    const changed = aliases.around([...named, ...within.flatMap((inner) => aliases.changedUnseenBy(inner))]);
+    const others = [...changed].filter((name) => !bound.includes(name) && !named.includes(name));
+    add(bound, { statement, guard, changed, effect: "binds" });
+    add(named, { statement, guard, changed, effect: "changes" });
+    add(others, { statement, guard, changed, effect: "may change" });
+    add(globalsOf(statement), { statement, guard, changed, effect: "declares" });
   }
   return byName;
 }
@@ -94,22 +104,4 @@ export function namesChangedByCalls(block: Block): Set<string> {
     return body.flatMap(namesChangedBy).filter((name) => !locals.has(name));
   });
   return new Set(changed);
-}
-
-/** `configs` in `configs.append(...)`, `configs[key].size = ...` and `del configs[0]`. */
-function namesChangedBy(statement: Statement): string[] {
-  if (statement.kind === "del") return ownersOf([statement.target]);
-  if (statement.kind !== "expression" && statement.kind !== "assign") return [];
-  const callee = statement.value.kind === "call" ? statement.value.callee : undefined;
-  const mutators = callee?.kind === "attribute" && MUTATORS.includes(callee.name) ? [callee] : [];
-  return ownersOf([...mutators, ...(statement.kind === "assign" ? statement.targets : [])]);
-}
-
-/** The names at the roots of those expressions that are attributes or subscripts. */
-function ownersOf(accesses: readonly Expression[]): string[] {
-  return accesses.flatMap((access) => {
-    let root = access;
-    while (root.kind === "attribute" || root.kind === "subscript") root = root.object;
-    return root !== access && root.kind === "name" ? [root.name] : [];
-  });
 }

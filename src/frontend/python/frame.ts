@@ -59,6 +59,8 @@ export interface Origin {
 export interface Session {
   /** Present while a kernel is being lowered. */
   readonly builder?: Builder;
+  /** The kernel is lowered only to be looked at, so nothing is printed. */
+  readonly isTrial?: boolean;
   /** Values that the user gave for globals. */
   readonly globals?: ReadonlyMap<string, PyValue>;
   /** The attributes that the kernel's language adds to Python's own values. */

@@ -15,7 +15,7 @@ export class PyFunction<
   Node extends StatementOf<"def"> | ExpressionOf<"lambda"> = StatementOf<"def"> | ExpressionOf<"lambda">,
 > extends PyObject {
   /** The variables that its defaults read may change after it is defined, as a loop's counter does. */
-  private readonly scopeAtDefinition: Scope;
+  readonly scopeAtDefinition: Scope;
 
   constructor(
     readonly node: Node,

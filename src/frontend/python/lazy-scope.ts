@@ -3,10 +3,11 @@
  * and then only the statements that give it its value, so the rest of the file may do anything at all.
  */
 import { CompileError } from "../../ir/diagnostics.js";
-import type { Block, Statement, StatementOf } from "../syntax/ast.js";
+import { type Block, nodesIn, type Statement, type StatementOf } from "../syntax/ast.js";
 import { findAttribute } from "./attributes.js";
 import { attempt, deeper, spend } from "./budget.js";
 import { PyClass } from "./classes.js";
+import { type Copies, deepCopy, isMutable } from "./copy.js";
 import { type Definition, indexDefinitions, namesChangedByCalls, namesUsedIn } from "./definitions.js";
 import { Frame, type Origin, type Remembered, type Scope, Variables } from "./frame.js";
 import { PyFunction } from "./functions.js";
@@ -22,10 +23,19 @@ const isUsable = (outcome: Outcome): outcome is PyValue =>
 const isKernelCode = (value: PyValue): boolean =>
   value instanceof PyObject && value.call !== undefined && value.isCode && !(value instanceof PyFunction);
 
+interface Execution {
+  readonly variables: ReadonlyMap<string, PyValue>;
+  readonly copies: Copies;
+  /** The objects that the statement names and may change. */
+  readonly given: ReadonlySet<Outcome>;
+  readonly fault: CompileError | undefined;
+}
+
 export class LazyScope implements Scope {
   private readonly definitions: Map<string, Definition[]>;
   private readonly guards = new Guards((statement, asker) => this.frameAt(statement, asker));
   private readonly results = new Map<string, Remembered<PyValue | undefined> | "pending">();
+  private readonly executions = new Map<Statement, Remembered<Execution>>();
   private changedByCalls: ReadonlySet<string> | undefined;
 
   constructor(
@@ -126,27 +136,47 @@ export class LazyScope implements Scope {
     return result.value;
   }
 
-  private run({ statement, effect }: Definition, name: string, asker: Frame): PyValue | undefined {
+  private run(definition: Definition, name: string, asker: Frame): PyValue | undefined {
+    const { statement, effect } = definition;
     const frame = this.frameAt(statement, asker);
     if (statement.kind === "def" || statement.kind === "class") return define(statement, this, frame);
     if (statement.kind === "from" && statement.names[0].name === "*") return importStarred(statement, name, frame);
     if (statement.kind === "import" || statement.kind === "from")
       return new Map(importsOf(statement, frame)).get(name)?.();
-    if (effect === "changes") {
-      const before = this.own(name, frame, statement.start);
-      if (before instanceof Sequence || before instanceof Dict) frame.variables.own.set(name, deepCopy(before));
-      else return before instanceof PyClass || before instanceof Instance ? new Unknown("the host changes it") : before;
+    const before = effect === "binds" ? undefined : this.own(name, frame, statement.start);
+    if (effect !== "binds" && !isMutable(before)) {
+      const isChanged = effect === "changes" && (before instanceof PyClass || before instanceof Instance);
+      return isChanged ? new Unknown("the host changes it") : before;
     }
-    executeBlock([statement], frame);
-    return frame.variables.own.get(name);
+    const { variables, copies, given, fault } = this.execute(definition, frame);
+    if (fault && (effect !== "may change" || given.has(before))) throw fault;
+    return variables.has(name) || before === undefined ? variables.get(name) : deepCopy(before, copies);
   }
-}
 
-function deepCopy(value: PyValue): PyValue {
-  if (value instanceof Sequence) return deeper(() => value.with(value.items.map(deepCopy)));
-  return value instanceof Dict
-    ? deeper(() => new Dict(value.entries().map(([key, item]) => [key, deepCopy(item)])))
-    : value;
+  /** Runs a statement once for all names, on copies of what it may change, since earlier statements keep the originals. */
+  private execute({ statement, changed }: Definition, frame: Frame): Execution {
+    const earlier = this.executions.get(statement);
+    const execution =
+      earlier ??
+      frame.remember((): Execution => {
+        const [variables, copies, given] = [frame.variables.own, new Map(), new Set<Outcome>()];
+        const mentioned =
+          changed.size === 0 ? [] : nodesIn(statement).flatMap((node) => (node.kind === "name" ? node.name : []));
+        for (const name of new Set(mentioned.filter((one) => changed.has(one)))) {
+          const value = attempt(() =>
+            frame.within(statement, () => deeper(() => this.own(name, frame, statement.start))),
+          );
+          if (!isMutable(value)) continue;
+          given.add(value);
+          variables.set(name, deepCopy(value, copies));
+        }
+        const outcome = attempt(() => executeBlock([statement], frame));
+        return { variables, copies, given, fault: outcome instanceof CompileError ? outcome : undefined };
+      });
+    this.executions.set(statement, execution);
+    if (execution.guess) frame.session.guess = execution.guess;
+    return execution.value;
+  }
 }
 
 function importStarred(statement: StatementOf<"from">, name: string, frame: Frame): PyValue | undefined {

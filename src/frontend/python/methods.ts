@@ -63,6 +63,7 @@ const SEQUENCE_METHODS = natives("list.", {
     replaceItems(self, toItems(self).toSpliced(Number(py.toInt(index, "an index")), 0, item)),
   "remove(self, item)": (_, self, item) => replaceItems(self, toItems(self).toSpliced(indexOf(self, item), 1)),
   "pop(self, index?)": (_, self, index) => changeable(self).splice(position(index ?? -1n, toItems(self).length), 1)[0],
+  "clear(self)": (_, self) => replaceItems(self, []),
   "reverse(self)": (_, self) => replaceItems(self, toItems(self).toReversed()),
   "sort(self, key?, reverse?)": (frame, self, key, reverse) =>
     replaceItems(self, sorted(frame, toItems(self), key, py.isTruthy(reverse) ? -1 : 1)),
@@ -81,6 +82,13 @@ const DICT_METHODS = natives("dict.", {
   "setdefault(self, key, default?)": (_, self, key, fallback) => {
     const value = lookUpKey(self, key, fallback);
     (self as Dict).set(key, value);
+    return value;
+  },
+  "pop(self, key, *default)": (_, self, key, fallback) => {
+    const [value = (self as Dict).subscript(key)] = [(self as Dict).get(key), ...toItems(fallback)].filter(
+      (one) => one !== undefined,
+    );
+    (self as Dict).delete(key);
     return value;
   },
   "keys(self)": (_, self) => py.list(toItems(self)),

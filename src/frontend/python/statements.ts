@@ -1,14 +1,23 @@
 /** Runs the statements of host code: module-level definitions, and the small pure functions that they call. */
 import { CompileError } from "../../ir/diagnostics.js";
 import type { SourceFile } from "../../ir/location.js";
-import { type Block, type Expression, type Statement, type StatementOf, textOf } from "../syntax/ast.js";
-import { findAttribute } from "./attributes.js";
+import {
+  type Block,
+  type Expression,
+  type ExpressionOf,
+  type Statement,
+  type StatementOf,
+  textOf,
+} from "../syntax/ast.js";
+import { attribute, findAttribute } from "./attributes.js";
 import { attempt, spend } from "./budget.js";
+import { apply } from "./calls.js";
+import { isAugmented } from "./changes.js";
 import { PyClass } from "./classes.js";
 import { assign, evaluate, evaluateCondition } from "./expressions.js";
 import type { Frame, Scope } from "./frame.js";
 import { PyFunction } from "./functions.js";
-import { fail, isTruthy, known, PyObject, type PyValue, toItems, Unknown } from "./values.js";
+import { fail, isTruthy, known, PyObject, type PyValue, Sequence, toItems, Unknown } from "./values.js";
 
 /** How a block ends, if not by running out. */
 type Jump = { readonly kind: "return"; readonly value: PyValue } | { readonly kind: "break" | "continue" };
@@ -27,7 +36,7 @@ function execute(statement: Statement, frame: Frame): Jump | undefined {
       if (statement.value.kind !== "string") evaluate(statement.value, frame);
       return undefined;
     case "assign": {
-      const value = evaluate(statement.value, frame);
+      const value = assignedValue(statement, frame);
       for (const target of statement.targets) assign(target, value, frame);
       return undefined;
     }
@@ -66,6 +75,15 @@ function execute(statement: Statement, frame: Frame): Jump | undefined {
     default:
       return refuse(statement, "in code that is evaluated at compile time");
   }
+}
+
+function assignedValue(statement: StatementOf<"assign">, frame: Frame): PyValue {
+  const { value } = statement;
+  const extended =
+    isAugmented(statement) && value.kind === "binary" && value.operator === "+" && evaluate(value.left, frame);
+  if (!(extended instanceof Sequence && extended.kind === "list")) return evaluate(value, frame);
+  apply(attribute(extended, "extend", frame), [evaluate((value as ExpressionOf<"binary">).right, frame)], frame);
+  return extended;
 }
 
 export function isCertainlyFalse(test: Expression, frame: Frame): boolean {

@@ -140,6 +140,10 @@ export class Dict extends PyObject {
     this.byKey.set(text, [this.byKey.get(text)?.[0] ?? key, value]);
   }
 
+  delete(key: PyValue): void {
+    this.byKey.delete(keyText(key));
+  }
+
   entries(): (readonly [PyValue, PyValue])[] {
     reserve(this.byKey.size);
     return [...this.byKey.values()];
