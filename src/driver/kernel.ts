@@ -1,7 +1,14 @@
 // What the driver asks of a front end. Triton source is one, and the text of IR another.
 import type { Composites } from "../abi/composites.js";
 import type { ParameterType } from "../abi/types.js";
-import type { Autotune, Constexprs, Instantiation, KernelParameter, PythonArguments } from "../frontend/index.js";
+import type {
+  Autotune,
+  Completion,
+  Constexprs,
+  Instantiation,
+  KernelParameter,
+  PythonArguments,
+} from "../frontend/index.js";
 import type { Location, Module, ModuleAttrs } from "../ir/index.js";
 
 export interface Program {
@@ -28,12 +35,14 @@ export interface Kernel {
   readonly attrs?: ModuleAttrs;
   /**
    * Values for the names that `args` lacks, from heuristics or else defaults (of run-time parameters too). What
-   * cannot be evaluated is left out, and `lower` then asks for it. Never throws. Ahead of time, the default of
-   * a run-time number is not taken, since a launch may pass another.
+   * cannot be evaluated is left out, and `lower` then asks for it. Never throws.
    */
-  complete(args: PythonArguments, options?: { readonly aheadOfTime?: boolean }): Constexprs;
-  /** A type for each run-time parameter: the given one, else its annotation, else inferred from its uses. */
-  inferSignature(binding: Instantiation): Record<string, ParameterType>;
+  complete(args: PythonArguments, completion?: Completion): Constexprs;
+  /**
+   * A type for each run-time parameter: the given one, else its annotation, else inferred from its uses. Where those
+   * with no type are known to hold whole numbers, one gets a type other than `i32` only if the kernel has no use for that.
+   */
+  inferSignature(binding: Instantiation, untyped?: "whole numbers"): Record<string, ParameterType>;
   /**
    * A fresh module, on which no pass has run. Its function has the parameters that are not in `constexprs`, in order. Types left out are
    * inferred, and constexprs left out take their default; an error lists any that are still missing.

@@ -1,5 +1,6 @@
 import type { ArgumentFacts } from "../abi/compiled.js";
 import type { ParameterType } from "../abi/types.js";
+import type { CompileError } from "../ir/diagnostics.js";
 import type { Location } from "../ir/location.js";
 
 export type * from "./load-options.js";
@@ -42,15 +43,29 @@ export interface Config {
   readonly numWarps?: number;
   /** Arrays that the config's `pre_hook` zeroes before every launch. */
   readonly zeroed: readonly string[];
+  /** `num_warps`, `num_stages` and the like, as heuristics see them. */
+  readonly options?: Constexprs;
+  /** `perf_model` does not rank it among the `top_k`, so it is not timed. */
+  readonly unpromising?: true;
+  /** Why no launch can take it. */
+  readonly refusal?: CompileError;
 }
 
 export interface Autotune {
   readonly configs: readonly Config[];
   readonly key: readonly string[];
+  /** Arrays that are zeroed for each timed run, and once more for the launch that tunes. */
   readonly resetToZero: readonly string[];
   readonly restoreValue: readonly string[];
-  /** The configs that `early_config_prune` keeps; all of them if there is none or it cannot be evaluated. */
+  /** What `early_config_prune` gives, in the order of `perf_model`. One that cannot be evaluated is left out of account. */
   prune(args: PythonArguments): readonly Config[];
+}
+
+export interface Completion {
+  /** The default of a run-time number is then not taken, since a launch may pass another. */
+  readonly aheadOfTime?: boolean;
+  /** Those of the config, which heuristics may read. */
+  readonly options?: Config["options"];
 }
 
 /** What is fixed for one compilation. A constant may be given for any parameter, which then leaves the signature. */

@@ -64,3 +64,38 @@ test("given types decide the others", () => {
   expect(signatureOf("p, a", "x = tl.load(p) + a", { p: "*i8" })).toBe("*i8 i32");
   expect(signatureOf("p, a", "tl.load(a + p)", { p: "*fp16" })).toBe("*fp16 i32");
 });
+
+test("what is stored as an integer is one, though another use mixes it with a float", () => {
+  const body = "tl.store(p, tl.load(p) / n)\ntl.store(q, tl.load(q) + n)";
+  expect(signatureOf("p, q, n", body, { q: "*i32" })).toBe("*fp32 *i32 i32");
+});
+
+test("a branch that a given type turns off says nothing", () => {
+  const body = "if p.dtype.element_ty == tl.int8:\n    x = tl.load(p) >> a\nelse:\n    x = tl.load(p) * a";
+  expect([signatureOf("p, a", body, { p: "*fp16" }), signatureOf("p, a", body, { p: "*i8" })]).toEqual([
+    "*fp16 fp32",
+    "*i8 i32",
+  ]);
+});
+
+test.each([
+  ["x * a + b", "fp32 fp32"],
+  ["x * (1 - a) / (a * b)", "fp32 fp32"],
+  ["tl.exp(-a) + tl.sqrt(a * b)", "fp32 fp32"],
+  ["x / a, k + a, x * b", "i32 fp32"],
+  ["x / a, k + a, tl.exp(b)", "i32 fp32"],
+  ["x * (k + a), x * (k * b)", "i32 i32"],
+  ["x * (a - b)", "i32 i32"],
+  ["x * (a * b), tl.maximum(k, b)", "i32 i32"],
+  ["x / a, a.to(tl.int64), x + b, tl.full([4], b, tl.int32)", "i32 i32"],
+  ["x / a, tl.where(x > 0, a, 0), x + b, tl.atomic_add(q, b)", "i32 i32"],
+  ["x.to(tl.float64) + a, x * b.to(tl.float64)", "i32 i32"],
+  ["x * a, a if x > 0 else 0.5, b", "fp32 i32"],
+  ["tl.store(a, 1.0) if isinstance(a.dtype, tl.pointer_type) else None, x * b if False else None", "i32 i32"],
+  ["(x.to(tl.float16) * a if x > 0 else x.to(tl.float16)), b", "i32 i32"],
+  ["tl.load(a)", "*fp32 i32"],
+])("whole numbers in %s: %s", (uses, expected) => {
+  const kernel = loadProgram(kernelText("p, q, a, b", `x, k = tl.load(p), tl.load(q)\nuses = ${uses}`)).kernel("k");
+  const { a, b } = kernel.inferSignature({ types: { p: "*fp32", q: "*i32" }, constexprs: {} }, "whole numbers");
+  expect(`${a} ${b}`).toBe(expected);
+});

@@ -1,5 +1,6 @@
 /** A graph of how a kernel's values come about, with no more detail than the types of its parameters need. */
-import type { DType } from "../../abi/types.js";
+import { type DType, dtypeOf, isArrayType, type ParameterType } from "../../abi/types.js";
+import { dataTypeOf } from "../lower/data-types.js";
 import { method, Native } from "../python/calls.js";
 import { evaluate } from "../python/expressions.js";
 import type { Frame } from "../python/frame.js";
@@ -32,6 +33,10 @@ export class FlowGraph {
   readonly carried: [Flow, Flow][] = [];
   /** Values that must have one type: the arms of a run-time branch, and the factors of a dot. */
   readonly alike: [Flow, Flow][] = [];
+  /** An element of an array, and what is written to it. */
+  readonly stores: [Flow, Flow][] = [];
+  /** The types that parameters are given. */
+  readonly given = new Map<Flow, ParameterType>();
   /** The type that a value has if it is an integer at all, where its use rules out `i32`. */
   readonly widths = new Map<Flow, DType>();
 
@@ -138,6 +143,10 @@ export class Flow extends PyObject {
   }
 
   override attribute(name: string): PyValue {
+    // A branch on a type that is given may be dead.
+    const given = this.graph.given.get(this);
+    if (given && (isArrayType(given) ? ["element_ty"] : ["dtype", "type"]).includes(name))
+      return dataTypeOf(dtypeOf(given));
     if (name === "element_ty") return this.graph.load(this);
     if (["dtype", "type", "scalar", "T", "value"].includes(name)) return this;
     if (["shape", "numel", "primitive_bitwidth"].includes(name)) return this.graph.add("conversion", [], "integer");

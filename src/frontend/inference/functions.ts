@@ -47,7 +47,9 @@ const access =
     const offsets = argument(1, "offsets");
     if (offsets instanceof Sequence) graph.need("integer", offsets);
     else graph.need("bool", argument(maskAt, "mask"));
-    graph.add("arithmetic", [stored, argument(offsets instanceof Sequence ? 2 : valueAt, valueName)]);
+    const value = argument(offsets instanceof Sequence ? 2 : valueAt, valueName);
+    graph.add("arithmetic", [stored, value]);
+    if (value instanceof Flow) graph.stores.push([stored, value]);
     return stored;
   };
 

@@ -26,17 +26,16 @@ export function inferTypes(kernel: JitFunction, known: Known): Map<string, Param
 function infer(kernel: JitFunction, { constants, types, assemble }: Known, arms: Arms): Known["types"] {
   const graph = new FlowGraph();
   const values = new Map(constants);
-  const given = new Map<Flow, ParameterType>();
   for (const name of new Set([...kernel.plain.node.parameters.map((parameter) => parameter.name), ...types.keys()])) {
     if (constants.has(name)) continue;
     const flow = graph.add(types.has(name) ? "parameter" : "conversion", []);
     const type = types.get(name);
     values.set(name, flow);
-    if (type) given.set(flow, type);
+    if (type) graph.given.set(flow, type);
   }
   assemble(values);
   new Tracer(graph, arms).traceKernel(kernel, values);
-  const solver = new Solver(graph, given);
+  const solver = new Solver(graph);
   // A pointer may be moved in live code, and then be read only in a dead arm.
   const computed = new Set(
     graph.values.flatMap(({ kind, operands }) => (kind === "sum" || kind === "choice" ? [] : operands)),

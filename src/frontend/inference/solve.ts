@@ -20,10 +20,10 @@ export class Solver {
   private floats: ReadonlySet<Flow> = new Set();
   private readonly widths: ReadonlyMap<Flow, DType>;
 
-  constructor(
-    private readonly graph: FlowGraph,
-    private readonly given: ReadonlyMap<Flow, ParameterType>,
-  ) {
+  private readonly given: ReadonlyMap<Flow, ParameterType>;
+
+  constructor(private readonly graph: FlowGraph) {
+    this.given = graph.given;
     this.pointers = this.findPointers();
     this.bools = this.backward(this.graph.needed.bool, (flow) =>
       flow.kind === "bitwise" || flow.kind === "choice" ? flow.operands : this.arrayOf(flow),
@@ -124,7 +124,7 @@ export class Solver {
   }
 
   /**
-   * What is compared with an integer, or must have the type of one. Floats are compared with integer literals all the
+   * What is compared with an integer, stored as one, or must have the type of one. Floats are compared with integer literals all the
    * time, so those count only against scalars.
    */
   private matchedWithIntegers(): Flow[] {
@@ -146,7 +146,10 @@ export class Solver {
     const matched = [...this.graph.carried, ...pairs].filter(
       ([model]) => isInteger(model) && !this.pointers.has(model),
     );
-    return [...compared, ...matched.map(([, other]) => other)];
+    const stored = this.graph.stores.filter(
+      ([element, value]) => classes.get(element) === "integer" && classes.get(value) === "unknown",
+    );
+    return [...compared, ...[...stored, ...matched].map(([, other]) => other)];
   }
 
   private mixedWithFloats(): Flow[] {

@@ -14,6 +14,7 @@ import * as py from "../python/values.js";
 import { PyObject, type PyValue, Sequence } from "../python/values.js";
 import { type Expression, nodesIn, textOf } from "../syntax/ast.js";
 import { parseExpression } from "../syntax/parser.js";
+import { labelOf } from "./labels.js";
 import { orUndefined } from "./request.js";
 
 export function parseText(text: string, name: string): Expression {
@@ -31,6 +32,8 @@ export function toPyValue(name: string, given: Constant | ArrayArgument, frame: 
   if (typeof given !== "object" || given === null) return given;
   if ("array" in given) return new HostArray(name, given);
   if (!("python" in given)) return py.tuple(given.map((item) => toPyValue(name, item, frame)));
+  const labelled = LABELLED.get(given);
+  if (labelled !== undefined) return labelled;
   const node = parseText(given.python, `-D ${name}`);
   const value = attempt(() => evaluate(node, frame));
   if (!(value instanceof CompileError)) return value;
@@ -42,23 +45,40 @@ export function toPyValue(name: string, given: Constant | ArrayArgument, frame: 
   throw new CompileError(value.diagnostic.message, node, help);
 }
 
-/** Undefined for a value that no expression names. */
-function toConstant(value: PyValue): Constant | undefined {
+/** The values of the constants whose text is only a label. */
+const LABELLED = new WeakMap<object, PyValue>();
+
+/** `other` says what becomes of an object that is neither a type nor a tuple. */
+function toConstant(value: PyValue, other: (value: PyObject) => Constant | undefined): Constant | undefined {
   if (!(value instanceof PyObject)) return value;
-  if (value instanceof DataType || value instanceof JitFunction) return { python: value.repr() };
-  if (value instanceof Native) return { python: value.name };
-  const items =
-    value instanceof Sequence && value.constructor === Sequence
-      ? deeper(() => value.items.map(toConstant))
-      : [undefined];
+  if (value instanceof DataType) return { python: value.repr() };
+  if (!(value instanceof Sequence && value.constructor === Sequence)) return other(value);
+  const items = deeper(() => value.items.map((item) => toConstant(item, other)));
   return items.every((item) => item !== undefined) ? items : undefined;
 }
 
-/** Leaves out the values that no expression names. */
-export function toConstexprs(values: Iterable<readonly [string, PyValue]>): Constexprs {
+const byName = (value: PyObject): Constant | undefined =>
+  value instanceof JitFunction
+    ? { python: value.repr() }
+    : value instanceof Native
+      ? { python: value.name }
+      : undefined;
+
+/** A function goes by its name if that finds it in `frame`. Any other value goes by a label, and is kept. */
+function byNameOrLabel(value: PyObject, frame: Frame): Constant {
+  const named = byName(value);
+  const found = named && attempt(() => toPyValue("", named, frame));
+  if (named && found instanceof PyObject && value.equals(found)) return named;
+  const labelled = { python: labelOf(value) };
+  LABELLED.set(labelled, value);
+  return labelled;
+}
+
+/** Leaves out the values that are unknown. `frame` sees the kernel's module. */
+export function toConstexprs(values: Iterable<readonly [string, PyValue]>, frame: Frame): Constexprs {
   const constexprs: [string, Constant][] = [];
   for (const [name, value] of values) {
-    const constant = orUndefined(() => toConstant(value));
+    const constant = orUndefined(() => toConstant(value, (object) => byNameOrLabel(object, frame)));
     if (constant !== undefined) constexprs.push([name, constant]);
   }
   return Object.fromEntries(constexprs);
@@ -76,6 +96,6 @@ export function parseConstant(text: string, flag: string): Constant {
   const node = parseText(text.trim().replace(/^[+-]?(inf|nan)$/, "float('$&')"), flag);
   const value = metered(() => attempt(() => evaluate(node, hostFrame())));
   if (value instanceof CompileError && !nodesIn(node).some(({ kind }) => kind === "name")) throw value;
-  const constant = value instanceof CompileError ? undefined : metered(() => toConstant(value));
+  const constant = value instanceof CompileError ? undefined : metered(() => toConstant(value, byName));
   return constant === undefined ? { python: textOf(node) } : constant;
 }

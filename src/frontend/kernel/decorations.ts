@@ -1,4 +1,5 @@
 /** Reads what the decorators of a kernel say. Whatever cannot be evaluated counts as not said. */
+import type { Location } from "../../ir/location.js";
 import { Decorator, force } from "../library/decorators.js";
 import type { Decoration, JitFunction } from "../lower/jit-function.js";
 import { evaluate, evaluateArguments } from "../python/expressions.js";
@@ -14,6 +15,10 @@ export class Decorations {
   constructor(private readonly kernel: JitFunction) {
     const written = kernel.plain.node.decorators.flatMap((node) => this.read(node) ?? []);
     this.all = [...kernel.decorations.toReversed(), ...written];
+  }
+
+  get location(): Location {
+    return this.kernel.plain.node.nameAt;
   }
 
   /** For the functions that the decorators were given, which are called at a launch. */

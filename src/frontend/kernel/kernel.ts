@@ -2,8 +2,9 @@ import type { Composites } from "../../abi/composites.js";
 import type { ParameterType } from "../../abi/types.js";
 import { hashText } from "../../ir/hash.js";
 import { CompileError, type Location, type Module } from "../../ir/index.js";
-import type { Autotune, Constexprs, Instantiation, KernelParameter, PythonArguments } from "../api.js";
+import type { Autotune, Completion, Constexprs, Instantiation, KernelParameter, PythonArguments } from "../api.js";
 import { inferTypes, type Known } from "../inference/index.js";
+import { settleWholeNumbers } from "../inference/whole-numbers.js";
 import type { JitFunction } from "../lower/jit-function.js";
 import { metered } from "../python/budget.js";
 import { apply } from "../python/calls.js";
@@ -33,10 +34,11 @@ export class PythonKernel {
   private readonly reach = once(() => reachOf(this.jit));
   private readonly hash = once(() => hashText([...this.reach().texts, this.compositesText()].join("\n")));
   private readonly tuning = once(() =>
-    autotuneOf(
-      this.decorations(),
-      this.parameters.map(({ name }) => name),
-    ),
+    autotuneOf({
+      decorations: this.decorations(),
+      parameters: this.parameters.map(({ name }) => name),
+      named: (args) => this.asHostSees({ ...this.complete(args), ...args }),
+    }),
   );
   private readonly described = once(() => describeParameters(this.jit, this.decorations(), this.composites));
   private readonly rules = once(() => this.readHeuristics());
@@ -76,9 +78,9 @@ export class PythonKernel {
     return this.hash();
   }
 
-  complete(args: PythonArguments, { aheadOfTime = false } = {}): Constexprs {
+  complete(args: PythonArguments, { aheadOfTime = false, options = {} }: Completion = {}): Constexprs {
     const found = new Map<string, PyValue>();
-    const seen = this.asHeuristicsSee(args);
+    const seen = new Dict(this.asHostSees({ ...options, ...args }));
     for (const { name, constexpr } of this.parameters.filter(({ name }) => !Object.hasOwn(args, name))) {
       const value = this.defaultOf(name);
       if (value === undefined || (aheadOfTime && !constexpr && isNumber(value))) continue;
@@ -96,15 +98,20 @@ export class PythonKernel {
         seen.set(name, value);
       }
     }
-    return toConstexprs(found);
+    return toConstexprs(found, this.decorations().frame());
   }
 
   withComposites(composites: Composites): PythonKernel {
     return new PythonKernel(this.name, this.jit, this.isCalled, composites);
   }
 
-  inferSignature(binding: Instantiation): Record<string, ParameterType> {
-    return Object.fromEntries(this.typesFor(this.known(binding)));
+  inferSignature(binding: Instantiation, untyped?: "whole numbers"): Record<string, ParameterType> {
+    const known = this.known(binding);
+    const attempt = (types: ReadonlyMap<string, ParameterType>): Module | undefined =>
+      orUndefined(() => lowerKernel(this.jit, known, types, { isTrial: true }));
+    return Object.fromEntries(
+      untyped ? settleWholeNumbers(known.types, this.typesFor(known), attempt) : this.typesFor(known),
+    );
   }
 
   lower(binding: Instantiation): Module {
@@ -115,17 +122,16 @@ export class PythonKernel {
     return metered(() => lowerKernel(this.jit, known, types));
   }
 
-  private asHeuristicsSee(args: PythonArguments): Dict {
-    const seen = new Dict();
+  private asHostSees(args: PythonArguments): Map<string, PyValue> {
+    const seen = new Map<string, PyValue>();
     for (const { name, constexpr } of this.parameters) {
       if (!constexpr) seen.set(name, new UnknownArgument(`'${name}' is not known yet`));
     }
     for (const [name, given] of Object.entries(args)) {
       orUndefined(() => seen.set(name, toPyValue(name, given, this.decorations().frame())));
     }
-    const variables = new Map(seen.entries().map(([name, value]) => [toText(name), value]));
-    assemble(variables, this.composites);
-    return new Dict(variables);
+    assemble(seen, this.composites);
+    return seen;
   }
 
   private defaultOf(name: string): PyValue | undefined {

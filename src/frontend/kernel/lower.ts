@@ -15,6 +15,7 @@ export function lowerKernel(
   { plain }: JitFunction,
   { constants, assemble }: Known,
   types: ReadonlyMap<string, ParameterType>,
+  { isTrial }: Pick<Session, "isTrial"> = {},
 ): Module {
   const { node } = plain;
   const parameters = [...types].map(([name, type]) => ({ name, dtype: typeOf(name, type, plain) }));
@@ -32,6 +33,7 @@ export function lowerKernel(
 
   const session: Session = {
     builder,
+    isTrial,
     globals,
     attribute: tritonAttribute,
     assigned: (name, value, frame) => asAssigned(name, value, frame, "return"),

@@ -4,8 +4,9 @@ import { natives } from "../python/calls.js";
 import type { Origin, Scope } from "../python/frame.js";
 import type { Libraries } from "../python/modules.js";
 import { binary } from "../python/operators.js";
-import { Dict, dictEntries, entry, Instance, type PyValue, toInt, Unknown } from "../python/values.js";
+import { entry, Instance, type PyValue, toInt, Unknown } from "../python/values.js";
 import { BUILTINS } from "./builtins.js";
+import { CONFIG } from "./config.js";
 import { DecoratorFactory, Jit } from "./decorators.js";
 import { extremum, libdeviceFunction, MATH_FUNCTIONS } from "./elementwise.js";
 import { HOST_MODULES, TRITON_VERSION } from "./host.js";
@@ -38,24 +39,7 @@ const TRITON_FUNCTIONS = natives("triton.", {
   },
   "constexpr_function(fn)": (_, plain) => plain,
   "aggregate(cls)": (_, plain) => plain,
-  "Config(kwargs, num_warps?, num_stages?, num_ctas?, maxnreg?, pre_hook?, **options)": (
-    _,
-    kwargs,
-    warps,
-    stages,
-    ctas,
-    maxnreg,
-    hook,
-  ) =>
-    new Instance("a triton.Config", {
-      kwargs: new Dict(dictEntries(kwargs)),
-      stated_num_warps: warps,
-      num_warps: warps ?? 4n,
-      num_stages: stages ?? 3n,
-      num_ctas: ctas ?? 1n,
-      maxnreg,
-      pre_hook: hook,
-    }),
+  ...CONFIG,
 });
 
 /** Code that asks for the vendor learns that it is none of those that it knows, and takes its portable path. */

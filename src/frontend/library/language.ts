@@ -48,6 +48,13 @@ export const devicePrint: NativeTable[string] = (frame, label, args, hex) => {
   return null;
 };
 
+const deviceAssert: NativeTable[string] = (frame, condition, message, mask) => {
+  const holds = cast(tileOf(frame, condition), int1);
+  const on = toMask(holds, mask);
+  assertAtRuntime(on ? applyBinary(on.builder, "|", holds, applyUnary("~", on)) : holds, toText(message ?? ""), frame);
+  return null;
+};
+
 const firstArgument: NativeTable[string] = (_, value) => value;
 
 const CONTROL_FUNCTIONS: NativeTable = {
@@ -67,7 +74,8 @@ const CONTROL_FUNCTIONS: NativeTable = {
     isTruthy(py.known(condition))
       ? null
       : fail(`static assertion failed${isTruthy(message) ? `: ${toText(message)}` : ""}`),
-  "static_print(*values, sep?, end?, file?, flush?)": (_, values, separator) => {
+  "static_print(*values, sep?, end?, file?, flush?)": (frame, values, separator) => {
+    if (frame.session.isTrial) return null;
     // Standard output may be carrying the compiled kernel.
     console.error(
       toItems(values)
@@ -77,15 +85,15 @@ const CONTROL_FUNCTIONS: NativeTable = {
     return null;
   },
   "device_print(prefix, *args, hex?)": devicePrint,
-  "device_assert(cond, msg?, mask?)": (frame, condition, message, mask) => {
-    const holds = cast(tileOf(frame, condition), int1);
-    const on = toMask(holds, mask);
-    assertAtRuntime(
-      on ? applyBinary(on.builder, "|", holds, applyUnary("~", on)) : holds,
-      toText(message ?? ""),
+  "device_assert(cond, msg?, mask?)": deviceAssert,
+  "expect_zero(x, mask)": (frame, x, mask) => {
+    deviceAssert(
       frame,
+      applyBinary(builderOf(frame), "==", x, 0n),
+      "tl.expect_zero finds a lane that is not zero",
+      mask,
     );
-    return null;
+    return x;
   },
 };
 

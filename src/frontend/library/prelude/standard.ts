@@ -25,10 +25,6 @@ def softmax(x, dim=None, keep_dims=False, ieee_rounding=False):
     weights = tl.exp(x - tl.max(x, dim or 0, keep_dims=True))
     return tl.fdiv(weights, tl.sum(weights, dim or 0, keep_dims=True), ieee_rounding)
 
-def expect_zero(x, mask):
-    tl.device_assert(x == 0, "tl.expect_zero finds a lane that is not zero", mask)
-    return x
-
 def swizzle2d(i, j, size_i, size_j, size_g):
     # Walks down the columns of each band of size_g rows; the last band may be lower.
     place = i * size_j + j
