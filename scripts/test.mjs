@@ -5,6 +5,7 @@ import { attempt } from "./lib/process.mjs";
 import { findOrInstallPython } from "./lib/python.mjs";
 import { installAndBuild } from "./lib/setup.mjs";
 import { findOrInstallAdapter } from "./lib/vulkan.mjs";
+import { findOrInstallWebRuntimes } from "./lib/web-runtimes.mjs";
 
 const ADVICE = {
   webgpu:
@@ -17,6 +18,7 @@ const ADVICE = {
   python:
     "The tests of the Python host did not run, because PyTorch could not be installed. " +
     "Install micromamba, and run `npm test` again.",
+  webRuntimes: "The recipes of examples/custom-op were not tested, because npm could not install their packages.",
 };
 
 /** These run a second time under Deno, whose WGSL compiler is not Dawn's. */
@@ -29,7 +31,10 @@ const browser = findChromium() ?? (inCi ? installChromium() : undefined);
 const webgpu = findOrInstallAdapter();
 const python = findOrInstallPython();
 const deno = findOrInstallDeno();
-const missing = Object.entries({ webgpu, browser, python, deno }).flatMap(([name, found]) => (found ? [] : [name]));
+const webRuntimes = findOrInstallWebRuntimes();
+const missing = Object.entries({ webgpu, browser, python, deno, webRuntimes }).flatMap(([name, found]) =>
+  found ? [] : [name],
+);
 
 const env = { ...process.env, ...webgpu, CHROMIUM: browser, TILEC_TESTS_WITHOUT: missing.join(",") };
 const vitest = ([program, ...words], args) =>
