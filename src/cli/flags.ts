@@ -24,6 +24,7 @@ export interface LaunchFlags extends KernelFlags {
   readonly target?: TargetName | "auto";
   readonly threads?: number;
   readonly portable?: boolean;
+  readonly debug?: boolean;
   readonly tuning?: string;
   readonly json?: boolean;
 }

@@ -57,11 +57,12 @@ function checkNotSavedOver(input: string, { save }: LaunchFlags): void {
 /** Opens the device that the flags name, with the tuning file's choices, and writes those back after `work`. */
 export async function withDevice<T>(
   { kernel }: HostLaunch,
-  { target = "auto", threads, portable, tuning }: LaunchFlags,
+  { target = "auto", threads, portable, debug, tuning }: LaunchFlags,
   terminal: Terminal,
   work: (device: JitDevice) => Promise<T>,
 ): Promise<T> {
-  const device = await openDevice(target === "auto" ? kernel.ownTarget : target, { threads, portable });
+  const onPrint = (line: string): void => terminal.print(line);
+  const device = await openDevice(target === "auto" ? kernel.ownTarget : target, { threads, portable, debug, onPrint });
   try {
     if (tuning !== undefined && existsSync(tuning)) loadTuning(device, tuning);
     const result = await work(device);

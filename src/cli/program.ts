@@ -53,7 +53,7 @@ const COMMANDS: readonly CommandSpec[] = [
     summary: "launch a kernel, and show or save the arrays that it writes",
     operands: FILE,
     example: `add.tk ${ADD} ${ADD_ARRAYS}`,
-    options: () => launchOptions("required"),
+    options: () => [...launchOptions("required"), new Option("--debug", "compile the prints and asserts too")],
     run: async (call, terminal) => (await import("./commands/run.js")).run(call.args[0], call.opts(), terminal),
   },
   {

@@ -24,6 +24,7 @@ import {
   licm,
 } from "../passes/cleanup/index.js";
 import { dropDebugOps } from "../passes/drop-debug-ops.js";
+import { logMessages } from "../passes/log-messages.js";
 import { viewsPasses } from "../passes/views/index.js";
 import { TARGET_KINDS, TARGETS } from "./targets.js";
 
@@ -94,7 +95,7 @@ const passesOfTarget = (kind: TargetKind): Pass[] => Object.values(TARGETS[kind]
 
 /** Every pass, by name, in the order of its first use. A legalizer is the one that this target has set up. */
 export function passesFor(kind: TargetKind = "wasm"): ReadonlyMap<string, Pass> {
-  const shared = [...FIRST_PASSES, canonicalize, licm, cse, dce, ...viewsPasses, dropDebugOps];
+  const shared = [...FIRST_PASSES, canonicalize, licm, cse, dce, ...viewsPasses, dropDebugOps, logMessages];
   const all = [...shared, ...TARGET_KINDS.flatMap(passesOfTarget), ...passesOfTarget(kind)];
   return new Map(all.map((pass) => [pass.name, pass]));
 }

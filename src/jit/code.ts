@@ -6,12 +6,13 @@ import type { Target } from "../abi/target.js";
 import { compileUnit, digestOf, type Unit, unitOf } from "../driver/lowering.js";
 import { TARGETS } from "../driver/targets.js";
 import { describeVariant, type Variant } from "../driver/variant.js";
-import { tt } from "../ir/index.js";
+import { hasMessages } from "../passes/log-messages.js";
 import type { Cached, KernelCache, Loaded } from "../runtime/device/cache.js";
 import type { NativeEngine } from "../runtime/device/open.js";
 import type { Engine } from "../runtime/engine.js";
 import type { Request } from "./bind.js";
 import { type InterpreterEngine, referenceFor, referenceUnit } from "./interpreter.js";
+import { type MessageLog, withLog } from "./message-log.js";
 import type { Store } from "./store.js";
 
 export type JitEngine = NativeEngine | InterpreterEngine;
@@ -20,29 +21,38 @@ export interface CodeContext {
   readonly engine: JitEngine;
   readonly cache: KernelCache;
   readonly store: Store | undefined;
+  /** Only a device for debugging has one. */
+  readonly log: MessageLog | undefined;
 }
 
 export interface Code {
   readonly cached: Cached;
   /** Of what the front end made of the variant. Code is kept by this, so no edit can go unnoticed. */
   readonly digest: string;
+  readonly omitsMessages: boolean;
 }
 
 export async function obtainCode(context: CodeContext, { kernel, memo }: Request, launched: Variant): Promise<Code> {
-  const { engine, cache, store } = context;
+  const { engine, cache, store, log } = context;
   const interprets = engine.kind === "interp";
   const variant = !interprets && TARGETS[engine.kind].hasWarps ? launched : { ...launched, numWarps: undefined };
   const label = describeVariant(kernel.definition, variant);
   let made: Unit | undefined;
   const unit = (): Unit => (made ??= (interprets ? referenceUnit : unitOf)(kernel, variant));
-  const digest = memo.recall(JSON.stringify([label, variant.promises, variant.verify, interprets]), () =>
-    digestOf(unit(), interprets || unit().module.body.opsOf(tt.Assert).length > 0),
-  );
-  const cached = await cache.obtain(`${digest} ${label}`, { kernel: kernel.name, variant: label }, async () =>
-    interprets ? { executable: engine.load(referenceFor(kernel.name, unit())) } : load(engine, store, digest, unit),
-  );
+  const question = JSON.stringify([label, variant.promises, variant.verify, interprets]);
+  const { digest, talks } = memo.recall(question, () => {
+    const talks = hasMessages(unit().module);
+    return { digest: digestOf(unit(), interprets || talks), talks };
+  });
+  const build = async (): Promise<Loaded> => {
+    if (interprets) return { executable: engine.load(referenceFor(kernel.name, unit())) };
+    if (!log || !talks) return load(engine, store, digest, unit);
+    const loaded = await load(engine, store, `${digest} with a log`, () => withLog(unit()));
+    return { ...loaded, executable: log.attach(loaded.executable, () => unitOf(kernel, variant)) };
+  };
+  const cached = await cache.obtain(`${digest} ${label}`, { kernel: kernel.name, variant: label }, build);
   await memo.save();
-  return { cached, digest };
+  return { cached, digest, omitsMessages: talks && !interprets && !log };
 }
 
 async function load(

@@ -13,6 +13,7 @@ import type { Trial } from "./autotune.js";
 import type { JitEngine } from "./code.js";
 import { InterpreterEngine } from "./interpreter.js";
 import { JitLauncher } from "./launcher.js";
+import { MessageLog } from "./message-log.js";
 import { type Shelf, Store } from "./store.js";
 import type { Resolution, TuningOptions } from "./tuner.js";
 import { TuningTable } from "./tuning-table.js";
@@ -25,16 +26,20 @@ interface Prepared extends PreparedLaunch {
   readonly parameters: readonly Parameter[];
   /** Each config with its time. Empty if there was nothing to tune, or the result was known. */
   readonly trials: readonly Trial[];
+  /** The kernel has prints or assertions, and this code has not. */
+  readonly omitsMessages: boolean;
 }
 
 /** A device with the compiler behind it. */
 export class JitDevice extends RuntimeDevice<JitEngine> {
   readonly tuning = new TuningTable();
   readonly store: Store | undefined;
+  readonly log: MessageLog | undefined;
 
   constructor(engine: JitEngine, options: DeviceOptions, shelf?: Shelf) {
     super(engine, options);
     this.store = shelf && new Store(shelf);
+    this.log = options.debug ? new MessageLog(this, options.onPrint) : undefined;
   }
 
   saveTuning(): string {
@@ -57,7 +62,17 @@ export class JitDevice extends RuntimeDevice<JitEngine> {
       const { constexprs = {}, numWarps } = route?.variant ?? {};
       const { parameters } = call.executable;
       const run = (): Promise<void> => this.runKept(call);
-      return { grid: call.grid, written: writtenBy(call), constexprs, numWarps, parameters, trials, run };
+      const omitsMessages = route?.omitsMessages === true;
+      return {
+        grid: call.grid,
+        written: writtenBy(call),
+        constexprs,
+        numWarps,
+        parameters,
+        trials,
+        omitsMessages,
+        run,
+      };
     });
   }
 
@@ -74,5 +89,5 @@ export async function openDevice(
   const shelf = persist ? jitHost.openShelf(releaseId(), persist === true ? undefined : persist) : undefined;
   if (target !== "interp") return new JitDevice(await openEngine(host, target, options), options, shelf);
   checkCounts(options);
-  return new JitDevice(new InterpreterEngine(), options);
+  return new JitDevice(new InterpreterEngine(options.onPrint), options);
 }

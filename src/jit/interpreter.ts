@@ -71,6 +71,8 @@ export class InterpreterEngine implements Engine<Reference> {
   readonly kind = "interp";
   readonly description = "the interpreter";
 
+  constructor(private readonly print?: (line: string) => void) {}
+
   allocate(byteLength: number): Allocation {
     try {
       return new HostAllocation(new Uint8Array(byteLength));
@@ -82,8 +84,8 @@ export class InterpreterEngine implements Engine<Reference> {
   load(reference: Reference): Executable {
     return {
       parameters: reference.parameters,
-      run(grid, args): void {
-        interpret(reference.module, { grid, args: referenceValues(reference, args) });
+      run: (grid, args) => {
+        interpret(reference.module, { grid, args: referenceValues(reference, args), print: this.print });
       },
     };
   }

@@ -30,6 +30,8 @@ const DEVICE: Kinds<DeviceOptions> = {
   device: "object",
   cacheSize: "number",
   persist: "boolean or string",
+  debug: "boolean",
+  onPrint: "function",
 };
 
 /** Gives the options, with a resolver whose answers are checked too. */

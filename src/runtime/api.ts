@@ -148,6 +148,10 @@ export interface DeviceOptions {
   readonly cacheSize?: number;
   /** Keeps compiled code and tuning between runs: `true`, or in Node a folder. An emitted module has none to keep. */
   readonly persist?: boolean | string;
+  /** Compiles prints and assertions too, as only `interp` otherwise has them. An emitted module has neither. */
+  readonly debug?: boolean;
+  /** Takes each line that a kernel prints, which otherwise goes to the console. */
+  readonly onPrint?: (line: string) => void;
 }
 
 export interface Device {

@@ -51,6 +51,20 @@ describe("run", () => {
     expect(readNpy(name).values).toEqual([1, 2]);
   });
 
+  test("notes that it left out prints and asserts, and how to get them", async () => {
+    enterFolder({ "k.tk": `${IMPORTS}@triton.jit\ndef k(n):\n    print("n", n)\n    assert n < 5, "too many"\n` });
+    const line = "run k.tk --grid 1 --arg n=7";
+    const quiet = await tilec(`${line} --target wasm`);
+    expect(quiet).toMatchObject({ status: 0, stdout: "" });
+    expect(quiet.stderr).toMatch(/leaves out the prints and asserts of k\n.*--debug or use --target interp/);
+    for (const flags of ["--target wasm --debug", "--target interp"]) {
+      const { status, stdout, stderr } = await tilec(`${line} ${flags}`);
+      expect([status, stdout]).toEqual([1, "pid (0, 0, 0) idx () n: 7\n"]);
+      expect(stderr).toMatch(/^k.tk:6:5: error: device_assert failed: too many/);
+    }
+    expect((await tilec(`run add.tk --target wasm --grid 1 ${addFlags(2, 4)}`)).stderr).toBe("");
+  });
+
   test("takes a uint16 file for bf16", async () => {
     enterFolder({ "x.npy": npyOf([1.5], "bf16", []) });
     await tilec(

@@ -104,7 +104,10 @@ async function rowFor(name: string, use: string, interpreter: Runner): Promise<s
   const source = kernelText("p, out", `${SET_UP}\n${code}\n${store}`, MODULE);
   const kernel = load(source).kernel("k").with({ signature: "*fp32,*fp32" });
   const compiled = async (emit) =>
-    (await outcome(() => compile(kernel, { emit }))).replace("yes", COMPILED_OUT.includes(name) ? "ignored" : "yes");
+    (await outcome(() => compile(kernel, { emit }))).replace(
+      "yes",
+      COMPILED_OUT.includes(name) ? "with `debug`" : "yes",
+    );
   const interpreted = await outcome(() => interpreter.launch(source, { p: count(32), out: count(256) }));
   return [`\`${name}\``, interpreted, await compiled("wasm"), await compiled("wgsl")];
 }

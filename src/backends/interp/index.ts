@@ -11,6 +11,7 @@ import { SHAPE_RULES } from "./shape.js";
 
 export { formatElement } from "./format.js";
 export * from "./launch.js";
+export { describeFailure, printedLines } from "./messages.js";
 export { indexOfLane, type Tile } from "./tile.js";
 
 const RULES: Rules = new Map([...ACCESS_RULES, ...COMPUTE_RULES, ...CONTROL_RULES, ...PROGRAM_RULES, ...SHAPE_RULES]);

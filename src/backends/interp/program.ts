@@ -1,18 +1,8 @@
 // Ops that speak of the running program: its place in the grid, its assertions and what it prints.
-import {
-  bitsOf,
-  elementOf,
-  gpu,
-  type Lane,
-  type OpOf,
-  readingAs,
-  type ScalarType,
-  shapeOf,
-  tt,
-} from "../../ir/index.js";
-import { formatElement } from "./format.js";
+import { elementOf, gpu, type Lane, type OpOf, shapeOf, tt } from "../../ir/index.js";
 import { type Action, type Machine, type Rules, rule, type Tiles } from "./machine.js";
-import { indexOfLane } from "./tile.js";
+import { describeFailure, printedLines } from "./messages.js";
+import { indexOfLane, type Tile } from "./tile.js";
 
 export const PROGRAM_RULES: Rules = new Map([
   rule(tt.ProgramId, ({ attrs: { axis } }, { results: [id] }, machine) => () => {
@@ -24,7 +14,7 @@ export const PROGRAM_RULES: Rules = new Map([
   rule(tt.Assert, (op, { operands: [condition] }, machine) => () => {
     const failed = (condition as Float64Array).indexOf(0);
     if (failed < 0) return;
-    const message = `device_assert failed${op.attrs.message && `: ${op.attrs.message}`}`;
+    const message = describeFailure(op);
     machine.fail({ kind: "assertion", op, lane: indexOfLane(failed, shapeOf(op.named.condition.type)), message });
   }),
   rule(tt.Print, print),
@@ -32,30 +22,13 @@ export const PROGRAM_RULES: Rules = new Map([
   rule(gpu.Barrier, () => () => {}),
 ]);
 
-/** A line for each lane of each value, laid out as Triton's GPU code prints it. */
-function print({ operands: values, attrs }: OpOf<typeof tt.Print>, { operands }: Tiles, machine: Machine): Action {
+function print(op: OpOf<typeof tt.Print>, { operands }: Tiles, machine: Machine): Action {
   const { print: write = console.log } = machine.launch;
-  const label = attrs.prefix.trim();
-  const show = (lane: Lane, type: ScalarType, operand: number): string => {
-    const number = type.kind === "pointer" ? machine.memory.addressOf(lane as number) : lane;
-    if (attrs.hex || type.kind === "pointer") return formatHex(number, type);
-    if (type.kind === "float") return formatElement(number, type.dtype);
-    return String(readingAs(attrs.isSigned[operand] && type.bits > 1 ? "signed" : "unsigned", type.bits)(number));
-  };
+  const addresses = (tile: Tile): Lane[] => Array.from(tile as Float64Array, (lane) => machine.memory.addressOf(lane));
   return () => {
-    const pid = `pid (${machine.program.join(", ")})`;
-    if (values.length === 0) write(`${pid} ${label}`);
-    for (const [operand, { type }] of values.entries()) {
-      const which = values.length > 1 ? ` (operand ${operand})` : "";
-      for (let lane = 0; lane < operands[operand].length; lane++) {
-        const index = indexOfLane(lane, shapeOf(type)).join(", ");
-        write(`${pid} idx (${index}) ${label}${which} ${show(operands[operand][lane], elementOf(type), operand)}`);
-      }
-    }
+    const values = operands.map((tile, index) =>
+      elementOf(op.operands[index].type).kind === "pointer" ? addresses(tile) : tile,
+    );
+    for (const line of printedLines(op, machine.program, values)) write(line);
   };
-}
-
-function formatHex(lane: Lane, type: ScalarType): string {
-  const digits = readingAs("unsigned", type.bits)(bitsOf(lane, type)).toString(16);
-  return `0x${digits.padStart(type.bits / 4, "0")}`;
 }

@@ -18,6 +18,10 @@ export async function run(file: string, flags: LaunchFlags, terminal: Terminal):
     terminal.progress();
     const chosen = prepared.trials.find((trial) => trial.outcome === "timed" && trial.chosen);
     if (chosen) terminal.note(`the autotuner chose ${chosen.label}`);
+    if (prepared.omitsMessages) {
+      const message = `the code for ${device.target} leaves out the prints and asserts of ${launch.kernel.name}`;
+      terminal.report({ severity: "note", message, help: "to get them, add --debug or use --target interp" });
+    }
     await prepared.run();
     await device.synchronize();
 

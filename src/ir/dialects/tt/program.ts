@@ -67,7 +67,7 @@ export const NumPrograms = defineOp({
 
 export const Assert = defineOp({
   name: "tt.assert",
-  summary: "Fails in the interpreter unless every lane is true. Compiled code leaves it out.",
+  summary: "Fails unless every lane is true. Only code that is compiled for debugging keeps it.",
   traits: ["writes"],
   operands: { condition: boolLike },
   attrs: { message: stringAttr },
@@ -76,7 +76,7 @@ export const Assert = defineOp({
 
 export const Print = defineOp({
   name: "tt.print",
-  summary: "Prints values in the interpreter. Compiled code leaves it out.",
+  summary: "Prints values. Only code that is compiled for debugging keeps it.",
   traits: ["writes"],
   operands: { values: variadic(anyLanes) },
   attrs: { prefix: stringAttr, hex: boolAttr, isSigned: listOf(intAttr) },
