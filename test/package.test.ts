@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import { build } from "vite";
 import { expect, test } from "vitest";
 import { serveFolder } from "../src/cli/static-server.js";
+import { PROGRAM, pythonEnvironment } from "./python/support.js";
 import { openPage } from "./support/browser.js";
 import { projectPath, readProjectFile, scratchFolder } from "./support/files.js";
 import { machineHas } from "./support/machine.js";
@@ -34,6 +35,7 @@ const USER_FILES = {
   "app.ts": APP,
   "index.html": '<script type="module" src="./app.ts"></script>',
   "add.tk": readProjectFile("examples/add.tk"),
+  "program.py": PROGRAM,
 };
 
 const RUN_ADD =
@@ -63,6 +65,11 @@ async function expectEverythingWorks(folder: string) {
   outputOf(process.execPath, [projectPath("node_modules/typescript/bin/tsc")], folder);
   expect(outputOf(process.execPath, ["app.js"], folder)).toBe("sum 2,4,6\n");
 
+  if (machineHas.python) {
+    const env = pythonEnvironment();
+    expect(outputOf("npx", ["tilec", "python", "program.py"], folder, env)).toBe("[0. 2. 4.]\n");
+  }
+
   const url = await startPlayground(join(folder, "node_modules/tilec/bin/tilec.js"));
   expect(await (await fetch(url)).text()).toContain("tilec playground");
   expect((await fetch(`${url}worker.js`)).status).toBe(200);
@@ -91,14 +98,22 @@ test("from the tarball, without the optional webgpu package", async () => {
   const folder = install(join(sources, tarball), "--omit=optional");
 
   const installed = join(folder, "node_modules/tilec");
-  expect(readdirSync(installed).sort()).toEqual(["README.md", "bin", "dist", "docs", "examples", "package.json"]);
+  expect(readdirSync(installed).sort()).toEqual([
+    "README.md",
+    "bin",
+    "dist",
+    "docs",
+    "examples",
+    "package.json",
+    "python",
+  ]);
   const packages = readdirSync(join(folder, "node_modules")).filter((name) => !name.startsWith("."));
   expect(
     packages.filter((name) => !name.startsWith("@")),
     "the build has bundled all others",
   ).toEqual(["tilec"]);
   const files = readdirSync(installed, { recursive: true, encoding: "utf8" }).map((name) => name.replaceAll(sep, "/"));
-  expect(files.filter((name) => /(?<!\.d)\.ts$|\.map$/.test(name))).toEqual([]);
+  expect(files.filter((name) => /(?<!\.d)\.ts$|\.map$|\.pyc$|^python\/tests/.test(name))).toEqual([]);
 
   await expectEverythingWorks(folder);
   await expectViteAppWorks(folder);

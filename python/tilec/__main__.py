@@ -8,6 +8,7 @@ import subprocess
 import sys
 
 from .errors import TilecError
+from .host import enable_in_children
 from .node import command_line
 
 
@@ -17,6 +18,7 @@ def main() -> int:
     except TilecError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
+    enable_in_children()
     environment = {**os.environ, "PYTHON": sys.executable}
     if sys.platform != "win32":
         os.execve(command[0], command, environment)

@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 import threading
+import traceback
 import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -58,10 +59,18 @@ def request(message: Message, snapshot: Snapshot | None = None, regions: Sequenc
             connection.kill()
             raise
     for text in reply.get("warnings", ()):
-        warnings.warn(text, RuntimeWarning, stacklevel=2)
+        warnings.warn(text, RuntimeWarning, stacklevel=_depth_of_caller())
     if "error" in reply:
         raise ERRORS[reply["kind"]]("\n".join([reply["error"], *(snapshot.notes(reply["error"]) if snapshot else ())]))
     return reply
+
+
+def _depth_of_caller() -> int:
+    """Of the first frame outside tilec and Triton, as `warnings` counts from the function that asks."""
+    for depth, (frame, _) in enumerate(traceback.walk_stack(sys._getframe(1)), 1):
+        if str(frame.f_globals.get("__name__")).partition(".")[0] not in ("tilec", "triton"):
+            return depth
+    return 1
 
 
 class _Connection:

@@ -20,4 +20,4 @@ class LaunchError(TilecError):
 
 
 class CheckError(LaunchError):
-    """A checked launch made a stray access or raced, or the target differs from the interpreter."""
+    """A checked launch made a stray access or raced."""

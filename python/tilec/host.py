@@ -35,12 +35,16 @@ def enable(
         changes["parts"] = record_until_exit(os.path.abspath(record))
     Settings.inherited()._replace(**{name: value for name, value in changes.items() if value is not None}).export()
 
-    folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-    if BOOT_FOLDER not in folders:
-        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [BOOT_FOLDER, *folders]))
+    enable_in_children()
     if "tilec.bridge" in sys.modules:
         sys.modules["tilec.bridge"].follow_settings()
     install()
+
+
+def enable_in_children() -> None:
+    folders = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    if BOOT_FOLDER not in folders:
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [BOOT_FOLDER, *folders]))
 
 
 @functools.cache

@@ -12,7 +12,7 @@ from . import bridge
 from .arguments import Encoder, identity
 from .constants import unwrap
 from .driver import TARGET
-from .memory import lay_out
+from .memory import Array, lay_out, lay_out_apart
 from .snapshot import Snapshot, takes_constexpr
 
 #: What Triton's back ends take beside the arguments. Only `num_warps` means anything to tilec.
@@ -25,6 +25,8 @@ OPTIONS = frozenset(
     """.split()
 )
 _SNAPSHOTS_KEPT = 64
+#: Copying this much of a storage for nothing takes about as long as asking what a launch can reach.
+_SLACK_BYTES = 1 << 18
 
 
 def run(jit: Any, *args: Any, grid: Any, warmup: bool = False, **kwargs: Any) -> CompiledKernel:
@@ -63,6 +65,9 @@ class Kernel:
         if kwargs.get("num_warps") is not None:
             wire.setdefault("num_warps", encoder.constant(kwargs["num_warps"]))
         snapshot = self._snapshot(encoder.undefined)
+        # A check needs whole storages, to tell what is outside them.
+        if sizes and any(array.slack > _SLACK_BYTES for array in encoder.arrays) and not bridge.settings.check:
+            _narrow(encoder.arrays, snapshot, wire, sizes)
         regions = lay_out(encoder.arrays)
         message = {"kernel": snapshot.digest, "args": wire, "regions": [region.wire() for region in regions]}
         bridge.request({"launch": sizes, **message}, snapshot, regions if sizes else ())
@@ -115,6 +120,14 @@ class Kernel:
         for (_, wire), name in zip(undefined, snapshot.constant_names):
             wire["python"] = name
         return snapshot
+
+
+def _narrow(arrays: list[Array], snapshot: Snapshot, wire: dict[str, Any], grid: list[int]) -> None:
+    """Leaves out what the launch cannot reach of each storage."""
+    __tracebackhide__ = True
+    message = {"reach": grid, "kernel": snapshot.digest, "args": wire, "regions": lay_out_apart(arrays)}
+    for array, extent in zip(arrays, bridge.request(message, snapshot)["reach"] or ()):
+        array.narrow(**extent)
 
 
 class CompiledKernel:

@@ -22,16 +22,22 @@ _ADDRESSES = memoryview((ctypes.c_char * (sys.maxsize - 1)).from_address(1)).cas
 class Array:
     """An array argument: its first element's address, and the addresses of its storage."""
 
-    __slots__ = ("address", "dtype", "end", "is_writable", "start", "wire")
+    __slots__ = ("address", "dtype", "end", "slack", "start", "wire")
 
-    def __init__(self, dtype: str, address: int, start: int, end: int, is_writable: bool = True) -> None:
+    def __init__(self, dtype: str, address: int = 0, start: int = 0, end: int = 0, own_bytes: int = 0) -> None:
         self.dtype = dtype
         self.address = address
         self.start = start
         self.end = end
-        self.is_writable = is_writable
-        #: What stands for it in the request. `lay_out` fills it in.
-        self.wire: dict[str, Any] = {}
+        #: How much larger the storage is than the array.
+        self.slack = end - start - own_bytes
+        #: What stands for it in the request. `lay_out` completes it.
+        self.wire: dict[str, Any] = {"isPart": True} if self.slack > 0 else {}
+
+    def narrow(self, start: int, end: int) -> None:
+        """Keeps of the storage only these bytes, counted from the array's address, and the address itself."""
+        self.start = max(self.start, self.address + min(start, 0))
+        self.end = min(self.end, self.address + max(end, 0))
 
 
 class Region:
@@ -57,9 +63,14 @@ def lay_out(arrays: list[Array]) -> list[Region]:
             regions.append(Region(array.start, array.end))
         start = regions[-1].start
         array.wire["array"] = (len(regions) - 1, array.address - start, array.end - start, array.dtype)
-        if not array.is_writable:
-            array.wire["readOnly"] = True
     return regions
+
+
+def lay_out_apart(arrays: list[Array]) -> list[tuple[int, int]]:
+    """Gives each array an empty region of its own, for a request that is about types alone."""
+    for index, array in enumerate(arrays):
+        array.wire["array"] = (index, 0, 0, array.dtype)
+    return [(0, 0)] * len(arrays)
 
 
 def find_array(value: Any) -> Array | None:
@@ -70,13 +81,16 @@ def find_array(value: Any) -> Array | None:
         return _of_ndarray(value)
     if not (hasattr(value, "data_ptr") and hasattr(value, "dtype")):
         return None
-    # What `triton.reinterpret` gives has a base. What stands for an array in a warm-up has only a type.
-    base = find_array(value.base) if hasattr(value, "base") else None
-    if base is None and value.data_ptr() != 0:
-        raise TypeError(f"a {type(value).__name__} does not say how large its memory is")
-    array = base or Array("", 0, 0, 0)
-    array.dtype = _element_type(value.dtype)
-    return array
+    # A wrapper, such as `triton.reinterpret` gives, holds the array that it points into. One for a warm-up holds none.
+    dtype, address = _element_type(value.dtype), value.data_ptr()
+    if address == 0:
+        return Array(dtype)
+    for held in getattr(value, "__dict__", {}).values():
+        base = find_array(held) if hasattr(held, "dtype") else None
+        if base and base.start <= address < base.end:
+            base.dtype, base.address = dtype, address
+            return base
+    raise TypeError(f"this {type(value).__name__} holds no tensor that its data_ptr() points into")
 
 
 _element_types: dict[Any, str] = {}
@@ -99,7 +113,7 @@ def _of_tensor(tensor: Any) -> Array:
         raise TypeError(f"this {type(tensor).__name__} has no memory of its own")
     dtype = _element_type(tensor.dtype)
     # An empty tensor has no address, even as a view of one that has.
-    return Array(dtype, address, start, start + storage.nbytes()) if address else Array(dtype, 0, 0, 0)
+    return Array(dtype, address, start, start + storage.nbytes(), tensor.nbytes) if address else Array(dtype)
 
 
 def _of_ndarray(view: Any) -> Array:
@@ -110,7 +124,10 @@ def _of_ndarray(view: Any) -> Array:
         if hasattr(owner, "__array_interface__"):
             first, last = _extent(owner)
             start, end = min(start, first), max(end, last)
-    return Array(_element_type(view.dtype), address, start, end, not is_read_only)
+    array = Array(_element_type(view.dtype), address, start, end, view.nbytes)
+    if is_read_only:
+        array.wire["readOnly"] = True
+    return array
 
 
 def _extent(array: Any) -> tuple[int, int]:

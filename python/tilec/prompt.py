@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import code
 import contextlib
+import importlib
 import linecache
 import sys
 from types import ModuleType
@@ -33,7 +34,8 @@ def main(words: list[str]) -> None:
     first, *rest = words or [""]
     if first == "-i" or (first != "-c" and sys.stdin.isatty()):
         with contextlib.suppress(ImportError):
-            pass
+            # It gives the prompt its history and its editing keys.
+            importlib.import_module("readline")
         sys.argv = [""]
         _Console(vars(module)).interact(f"Python {sys.version}, with tilec", "")
         return

@@ -6,4 +6,5 @@ export { divisorOver, fullRange, type IndexFacts, type Range } from "./indices/f
 export * from "./indices/masked.js";
 export * from "./indices/terms.js";
 export * from "./lifetimes.js";
+export * from "./reach.js";
 export * from "./slice.js";

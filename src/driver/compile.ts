@@ -36,7 +36,7 @@ interface Request {
 export function compile(kernel: ConfiguredKernel, options: CompileOptions & { readonly emit: "wasm" }): Uint8Array;
 export function compile(
   kernel: ConfiguredKernel,
-  options?: CompileOptions & { readonly emit?: Exclude<EmitStage, "wasm"> },
+  options?: VariantOptions & { readonly emit?: Exclude<EmitStage, "wasm"> },
 ): string;
 export function compile(kernel: ConfiguredKernel, options?: CompileOptions): string | Uint8Array;
 export function compile(kernel: ConfiguredKernel, options: CompileOptions = {}): string | Uint8Array {

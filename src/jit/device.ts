@@ -3,6 +3,7 @@ import { host } from "#host";
 import { jitHost } from "#jit-host";
 import type { Parameter } from "../abi/compiled.js";
 import { ConfiguredKernel } from "../driver/configured.js";
+import type { Variant } from "../driver/variant.js";
 import type { Constexprs } from "../frontend/index.js";
 import type { Arguments, DeviceOptions, Grid, Launchable, PreparedLaunch, TargetName } from "../runtime/api.js";
 import { type Launcher, RuntimeDevice } from "../runtime/device/device.js";
@@ -18,6 +19,14 @@ import { type Shelf, Store } from "./store.js";
 import type { Resolution, TuningOptions } from "./tuner.js";
 import { TuningTable } from "./tuning-table.js";
 
+/** What a launch of a kernel from source came to. Its tuples and descriptors have become plain arguments. */
+export interface Compiled {
+  readonly kernel: ConfiguredKernel;
+  readonly variant: Variant;
+  readonly digest: string;
+  readonly args: Arguments;
+}
+
 /** A launch that has been tuned and compiled, and has not run. */
 interface Prepared extends PreparedLaunch {
   readonly grid: GridSize;
@@ -28,6 +37,8 @@ interface Prepared extends PreparedLaunch {
   readonly trials: readonly Trial[];
   /** The kernel has prints or assertions, and this code has not. */
   readonly omitsMessages: boolean;
+  /** Only for a kernel from source. */
+  readonly compiled: Compiled;
 }
 
 /** A device with the compiler behind it. */
@@ -63,6 +74,8 @@ export class JitDevice extends RuntimeDevice<JitEngine> {
       const { parameters } = call.executable;
       const run = (): Promise<void> => this.runKept(call);
       const omitsMessages = route?.omitsMessages === true;
+      const { kernel } = launcher as JitLauncher;
+      const compiled = { kernel, variant: route?.variant, digest: route?.digest, args: call.args } as Compiled;
       return {
         grid: call.grid,
         written: writtenBy(call),
@@ -71,6 +84,7 @@ export class JitDevice extends RuntimeDevice<JitEngine> {
         parameters,
         trials,
         omitsMessages,
+        compiled,
         run,
       };
     });

@@ -1,5 +1,5 @@
 // Compiling at launch: bind the arguments, look in the cache, tune.
 export type { Trial, TuningProgress } from "./autotune.js";
-export { JitDevice, openDevice } from "./device.js";
+export { type Compiled, JitDevice, openDevice } from "./device.js";
 export { type LaunchPlan, planLaunch } from "./plan.js";
 export { toPythonArguments } from "./python-arguments.js";

@@ -19,7 +19,7 @@ export class JitLauncher implements Launcher {
   private readonly byForms = new Map<string, JitLauncher>();
 
   constructor(
-    private readonly kernel: ConfiguredKernel,
+    readonly kernel: ConfiguredKernel,
     private readonly context: JitContext,
   ) {
     checkFeatures(kernel.definition, context.engine);

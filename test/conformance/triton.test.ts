@@ -1,11 +1,10 @@
 // Real Triton reads the `ttir` that tilec prints. It needs no GPU: conda-forge's `triton` will do.
 import { expect, test } from "vitest";
 import { compile } from "../../src/driver/index.js";
+import { hasTriton, PYTHON, pythonEnvironment } from "../python/support.js";
 import { CASES, kernelOf } from "../support/conformance.js";
 import { scratchFolder } from "../support/files.js";
 import { outputOf } from "../support/programs.js";
-
-const PYTHON = process.env.TILEC_TRITON_PYTHON;
 
 /** Parsing also verifies. The passes of the first two stages then show that Triton can work on what it read. */
 const SCRIPT = `
@@ -26,14 +25,14 @@ for path in sorted(pathlib.Path().glob("*.ttir")):
     print(path.name)
 `;
 
-test("Triton accepts the ttir of every conformance case", ({ skip }) => {
-  skip(!PYTHON, "set TILEC_TRITON_PYTHON to a Python that has triton 3.6 to run this test");
+test.runIf(hasTriton)("Triton accepts the ttir of every conformance case", () => {
   const dumps = CASES.map((testCase) => {
     const kernel = kernelOf(testCase);
     // Ahead of time, a heuristic has no arguments to look at.
     const constexprs = Object.fromEntries(kernel.definition.heuristics.map((name) => [name, 64n]));
     return [`${testCase.name}.ttir`, compile(kernel.with({ constexprs }), { emit: "ttir" })];
   });
-  const accepted = outputOf(PYTHON, ["check.py"], scratchFolder({ ...Object.fromEntries(dumps), "check.py": SCRIPT }));
+  const folder = scratchFolder({ ...Object.fromEntries(dumps), "check.py": SCRIPT });
+  const accepted = outputOf(PYTHON, ["check.py"], folder, pythonEnvironment({ triton: true }));
   expect(accepted.trim().split(/\r?\n/)).toEqual(dumps.map(([name]) => name).sort());
 });

@@ -7,5 +7,6 @@ const missing = (process.env.TILEC_TESTS_WITHOUT ?? "").split(",");
 export const machineHas = {
   webgpu: !missing.includes("webgpu"),
   browser: !missing.includes("browser"),
+  python: !missing.includes("python"),
   webRuntimes: !missing.includes("webRuntimes"),
 };

@@ -12,19 +12,20 @@ export interface Finished {
 
 const PLAIN = { ...process.env, NO_COLOR: "1" };
 
-export function runProgram(program: string, args: readonly string[], cwd: string): Finished {
+export function runProgram(program: string, args: readonly string[], cwd: string, more = {}): Finished {
   // npm and npx are batch files on Windows, which only a shell can start.
   const shell = process.platform === "win32" && /^np[mx]$/.test(program);
   const words = shell ? args.map((word) => `"${word}"`) : args;
-  const options = { cwd, shell, env: PLAIN, encoding: "utf8", timeout: 280_000, maxBuffer: 1 << 26 } as const;
+  const env = { ...PLAIN, ...more };
+  const options = { cwd, shell, env, encoding: "utf8", timeout: 280_000, maxBuffer: 1 << 26 } as const;
   const { status, stdout, stderr, error } = spawnSync(program, words, options);
   if (error) throw error;
   return { status, output: stderr + stdout };
 }
 
 /** The output of a program that must succeed. */
-export function outputOf(program: string, args: readonly string[], cwd: string): string {
-  const { status, output } = runProgram(program, args, cwd);
+export function outputOf(program: string, args: readonly string[], cwd: string, env = {}): string {
+  const { status, output } = runProgram(program, args, cwd, env);
   if (status !== 0) throw new Error(`${[program, ...args].join(" ")} exited with ${status}:\n${output}`);
   return output;
 }

@@ -12,14 +12,12 @@ def map_to_cpu() -> None:
     import torch
 
     from ..driver import Driver
-    from . import autocast, placement, queries
+    from . import autocast, members, placement, queries
     from .callers import show_outside_torch
 
     placement.install()
     autocast.install()
-    show_outside_torch(
-        torch.cuda, {name: getattr(queries, name) for name in queries.__all__} | placement.cuda_members()
-    )
+    show_outside_torch(torch.cuda, members.cuda_members())
     show_outside_torch(torch.version, {"cuda": queries.CUDA_VERSION, "hip": None})
     # What torch.compile writes is copied into libraries, and calls these.
     torch._C._cuda_getCurrentRawStream = Driver().get_current_stream
@@ -27,4 +25,4 @@ def map_to_cpu() -> None:
     if hasattr(guards, "_empty_strided_cpu"):
         guards._empty_strided_cuda = guards._empty_strided_cpu
     if hasattr(torch, "accelerator"):
-        show_outside_torch(torch.accelerator, placement.accelerator_members())
+        show_outside_torch(torch.accelerator, members.accelerator_members())

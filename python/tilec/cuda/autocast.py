@@ -12,10 +12,10 @@ from torch.overrides import TorchFunctionMode
 from .placement import on_cpu
 
 #: The operations that autocast runs in float32 on CUDA, and not on the CPU.
-_IN_FLOAT32 = frozenset(
+_IN_FLOAT32 = set(
     """
     acos asin cosh erfinv exp expm1 log log10 log1p log2 reciprocal rsqrt sinh tan pow __pow__ __rpow__ __rdiv__
-    __rtruediv__ softplus layer_norm group_norm rms_norm norm normalize cosine_similarity dist pdist renorm logsumexp
+    __rtruediv__ softplus layer_norm group_norm norm normalize cosine_similarity dist pdist renorm logsumexp
     softmax softmin log_softmax sum cumsum cumprod interpolate
     """.split()
 )
@@ -75,6 +75,8 @@ def install() -> None:
     # Before PyTorch 2.4, autocast had other functions for each device.
     if not hasattr(torch, "get_autocast_dtype"):
         return
+    if torch._C._dispatch_has_kernel_for_dispatch_key("aten::rms_norm", "AutocastCUDA"):
+        _IN_FLOAT32.add("rms_norm")
     amp = torch.amp
     _map_context(amp.autocast)
     _map_state(torch)

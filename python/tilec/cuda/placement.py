@@ -16,7 +16,6 @@ import torch
 import torch.jit._builtins
 import torch.utils._device
 
-from . import queries
 from .callers import is_called_by_torch
 
 #: The functions that take a `device`.
@@ -27,7 +26,6 @@ _FACTORIES = """
     sparse_coo_tensor sparse_csc_tensor sparse_csr_tensor tensor tril_indices triu_indices vander zeros zeros_like
 """.split()
 _FACTORY_METHODS = ("new", "new_empty", "new_empty_strided", "new_full", "new_ones", "new_tensor", "new_zeros")
-_LEGACY_TYPES = ("Float", "Double", "Half", "BFloat16", "Long", "Int", "Short", "Char", "Byte", "Bool")
 
 #: What `tensor.device` gives. As an argument it means "where that tensor is", so moving there never copies.
 _REPORTED = torch.device("cuda", 0)
@@ -160,30 +158,3 @@ def install() -> None:
     torch.from_numpy = functools.wraps(from_numpy)(lambda array: _mark_as_host(from_numpy(array)))
     torch.Generator = _mapped_generator(torch.Generator)
     torch.serialization.register_package(0, lambda _: None, lambda storage, place: storage if is_cuda(place) else None)
-
-
-def cuda_members() -> dict[str, Any]:
-    """The part of `torch.cuda` that has a counterpart on the CPU."""
-    generator = torch.default_generator
-    return {
-        **{f"{name}Tensor": getattr(torch, f"{name}Tensor") for name in _LEGACY_TYPES},
-        "default_generators": (generator,),
-        "manual_seed": generator.manual_seed,
-        "manual_seed_all": generator.manual_seed,
-        "initial_seed": generator.initial_seed,
-        "get_rng_state": lambda device=None: generator.get_state(),
-        "set_rng_state": lambda new_state, device=None: generator.set_state(new_state),
-        "get_rng_state_all": lambda: [generator.get_state()],
-        "set_rng_state_all": lambda new_states: generator.set_state(new_states[0]),
-    }
-
-
-def accelerator_members() -> dict[str, Any]:
-    shared = ("is_available", "device_count", "synchronize", "current_stream", "set_stream", "empty_cache")
-    return {
-        **{name: getattr(queries, name) for name in shared},
-        "current_accelerator": lambda check_available=False: torch.device("cuda"),
-        "current_device_index": queries.current_device,
-        "set_device_index": queries.set_device,
-        "device_index": queries.device,
-    }

@@ -1,14 +1,15 @@
 // The Node process behind one Python process. It keeps only caches: every launch brings its memory with it.
 import { setImmediate } from "node:timers/promises";
-import type { ConfiguredKernel } from "../../driver/index.js";
+import { compile } from "../../driver/index.js";
 import { hasMember } from "../../frontend/index.js";
-import { CompileError, type Device, DeviceError, openDevice } from "../../index.js";
-import type { JitDevice } from "../../jit/index.js";
+import { type Arguments, CompileError, check, DeviceError } from "../../index.js";
+import { type JitDevice, openDevice } from "../../jit/index.js";
 import { BufferPool } from "./buffers.js";
 import { Channel, ChannelClosed } from "./channel.js";
 import { LiveKernel, withoutTags } from "./kernels.js";
 import { Mirror } from "./mirror.js";
-import type { Call, FailureKind, Greeting, Reply, Request, Stretch } from "./protocol.js";
+import type { Call, Emit, FailureKind, Greeting, Launch, Reply, Request, Written } from "./protocol.js";
+import { Surveyor } from "./surveyor.js";
 
 /** Answers the requests on standard input, until it ends. */
 export async function serve(replies: number): Promise<void> {
@@ -29,14 +30,20 @@ export async function serve(replies: number): Promise<void> {
   }
 }
 
-interface Workplace {
-  readonly device: Device;
-  readonly pool: BufferPool;
+/** A fault whose class does not tell its kind. */
+class Failure extends Error {
+  constructor(
+    readonly kind: FailureKind,
+    message: string,
+  ) {
+    super(message);
+  }
 }
 
 class Bridge {
   private readonly kernels = new Map<string, LiveKernel>();
-  private workplace: Workplace | undefined;
+  private readonly surveyor = new Surveyor();
+  private pool: BufferPool<JitDevice> | undefined;
 
   constructor(
     private readonly channel: Channel,
@@ -44,61 +51,105 @@ class Bridge {
   ) {}
 
   async answer(request: Request): Promise<void> {
-    if ("define" in request) this.kernels.set(request.define, new LiveKernel(request));
-    else if ("has" in request) this.reply({ found: hasMember(request.module, request.has) });
-    else await this.call(request);
+    if ("define" in request) return void this.kernels.set(request.define, new LiveKernel(request));
+    if ("has" in request) return this.reply({ found: hasMember(request.module, request.has) });
+    const mirror = new Mirror(request);
+    const reply = await this.call(request, mirror).catch(failureOf);
+    if ("launch" in request && request.launch) mirror.skipRest(this.channel);
+    this.reply(reply);
+    // A fault from here on could not be told from the bytes, so it ends the process.
+    if ("written" in reply) await mirror.send(reply.written, this.channel);
+    mirror.release();
   }
 
   async close(): Promise<void> {
-    await this.workplace?.device.close();
+    await this.pool?.device.close();
   }
 
   private reply(reply: Reply): void {
     this.channel.send(reply);
   }
 
-  private async call(request: Extract<Request, Call>): Promise<void> {
-    const grid = "launch" in request ? request.launch : null;
-    const mirror = new Mirror(request);
-    let stretches: Stretch[];
-    try {
-      this.workplace ??= await this.open();
-      const { device, pool } = this.workplace;
-      const args = mirror.arguments(pool);
-      if (grid) await mirror.receive(this.channel);
-      const { kernel } = this.kernels.get(request.kernel) as LiveKernel;
-      const prepared = await (device as JitDevice).prepare(kernel as ConfiguredKernel, grid ?? [1], args);
-      const written = prepared.parameters.filter(({ written }) => written).map(({ name }) => [name, args[name]]);
-      stretches = grid ? mirror.stretchesOf(Object.fromEntries(written)) : [];
-      if (grid) await prepared.run();
-      await device.synchronize();
-      this.reply({ written: stretches });
-    } catch (error) {
-      if (error instanceof ChannelClosed) throw error;
-      if (grid) mirror.skipRest(this.channel);
-      this.reply(failureOf(error));
-      stretches = [];
-    }
-    // A fault from here on cannot be told from the bytes, so it ends the process.
-    await mirror.send(stretches, this.channel);
-    mirror.release();
+  private async call(request: Extract<Request, Call>, mirror: Mirror): Promise<Reply> {
+    const live = this.kernels.get(request.kernel) as LiveKernel;
+    if ("reach" in request) return { reach: await this.surveyor.reachOf(live.kernel, request.reach, mirror) };
+    this.pool ??= new BufferPool(await this.open());
+    const args = mirror.arguments(this.pool);
+    const { device } = this.pool;
+    return "emit" in request
+      ? this.emit(device, live, request, args)
+      : this.launch(device, live, request, args, mirror);
   }
 
-  private async open(): Promise<Workplace> {
+  private open(): Promise<JitDevice> {
     const { target, threads } = this.settings;
-    const device = await openDevice(target, { threads: threads || undefined });
-    return { device, pool: new BufferPool(device) };
+    const onPrint = (print: string): void => {
+      this.reply({ print });
+      this.channel.flush();
+    };
+    // The arrays are in the CPU's memory, where a GPU is far away, and only WebAssembly takes every kernel.
+    const chosen = target === "auto" ? "wasm" : target;
+    return openDevice(chosen, { threads: threads || undefined, persist: true, debug: true, onPrint });
+  }
+
+  private async emit(device: JitDevice, live: LiveKernel, { emit }: Emit, args: Arguments): Promise<Reply> {
+    const { kernel, variant } = (await device.prepare(live.kernel, [1], args)).compiled;
+    return { text: compile(kernel, { emit, variant }) };
+  }
+
+  private async launch(
+    device: JitDevice,
+    live: LiveKernel,
+    { launch: grid }: Launch,
+    args: Arguments,
+    mirror: Mirror,
+  ): Promise<Written> {
+    const prepared = await device.prepare(live.kernel, grid ?? [1], args);
+    if (!grid) return { written: [] };
+    live.refuseHostAddresses(prepared.compiled);
+    await mirror.receive(this.channel);
+    await mirror.expectWrites(prepared.written);
+    const warnings = this.settings.check ? await this.check(live, grid, args, mirror) : undefined;
+    try {
+      await prepared.run();
+      await device.synchronize();
+    } catch (error) {
+      // A failed assert has a place in the source, as a fault in the kernel has.
+      throw error instanceof CompileError ? new Failure("launch", error.message) : error;
+    }
+    return { written: await mirror.changes(), warnings };
+  }
+
+  /** Gives the warnings. */
+  private async check(
+    { kernel }: LiveKernel,
+    grid: readonly number[],
+    args: Arguments,
+    mirror: Mirror,
+  ): Promise<string[]> {
+    const { passed, findings } = await check(kernel, grid, args, { onPrint() {} }).catch((error) => {
+      throw error instanceof CompileError ? new Failure("check", error.message) : error;
+    });
+    // A tensor here runs to the end of its storage, which a view is not meant to fill.
+    const texts = findings
+      .filter(({ kind }) => kind !== "never-written" || !mirror.writesPart)
+      .map(({ text }) => withoutTags(text));
+    if (!passed) throw new Failure("check", texts.join("\n"));
+    return texts;
   }
 }
 
-function failureOf(error: unknown): { error: string; kind: FailureKind } {
-  if (error instanceof CompileError) {
-    return {
-      error: withoutTags(error.message),
-      kind: error.message.includes("static assertion failed") ? "static-assert" : "compile",
-    };
+function failureOf(error: unknown): Reply {
+  if (error instanceof ChannelClosed) throw error;
+  if (error instanceof Failure || error instanceof CompileError || error instanceof DeviceError) {
+    return { error: withoutTags(error.message), kind: kindOf(error) };
   }
-  if (error instanceof DeviceError) return { error: withoutTags(error.message), kind: "launch" };
   const cause = error instanceof Error ? error.stack : String(error);
   return { error: `tilec itself has failed: ${cause}\n  help: this is a bug; please report it`, kind: "internal" };
+}
+
+function kindOf(error: Error): FailureKind {
+  if (error instanceof Failure) return error.kind;
+  if (error instanceof DeviceError) return "launch";
+  return error.message.includes("error: static assertion failed") ? "static-assert" : "compile";
 }

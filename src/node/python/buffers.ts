@@ -5,12 +5,12 @@ const SMALLEST_BYTES = 256;
 const IDLE_BYTES = 256 << 20;
 
 /** Device memory that is reused from launch to launch, since new memory is zeroed, and may have to be paged in. */
-export class BufferPool {
+export class BufferPool<D extends Device = Device> {
   /** The most recently used last. */
   private readonly idle: Tensor<"u8">[] = [];
   private idleBytes = 0;
 
-  constructor(private readonly device: Device) {}
+  constructor(readonly device: D) {}
 
   take(byteLength: number): Tensor<"u8"> {
     const size = sizeClassOf(byteLength);

@@ -1,13 +1,33 @@
-import { type ImportResolver, type Kernel, load } from "../../index.js";
+import { type ConfiguredKernel, load, lowerKernel } from "../../driver/index.js";
+import type { ImportResolver } from "../../frontend/index.js";
+import { CompileError, tt } from "../../ir/index.js";
+import type { Compiled } from "../../jit/index.js";
 import type { Definition } from "./protocol.js";
 
 /** A kernel that Python has described. It is read when it is first needed, so a fault in it answers a request. */
 export class LiveKernel {
-  private loaded: Kernel | undefined;
+  private loaded: ConfiguredKernel | undefined;
+  /** The variants that are known to follow no address of Python's, or undefined if no variant can. */
+  private readonly cleared: Set<string> | undefined;
 
-  constructor(readonly definition: Definition) {}
+  constructor(readonly definition: Definition) {
+    const makesPointers = Object.values(definition.files).some(({ source }) => /pointer_type|pi32_t/.test(source));
+    this.cleared = makesPointers ? new Set() : undefined;
+  }
 
-  get kernel(): Kernel {
+  /** An integer that the kernel did not make from a pointer is an address in Python's process, which means nothing here. */
+  refuseHostAddresses({ kernel, variant, digest }: Compiled): void {
+    if (!this.cleared || this.cleared.has(digest)) return;
+    const { body } = lowerKernel(kernel, "ttir", { variant });
+    const [cast] = body.opsOf(tt.IntToPtr);
+    if (cast && body.opsOf(tt.PtrToInt).length === 0) {
+      const help = "pass the tensors themselves, in a tuple if there are many";
+      throw new CompileError("a kernel cannot follow an address from data_ptr()", cast.location, help);
+    }
+    this.cleared.add(digest);
+  }
+
+  get kernel(): ConfiguredKernel {
     const { files, module, name } = this.definition;
     const { fileName, source } = files[module];
     const resolveImport: ImportResolver = (path) => {

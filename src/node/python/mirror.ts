@@ -6,9 +6,11 @@ import type { Call, Region, Stretch, WireArray } from "./protocol.js";
 
 /** The copy of Python's memory that one launch works on. */
 export class Mirror {
-  private readonly regions: readonly Region[];
+  readonly regions: readonly Region[];
   private readonly buffers: Tensor<"u8">[] = [];
   private readonly arrays = new Map<Tensor, WireArray>();
+  /** The regions that the kernel writes, each with what it held before, if that is to be compared. */
+  private readonly written = new Map<number, Uint8Array | undefined>();
   private pool: BufferPool | undefined;
   private received = 0;
 
@@ -26,9 +28,8 @@ export class Mirror {
   }
 
   async receive(channel: Channel): Promise<void> {
-    for (const [region, [, length]] of this.regions.entries()) {
-      await this.bytesOf([region, 0, length]).writeInPlace((bytes) => channel.receiveBytes(bytes));
-      this.received++;
+    for (; this.received < this.regions.length; this.received++) {
+      await this.whole(this.received).writeInPlace((bytes) => channel.receiveBytes(bytes));
     }
   }
 
@@ -37,15 +38,34 @@ export class Mirror {
     for (const [, length] of this.regions.slice(this.received)) channel.skipBytes(length);
   }
 
-  /** What has to go back, if the kernel writes through these arguments. */
-  stretchesOf(written: Readonly<Record<string, Tensor>>): Stretch[] {
-    const regions = new Set<number>();
+  regionOf(tensor: unknown): number {
+    return (this.arrays.get(tensor as Tensor) as WireArray).array[0];
+  }
+
+  async expectWrites(written: Readonly<Record<string, Tensor>>): Promise<void> {
     for (const name in written) {
-      const { array, readOnly } = this.arrays.get(written[name]) as WireArray;
+      const { array, readOnly, isPart } = this.arrays.get(written[name]) as WireArray;
+      const [region] = array;
       if (readOnly) throw new DeviceError(`argument '${name}' is a read-only array, and the kernel writes to it`);
-      regions.add(array[0]);
+      if (!this.written.get(region)) this.written.set(region, isPart && (await this.whole(region).readBytes()));
     }
-    return [...regions].map((region) => [region, 0, this.regions[region][1]]);
+  }
+
+  /** Some array that is written is a view of less than its storage. */
+  get writesPart(): boolean {
+    return [...this.written.values()].some((before) => before !== undefined);
+  }
+
+  /** What has to go back. Meanwhile, another thread or process may have changed the rest of a storage. */
+  async changes(): Promise<Stretch[]> {
+    const stretches: Stretch[] = [];
+    for (const [region, before] of this.written) {
+      const [start, end] = before
+        ? await this.whole(region).readInPlace((after) => changedPart(before, after))
+        : [0, this.regions[region][1]];
+      stretches.push([region, start, end]);
+    }
+    return stretches;
   }
 
   async send(stretches: readonly Stretch[], channel: Channel): Promise<void> {
@@ -54,6 +74,10 @@ export class Mirror {
 
   release(): void {
     for (const buffer of this.buffers) this.pool?.giveBack(buffer);
+  }
+
+  private whole(region: number): Tensor<"u8"> {
+    return this.bytesOf([region, 0, this.regions[region][1]]);
   }
 
   private bytesOf([region, start, end]: Stretch): Tensor<"u8"> {
@@ -66,10 +90,9 @@ export class Mirror {
     if (Array.isArray(value)) return value.map((item) => this.revive(item, name));
     if ("array" in value) return this.tensorFor(value as WireArray, name);
     if ("value" in value && "dtype" in value) {
-      if (typeof value.value !== "string") return value.value;
-      return value.dtype === "fp32" ? Number(value.value) : BigInt(value.value);
+      if (typeof value.value !== "string") return value;
+      return { dtype: value.dtype, value: value.dtype === "fp32" ? Number(value.value) : BigInt(value.value) };
     }
-    if ("constexpr" in value) return value.constexpr;
     if ("base" in value) return { ...value, base: this.revive(value.base, name) };
     return "items" in value ? { ...value, items: this.revive(value.items, name) } : value;
   }
@@ -82,4 +105,12 @@ export class Mirror {
     this.arrays.set(tensor, wire);
     return tensor;
   }
+}
+
+/** From the first byte that differs to the last. */
+function changedPart(before: Uint8Array, after: Uint8Array): [start: number, end: number] {
+  let [start, end] = [0, after.length];
+  while (start < end && before[start] === after[start]) start++;
+  while (start < end && before[end - 1] === after[end - 1]) end--;
+  return [start, end];
 }

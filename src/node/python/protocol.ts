@@ -1,6 +1,7 @@
 // What the Python package and its Node process say to each other. Both ends ship together, so it has no version.
 // A message is a line of JSON, and raw bytes may follow it. Python asks and Node answers, strictly in turn.
 import type { DType } from "../../abi/types.js";
+import type { Extent } from "../../analysis/index.js";
 import type { EmitStage, ImportedFile, TargetName } from "../../index.js";
 
 /** The first message. It gets no reply. */
@@ -29,7 +30,9 @@ export type Region = readonly [padding: number, length: number];
 export interface WireArray {
   /** In bytes from the start of the region. The end is that of the array's storage. */
   readonly array: readonly [region: number, start: number, end: number, dtype: DType];
-  readonly readOnly?: boolean;
+  readonly readOnly?: true;
+  /** It is a view of less than its storage. */
+  readonly isPart?: true;
 }
 
 /** The arguments are as the library takes them, but with `WireArray`s, and with text for a number that JSON lacks. */
@@ -39,11 +42,21 @@ export interface Call {
   readonly regions: readonly Region[];
 }
 
+export interface Launch extends Call {
+  /** The grid. The bytes of each region follow. With no grid, none do, and the kernel is only compiled. */
+  readonly launch: readonly number[] | null;
+}
+
+export interface Emit extends Call {
+  readonly emit: Exclude<EmitStage, "wasm">;
+}
+
 export type Request =
   | Definition
-  /** The bytes of each region follow. With no grid, none do, and the kernel is only compiled. */
-  | (Call & { readonly launch: readonly number[] | null })
-  | (Call & { readonly emit: Exclude<EmitStage, "wasm"> })
+  | Launch
+  | Emit
+  /** What a launch on this grid could touch. Each array has an empty region of its own. */
+  | (Call & { readonly reach: readonly number[] })
   /** Whether a module of `triton.language` has this name. */
   | { readonly has: string; readonly module: string };
 
@@ -52,11 +65,17 @@ export type Stretch = readonly [region: number, start: number, end: number];
 
 export type FailureKind = "compile" | "static-assert" | "launch" | "check" | "internal";
 
+export interface Written {
+  /** The bytes of each follow. */
+  readonly written: readonly Stretch[];
+  readonly warnings?: readonly string[];
+}
+
 export type Reply =
   /** A line that the kernel prints. The reply itself is still to come. */
   | { readonly print: string }
-  /** The bytes of each stretch follow. */
-  | { readonly written: readonly Stretch[]; readonly warnings?: readonly string[] }
+  | Written
+  | { readonly reach: readonly Extent[] | null }
   | { readonly text: string }
   | { readonly found: boolean }
   | { readonly error: string; readonly kind: FailureKind };
