@@ -57,11 +57,9 @@ export function missingConstexprs(kernel: ConfiguredKernel): string[] {
 function computeConstants(kernel: ConfiguredKernel): { configs: readonly Config[]; computed: Constexprs } {
   const given: PythonArguments = { ...arraysAmong(declaredTypes(kernel)), ...kernel.constexprs };
   const configs = candidateConfigs(kernel, given);
-  const configured = configs.at(0)?.constexprs;
-  return {
-    configs,
-    computed: { ...configured, ...kernel.definition.complete({ ...configured, ...given }, { aheadOfTime: true }) },
-  };
+  const { constexprs, options } = configs.at(0) ?? {};
+  const completed = kernel.definition.complete({ ...constexprs, ...given }, { aheadOfTime: true, options });
+  return { configs, computed: { ...constexprs, ...completed } };
 }
 
 /** Heuristics must not see these, since a launch may pass other values. */

@@ -28,7 +28,21 @@ export function candidateConfigs(kernel: ConfiguredKernel, given: PythonArgument
   }));
   const hasConstexprs = (config: Config): boolean => Object.keys(config.constexprs).length > 0;
   if (all.some(hasConstexprs) && !open.some(hasConstexprs)) return open.slice(0, 1);
-  return [...new Map(open.map((config) => [describeConfig(config), config])).values()];
+  const labels = open.map(describeConfig);
+  return open.filter((_, index) => labels.indexOf(labels[index]) === index);
+}
+
+/**
+ * What `reset_to_zero` clears for the first launch of each key. Triton tunes then, and so the launch gets the same
+ * result here even where the config is chosen without timing. One that is given its config is never tuned.
+ */
+export function zeroedByTuning(
+  { definition: { autotune } }: ConfiguredKernel,
+  given: PythonArguments,
+): readonly string[] {
+  if (!autotune || autotune.configs.length < 2) return [];
+  const tuned = autotune.configs.flatMap(({ constexprs }) => Object.keys(constexprs));
+  return tuned.length > 0 && tuned.every((name) => Object.hasOwn(given, name)) ? [] : autotune.resetToZero;
 }
 
 /** The values of the `key` parameters and, as in Triton, the types of the arrays. */

@@ -57,6 +57,8 @@ export interface Autotune {
   /** Arrays that are zeroed for each timed run, and once more for the launch that tunes. */
   readonly resetToZero: readonly string[];
   readonly restoreValue: readonly string[];
+  /** A config has a `pre_hook`, which sees the arguments of every launch. */
+  readonly hasHooks?: boolean;
   /** What `early_config_prune` gives, in the order of `perf_model`. One that cannot be evaluated is left out of account. */
   prune(args: PythonArguments): readonly Config[];
 }

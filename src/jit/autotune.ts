@@ -61,12 +61,9 @@ export async function tune(request: TuningRequest): Promise<{ best: Config; tria
     const entrant = entrants.find((candidate) => candidate.config === config);
     if (entrant) return { config, label, outcome: "timed", ms: entrant.ms, chosen: entrant === best };
     const refusal = refusals.get(config);
-    return {
-      config,
-      label,
-      outcome: "skipped",
-      reason: refusal instanceof CompileError ? refusal.diagnostic.message : `${refusal?.message}`,
-    };
+    const { message = "perf_model ranks it too low" } =
+      refusal instanceof CompileError ? refusal.diagnostic : (refusal ?? {});
+    return { config, label, outcome: "skipped", reason: message };
   });
   return { best: best.config, trials };
 }
@@ -75,6 +72,7 @@ async function buildAll(request: TuningRequest): Promise<{ entrants: Entrant[]; 
   const entrants: Entrant[] = [];
   const refusals = new Map<Config, Error>();
   for (const [done, config] of request.configs.entries()) {
+    if (config.unpromising && entrants.length > 0) continue;
     request.onProgress?.({ step: "compiling", label: describeConfig(config), done, total: request.configs.length });
     try {
       entrants.push({ ...(await request.build(config)), config, ms: Infinity });

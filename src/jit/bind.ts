@@ -58,9 +58,10 @@ export function givenArguments(kernel: ConfiguredKernel, args: Arguments): Pytho
 }
 
 export function bindLaunch({ kernel, grid, args, given, memo }: Request, config?: Config): BoundLaunch {
+  if (config?.refusal) throw config.refusal;
   const { definition, settings } = kernel;
   const chosen = { ...config?.constexprs, ...given };
-  const computed: Constexprs = { ...config?.constexprs, ...definition.complete(chosen) };
+  const computed: Constexprs = { ...config?.constexprs, ...definition.complete(chosen, { options: config?.options }) };
   const values: PythonArguments = { ...computed, ...given };
   checkComplete(kernel, values);
   const added = mapValues({ ...computed, ...kernel.constexprs }, fromConstant);
@@ -149,7 +150,7 @@ function typesOf(
   const inferred = names.every((name) => Object.hasOwn(known, name))
     ? known
     : memo.recall(`types ${JSON.stringify(known)} ${formatConstexprs(constexprs)}`, () =>
-        kernel.definition.inferSignature({ types: known, constexprs }),
+        kernel.definition.inferSignature({ types: known, constexprs }, "whole numbers"),
       );
   const typeOf = (name: string): ParameterType => {
     if (Object.hasOwn(known, name)) return known[name];

@@ -1,4 +1,4 @@
-import { candidateConfigs } from "../driver/configs.js";
+import { candidateConfigs, zeroedByTuning } from "../driver/configs.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
 import type { Variant } from "../driver/variant.js";
 import type { Constexprs } from "../frontend/index.js";
@@ -26,8 +26,9 @@ export function planLaunch(kernel: ConfiguredKernel, grid: Grid, args: Arguments
   const all = withAdded(args, added);
   const reference = referenceFor(kernel.name, referenceUnit(kernel, variant));
   const values = referenceValues(reference, all);
+  const zeroed = [...(config?.zeroed ?? []), ...zeroedByTuning(kernel, given)];
   for (const [index, value] of values.entries()) {
-    if (value instanceof Uint8Array && config?.zeroed.includes(reference.parameters[index].name)) value.fill(0);
+    if (value instanceof Uint8Array && zeroed.includes(reference.parameters[index].name)) value.fill(0);
   }
   return { ...reference, grid: size, constexprs: variant.constexprs, values, variant };
 }

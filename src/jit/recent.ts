@@ -23,7 +23,7 @@ export class RecentLaunches<T> {
   private readonly current: unknown[] = [];
 
   constructor(kernel: Kernel) {
-    this.seesShapes = kernel.heuristics.length > 0;
+    this.seesShapes = kernel.heuristics.length > 0 || kernel.autotune?.hasHooks === true;
     const key = kernel.autotune?.key ?? [];
     const isLoose = ({ name, constexpr }: KernelParameter): boolean =>
       !constexpr && !this.seesShapes && !key.includes(name) && name !== "num_warps";

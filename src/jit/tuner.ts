@@ -1,14 +1,15 @@
 // Picks the config of a launch: the only one, the one that won before, or the one that wins now.
 import { releaseId } from "#embedded";
-import { candidateConfigs, describeConfig, tuningKey } from "../driver/configs.js";
+import { candidateConfigs, describeConfig, tuningKey, zeroedByTuning } from "../driver/configs.js";
 import type { Config } from "../frontend/index.js";
 import { hashText } from "../ir/hash.js";
-import { type Call, runCall } from "../runtime/launch/call.js";
+import { DeviceTensor } from "../runtime/device/tensor.js";
+import { type Call, runCall, zeroing } from "../runtime/launch/call.js";
 import { type Contender, type Trial, type TuningProgress, tune } from "./autotune.js";
 import { type Request, withAdded } from "./bind.js";
 import type { CodeContext } from "./code.js";
 import { callOf, findRoute, type Route } from "./route.js";
-import type { Choice, TuningTable } from "./tuning-table.js";
+import type { Choice, TuningCase, TuningTable } from "./tuning-table.js";
 
 export interface JitContext extends CodeContext {
   readonly tuning: TuningTable;
@@ -38,12 +39,14 @@ export async function resolveLaunch(
     return { route, call: callOf(route, route.size, withAdded(args, route.added)), trials: [] };
   };
   const configs = candidateConfigs(kernel, given);
+  const zeroed = zeroedByTuning(kernel, given).map((name) => args[name]);
   // The interpreter's times would say nothing about any real target.
   if (!autotune || configs.length < 2 || kernel.settings.tune === false || engine.kind === "interp") {
-    return resolve(configs[0]);
+    const resolution = await resolve(configs[0]);
+    if (zeroed.length > 0 && tuning.isFirstOf(caseOf(context, request))) await clear(zeroed);
+    return resolution;
   }
-  const source = kernel.definition.fingerprint;
-  const tuningCase = { kernel: kernel.name, source, device: engine.description, key: tuningKey(kernel, given) };
+  const tuningCase = caseOf(context, request);
   const choice = tuning.get(tuningCase) ?? (await store?.get<Choice>(["tuning", tuningCase]));
   const remembered = configs.find((config) => describeConfig(config) === choice?.config);
   const earlier = remembered && (await resolve(remembered));
@@ -62,7 +65,17 @@ export async function resolveLaunch(
   const made = { config: describeConfig(best), lowered: { [loweringOf(winner.route)]: winner.route.digest } };
   tuning.set(tuningCase, made);
   await store?.set(["tuning", tuningCase], made);
+  await clear(zeroed);
   return { ...winner, trials };
+}
+
+function caseOf({ engine }: JitContext, { kernel, given }: Request): TuningCase {
+  const source = kernel.definition.fingerprint;
+  return { kernel: kernel.name, source, device: engine.description, key: tuningKey(kernel, given) };
+}
+
+async function clear(arrays: readonly unknown[]): Promise<void> {
+  for (const array of arrays) if (array instanceof DeviceTensor) await zeroing(array)();
 }
 
 /** The fingerprint of the source misses some edits. They show where the same lowering now gives something else. */

@@ -5,7 +5,7 @@ import { DeviceError, messageOf } from "../runtime/errors.js";
 const HEADER = { format: "tilec-tuning", version: 1 } as const;
 
 /** What a choice was made for. */
-interface TuningCase {
+export interface TuningCase {
   readonly kernel: string;
   /** The fingerprint of the source, so that an edit makes old results pass by. */
   readonly source: string;
@@ -27,6 +27,15 @@ const FIELDS = ["kernel", "source", "device", "key", "config"] as const;
 /** The autotuner's choices. Those for other devices are kept too, so that one file can serve several machines. */
 export class TuningTable {
   private readonly results = new Map<string, TuningResult>();
+  private readonly met = new Set<string>();
+
+  /** For a case that is settled without timing, and so leaves no result. True only the first time. */
+  isFirstOf(tuningCase: TuningCase): boolean {
+    const id = idOf(tuningCase);
+    const isNew = !this.met.has(id);
+    this.met.add(id);
+    return isNew;
+  }
 
   get(tuningCase: TuningCase): Choice | undefined {
     return this.results.get(idOf(tuningCase));

@@ -45,6 +45,106 @@ describe.each(NATIVE_TARGETS)("on %s", (target) => {
   });
 });
 
+describe.each([...NATIVE_TARGETS, "interp"])("as in Triton, on %s", (target) => {
+  /** Each launch adds the first BLOCK of 100 ones to a cell that holds 1. */
+  async function summing(decoration, module = "") {
+    const device = await testDevice(target);
+    const kernel = kernelOf(`
+      ${module.replaceAll("\n", "\n      ")}
+      @triton.autotune(${decoration})
+      @triton.jit
+      def total(x, out, n, fresh, BLOCK: tl.constexpr):
+          i = tl.arange(0, BLOCK)
+          tl.atomic_add(out, tl.sum(tl.load(x + i, mask=i < n, other=0)))
+    `);
+    const [x, out] = [device.tensor(Array(100).fill(1), "i32"), device.tensor([1], "i32")];
+    return async (change = {}) => {
+      await device.launch(kernel, [1], { x, out, n: 100, fresh: 16, ...change });
+      return (await numbersOf(out))[0];
+    };
+  }
+  const pruning = (text) => `prune_configs_by={"early_config_prune": ${text}}`;
+
+  test.each([
+    [configs(128, 256), [100, 200, 50]],
+    [`configs=[triton.Config({"BLOCK": 128}, num_stages=s) for s in (1, 2)]`, [100, 200, 50]],
+    [`${configs(128, 256)}, ${pruning("lambda configs, args, **kwargs: configs[:1]")}`, [100, 200, 50]],
+    [configs(128), [101, 201, 251]],
+  ])(
+    "reset_to_zero clears an array for the first launch of each key, unless there is one config: %s",
+    async (given, sums) => {
+      const launch = await summing(`${given}, key=["n"], reset_to_zero=["out"]`);
+      expect([await launch(), await launch({ fresh: 3 }), await launch({ n: 50 })]).toEqual(sums);
+    },
+  );
+
+  test("reset_to_zero leaves alone a launch that names its config", async () => {
+    const launch = await summing(`${configs(128, 256)}, key=[], reset_to_zero=["out"]`);
+    expect(await launch({ BLOCK: 128 })).toBe(101);
+  });
+
+  test.each([
+    ["makes", "def prune(configs, args, **kwargs):\n    return [triton.Config({'BLOCK': b}) for b in (128, 256)]"],
+    [
+      "edits",
+      "def prune(configs, args, **kwargs):\n    for c in configs:\n        c.kwargs['BLOCK'] = triton.next_power_of_2(args['n'])\n    return configs",
+    ],
+    [
+      "yields",
+      "def prune(configs, args, **kwargs):\n    for b in (128, 256):\n        yield triton.Config({'BLOCK': b})",
+    ],
+    ["makes, taking no keywords,", "def prune(configs, args):\n    return [triton.Config({'BLOCK': 128})]"],
+  ])("the configs that early_config_prune %s are taken", async (_, prune) => {
+    const launch = await summing(`${configs(2, 4)}, key=["n"], ${pruning("prune")}`, prune);
+    expect(await launch()).toBe(101);
+  });
+
+  test("it is an error to prune every config", async () => {
+    const launch = await summing(`${configs(2, 4)}, key=[], ${pruning("lambda configs, args, **kwargs: []")}`);
+    await expect(launch()).rejects.toThrow("leaves no config");
+  });
+
+  test("perf_model chooses the configs to time", async () => {
+    const model = `{"perf_model": lambda n, BLOCK, **others: abs(BLOCK - n), "top_k": 1}`;
+    const launch = await summing(`${configs(1, 2, 128)}, key=[], prune_configs_by=${model}`);
+    expect(await launch()).toBe(101);
+  });
+
+  test("a config's pre_hook sees the arguments of every launch", async () => {
+    const hook = "def hook(args):\n    if args['fresh'] == 32:\n        args['out'].zero_()";
+    const launch = await summing(`[triton.Config({"BLOCK": 128}, pre_hook=hook)], key=[]`, hook);
+    expect([await launch(), await launch({ fresh: 32 }), await launch()]).toEqual([101, 100, 200]);
+  });
+
+  test("a pre_hook that would change an array in another way is refused", async () => {
+    const launch = await summing(`[triton.Config({"BLOCK": 128}, pre_hook=lambda args: args["out"].add_(1))], key=[]`);
+    await expect(launch()).rejects.toThrow("a pre_hook calls add_() on 'out'");
+  });
+
+  test("a heuristic sees the config's options, and may return a function", async () => {
+    const device = await testDevice(target);
+    const kernel = kernelOf(
+      `
+      def scaling(factor):
+          @triton.jit
+          def scale(x):
+              return x * factor
+          return scale
+      @triton.autotune([triton.Config({}, num_warps=2, num_stages=5)], key=[])
+      @triton.heuristics({"F": lambda args: scaling(args["num_warps"] * args["num_stages"] + args["n"])})
+      @triton.jit
+      def apply(out, n, F: tl.constexpr):
+          tl.store(out, F(tl.load(out)))
+    `,
+      {},
+      "apply",
+    );
+    const out = device.tensor([1], "i32");
+    for (const n of [0, 16]) await device.launch(kernel, [1], { out, n });
+    expect(await numbersOf(out)).toEqual([260]);
+  });
+});
+
 test("there is one tuning for each key, in whatever order the arguments come", async () => {
   const device = await testDevice("wasm");
   const kernel = doubling(`${configs(16, 32)}, key=["n"]`);

@@ -35,6 +35,34 @@ describe.each([...NATIVE_TARGETS, "interp"])("launches on %s", (target) => {
     expect(device.cacheStats()).toEqual({ hits: 3, misses: 1 });
   });
 
+  test("a whole number that is also counted with stays an integer", async () => {
+    const device = await testDevice(target);
+    const kernel = kernelOf(`
+      @triton.jit
+      def update(mean, count, n):
+          tl.store(mean, tl.load(mean) / n)
+          tl.store(count, tl.load(count) + n)
+    `);
+    const [mean, count] = [device.tensor([10]), device.tensor([100000001], "i32")];
+    await device.launch(kernel, [1], { mean, count, n: 5 });
+    expect([await numbersOf(mean), await numbersOf(count)]).toEqual([[2], [100000006]]);
+  });
+
+  test("a branch that is dead at compile time says nothing of a type", async () => {
+    const device = await testDevice(target);
+    const kernel = kernelOf(`
+      @triton.jit
+      def either(out, x):
+          if isinstance(x.dtype, tl.pointer_type):
+              tl.store(x, 1.0)
+          else:
+              tl.store(out, x)
+    `);
+    const out = device.zeros(1, "i32");
+    await device.launch(kernel, [1], { out, x: 16777217 });
+    expect(await numbersOf(out)).toEqual([16777217]);
+  });
+
   test("a heuristic sees each shape of one tensor", async () => {
     const device = await testDevice(target);
     const kernel = kernelOf(`

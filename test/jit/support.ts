@@ -8,10 +8,10 @@ export const add = load(ADD_SOURCE, { fileName: "add.tk" }).kernel();
 
 export const IMPORTS = "import triton\nimport triton.language as tl\n";
 
-/** The one kernel of a snippet, which may be indented as a whole. */
-export function kernelOf(snippet, options = {}) {
+/** A kernel of a snippet, which may be indented as a whole. */
+export function kernelOf(snippet, options = {}, name = undefined) {
   const [indent] = snippet.match(/^ *(?=\S)/m);
-  return load(IMPORTS + snippet.replaceAll(`\n${indent}`, "\n"), { fileName: "test.tk", ...options }).kernel();
+  return load(IMPORTS + snippet.replaceAll(`\n${indent}`, "\n"), { fileName: "test.tk", ...options }).kernel(name);
 }
 
 /** A device that is open until the current test ends. */

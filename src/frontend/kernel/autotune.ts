@@ -5,6 +5,7 @@ import { TritonConfig } from "../library/config.js";
 import type { Decoration } from "../lower/jit-function.js";
 import { callValue, Native } from "../python/calls.js";
 import { deepCopy } from "../python/copy.js";
+import { PyFunction } from "../python/functions.js";
 import { sorted } from "../python/methods.js";
 import { Dict, known, list, type PyValue, toInt, toItems, toText } from "../python/values.js";
 import { formatConstant, toConstexprs } from "./constants.js";
@@ -43,6 +44,7 @@ class DecoratedTuning implements Tuning {
   readonly key: readonly string[];
   readonly resetToZero: readonly string[];
   readonly restoreValue: readonly string[];
+  readonly hasHooks: boolean;
   private readonly listed: readonly TritonConfig[];
   private readonly pruning: Dict;
 
@@ -54,6 +56,7 @@ class DecoratedTuning implements Tuning {
     const listed = orUndefined(() => toItems(decorations.argument(tuner, "configs", 0) ?? null)) ?? [];
     this.listed = listed.filter((config) => config instanceof TritonConfig);
     this.configs = this.listed.flatMap((config) => this.read(config) ?? []);
+    this.hasHooks = this.listed.some((config) => config.attribute("pre_hook") !== null);
     const pruning = decorations.argument(tuner, "prune_configs_by", 2);
     this.pruning = pruning instanceof Dict ? pruning : new Dict();
     this.key = decorations.parameterNames(tuner, "key", 1);
@@ -64,8 +67,7 @@ class DecoratedTuning implements Tuning {
   }
 
   prune(args: PythonArguments): readonly Config[] {
-    const readsArguments = this.pruning.truth() || this.listed.some((config) => config.attribute("pre_hook") !== null);
-    if (!readsArguments) return this.configs;
+    if (!this.pruning.truth() && !this.hasHooks) return this.configs;
     const named = this.kernel.named(args);
     // As in Triton, a single config is taken as it is.
     const kept = this.listed.length > 1 ? this.pruned(named) : this.listed;
@@ -98,7 +100,9 @@ class DecoratedTuning implements Tuning {
     const frame = this.kernel.decorations.frame();
     const kept = orUndefined(() => {
       const positional = [deepCopy(list(this.listed)), new Dict(named)];
-      return toItems(callValue(pruner, { positional, keywords: named }, frame));
+      // Any argument may have been passed by name. Early releases passed none on, and functions of that time take none.
+      const takesNone = pruner instanceof PyFunction && pruner.node.parameters.length === positional.length;
+      return toItems(callValue(pruner, { positional, keywords: takesNone ? new Map() : named }, frame));
     });
     const isUsable =
       kept?.every((config) => config instanceof TritonConfig) && (kept.length > 0 || !frame.session.guess);
@@ -108,7 +112,7 @@ class DecoratedTuning implements Tuning {
   /** The configs by their estimated time, and how many of them are to be timed. */
   private ranked(configs: readonly TritonConfig[], named: Named): [readonly TritonConfig[], number] | undefined {
     const [model = null, share = 1] = ["perf_model", "top_k"].map((name) => this.pruning.get(name));
-    const count = typeof share === "number" ? Math.max(1, Math.floor(configs.length * share)) : Number(share);
+    const count = typeof share === "number" ? Math.max(1, Math.floor(this.listed.length * share)) : Number(share);
     if (model === null || !(count >= 1 && count < configs.length)) return undefined;
     const frame = this.kernel.decorations.frame();
     const estimate = new Native("perf_model", "config", (_, config) => {

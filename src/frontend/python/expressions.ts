@@ -77,6 +77,13 @@ function evaluateNode(node: Exclude<Expression, { kind: "literal" }>, frame: Fra
       assign(node.target, value, frame);
       return value;
     }
+    case "yield": {
+      const yielded = frame.yielded ?? fail("'yield' is not supported here");
+      const value = node.value ? evaluate(node.value, frame) : null;
+      for (const item of node.delegates ? py.toItems(value) : [value]) yielded.push(item);
+      if (node.delegates) reserve(yielded.length);
+      return null;
+    }
     case "pair":
     case "starred":
       return fail("this can stand only in a call, tuple, list or dict");

@@ -104,6 +104,9 @@ export class Frame {
   /** Undefined once the module has run to its end, as it has at a launch. */
   moment: Moment | undefined;
 
+  /** What a generator has given so far. It is run to its end at once. */
+  yielded: PyValue[] | undefined;
+
   at(moment: Moment | undefined): this {
     this.moment = moment;
     return this;

@@ -1,11 +1,11 @@
 import { LIMITS } from "../../ir/limits.js";
-import { type ExpressionOf, type Parameter, type StatementOf, textOf } from "../syntax/ast.js";
+import { type ExpressionOf, nodesIn, type Parameter, type StatementOf, textOf } from "../syntax/ast.js";
 import { LimitError } from "./budget.js";
 import { bindArguments } from "./calls.js";
 import { evaluate } from "./expressions.js";
 import { Frame, type Moment, type Origin, type Scope, type Session, Variables } from "./frame.js";
 import { executeBlock } from "./statements.js";
-import { type CallArguments, fail, isRuntime, PyObject, type PyValue } from "./values.js";
+import { type CallArguments, fail, isRuntime, list, PyObject, type PyValue } from "./values.js";
 
 /** A kernel may pass run-time values to a plain function under one of these decorators. */
 const TAKE_TILES = ["constexpr_function", "staticmethod"];
@@ -16,6 +16,7 @@ export class PyFunction<
 > extends PyObject {
   /** The variables that its defaults read may change after it is defined, as a loop's counter does. */
   readonly scopeAtDefinition: Scope;
+  private yields: boolean | undefined;
 
   constructor(
     readonly node: Node,
@@ -86,7 +87,15 @@ export class PyFunction<
   run(args: CallArguments, caller: Frame): PyValue {
     const node: StatementOf<"def"> | ExpressionOf<"lambda"> = this.node;
     if (node.kind === "lambda") return evaluate(node.body, this.enter(args, caller, caller.mode));
-    const completion = executeBlock(node.body, this.enter(args, caller, "host"));
-    return completion?.kind === "return" ? completion.value : null;
+    const frame = this.enter(args, caller, "host");
+    frame.yielded = [];
+    const completion = executeBlock(node.body, frame);
+    const returned = completion?.kind === "return" ? completion.value : null;
+    return returned === null && this.isGenerator() ? list(frame.yielded) : returned;
+  }
+
+  private isGenerator(): boolean {
+    this.yields ??= nodesIn(this.node).some(({ kind }) => kind === "yield");
+    return this.yields;
   }
 }

@@ -30,6 +30,7 @@ export type Expression =
   | Node<"conditional", { test: Expression; ifTrue: Expression; ifFalse: Expression }>
   | Node<"lambda", { parameters: readonly Parameter[]; body: Expression }>
   | Node<"walrus", { target: Expression; value: Expression }>
+  | Node<"yield", { value?: Expression; delegates: boolean }>
   /** Valid Python that only host code has a use for. */
   | Node<"unsupported", { what: string }>;
 

@@ -63,9 +63,9 @@ export abstract class ExpressionParser extends BaseParser {
 
   private readonly yield: Rule<Expression> = this.rule("yield", () => {
     const first = this.expect("yield");
-    this.OPTION(() => this.expect("from"));
-    this.OPTION1(() => this.SUBRULE(this.expressions));
-    return { kind: "unsupported", ...this.from(first), what: "'yield'" };
+    const from = this.OPTION(() => this.expect("from"));
+    const value = this.OPTION1(() => this.SUBRULE(this.expressions));
+    return { kind: "yield", ...this.from(first), value, delegates: from !== undefined };
   });
 
   protected readonly operation: Rule<Expression> = this.rule("operation", () => {

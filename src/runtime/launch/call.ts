@@ -38,6 +38,6 @@ export function writtenBy({ executable: { parameters }, args, zeroed = [] }: Cal
   return written;
 }
 
-function zeroing({ allocation, offset, byteLength }: DeviceTensor): Replay {
+export function zeroing({ allocation, offset, byteLength }: DeviceTensor): Replay {
   return () => allocation.write(offset, new Uint8Array(byteLength));
 }
