@@ -172,6 +172,32 @@ test("the interpreter too gets what a config's pre_hook zeroes", async () => {
   });
 });
 
+test("reset_to_zero acts on the interpreter as on the targets", async () => {
+  const configs = "[triton.Config({}, num_warps=w) for w in (1, 2)]";
+  const source = `@triton.autotune(${configs}, key=[], reset_to_zero=["out"])\n${kernelWith("tl.atomic_add(out + i, 1.0)")}`;
+  const sums = [];
+  const onResults = (arrays) => sums.push(...new Float32Array(arrays.get("out").bytes.buffer));
+  const { passed } = await check(launchOf(source, "1", "x=ones:4 out=ones:4"), { targets: ["wasm"], onResults });
+  expect([passed, sums]).toEqual([true, [1, 1, 1, 1]]);
+});
+
+test.each([
+  ["tl.store(x, tl.load(x) / n); tl.store(k, tl.load(k) + n)", "n=5", "5 is taken as i32"],
+  ["tl.store(x, tl.load(x).to(tl.float16) * n)", "n=5", "5 is taken as fp32"],
+  ["tl.store(x, tl.load(x) / (n * n))", "n=5", "5 is taken as fp32"],
+  ["tl.store(x, tl.load(x) * n)", "n=16777217", "16777217 is taken as fp32"],
+  ["tl.store(x, tl.load(x) * (1 - n))", "n=5", ""],
+  ["tl.store(x, tl.load(x).to(tl.float16) * n)", "n=5.0", ""],
+  ["tl.store(x, tl.load(x, tl.load(k) < n) / n)", "n=5", ""],
+  ["tl.store(x, tl.load(x + tl.load(k) * n) / n)", "n=5", ""],
+  ["tl.store(k, tl.load(k) + n)", "n=5", ""],
+])("a guess at a type is noted where it matters: %s with %s", async (body, n, note) => {
+  const source = `@triton.jit\ndef mixed(x, k, n):\n    ${body}\n`;
+  const { passed, findings } = await check(launchOf(source, "1", `x=ones:1 k=zeros:1:i32 ${n}`), { targets: [] });
+  const notes = [{ severity: "note", message: expect.stringContaining(`the type of 'n' is a guess: ${note}`) }];
+  expect([passed, findings]).toMatchObject([true, note ? notes : []]);
+});
+
 test("the command exits with 0 for a warning and 1 for an error", async () => {
   const run = (input, grid) => tilec(`check - --target wasm --grid ${grid} ${addFlags(5, 4)} --json`, { input });
   expect(await run(ADD_SOURCE, 1)).toMatchObject({

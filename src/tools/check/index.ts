@@ -11,6 +11,7 @@ import { type CompleteLaunch, upload } from "../launch.js";
 import { counted } from "../words.js";
 import { AccessChecker } from "./access-checker.js";
 import { compareArrays, rtolOf, type Tolerance } from "./compare.js";
+import { guessedTypes } from "./guesses.js";
 import type { CheckReport, Finding, TargetVerdict } from "./report.js";
 
 type Target = TargetVerdict["target"];
@@ -71,7 +72,7 @@ export async function checkSubject(given: Subject, options: CheckOptions): Promi
   const reference = { launch, plan, arrays: new Map(results) };
   options.onResults?.(reference.arrays);
 
-  const findings = checker.findings();
+  const findings = [...checker.findings(), ...guessedTypes(launch.kernel, plan.variant, args)];
   const isSound = !hasError(findings);
   const targets: TargetVerdict[] = [];
   for (const target of options.targets ?? ALL_TARGETS) {

@@ -1,7 +1,14 @@
 import type { Diagnostic } from "../../ir/diagnostics.js";
 
 export type FindingKind =
-  "out-of-bounds" | "write-conflict" | "read-write-race" | "never-written" | "assertion" | "mismatch" | "target-failed";
+  | "out-of-bounds"
+  | "write-conflict"
+  | "read-write-race"
+  | "never-written"
+  | "assertion"
+  | "mismatch"
+  | "target-failed"
+  | "guessed-type";
 
 /** One element that one lane of one program touched. */
 export interface Culprit {
