@@ -92,11 +92,11 @@ describe("promotion", () => {
     ["tl.to_tensor(1e-40)", "fp64"],
     ["tl.to_tensor(float('inf'))", "fp32"],
     ["tl.float16(1)", "fp16"],
-    ["i8 + 300", "300 does not fit in int8, the type of the other operand"],
-    ["u32 + -1", "-1 does not fit in uint32, the type of the other operand"],
-    ["i32 & 0xFFFFFFFF", "4294967295 does not fit in int32, the type of the other operand"],
+    ["i8 + 300", "300 is out of range for int8, the type of the other operand"],
+    ["u32 + -1", "-1 is out of range for uint32, the type of the other operand"],
+    ["i32 & 0xFFFFFFFF", "4294967295 is out of range for int32, the type of the other operand"],
     ["i32 // u32", "int32 and uint32 cannot be divided, since only one is signed"],
-    ["f32 // 2", "'//' does not work on fp32"],
+    ["f32 // 2", "'//' has invalid operands of type fp32"],
     ["i32 and b", "'and' needs bools, but this is a run-time int32"],
   ])("%s: %s", (expression, expected) => expect(shown(expression, { setUp })).toBe(expected));
 });

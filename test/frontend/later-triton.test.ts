@@ -104,6 +104,7 @@ test.each([
   ["isinstance(N.type, tl.constexpr_type), isinstance(x.type, tl.constexpr_type)", "(True, False)"],
   ["N.type == tl.constexpr_type(3), N.type == tl.constexpr_type(4), 'a'.type.value", "(True, False, 'a')"],
   ["(x, N).type == tl.tuple_type([tl.int32, tl.constexpr_type(3)])", "True"],
+  ["(5, 6).type == tl.constexpr_type((5, 6))", "True"],
   ["isinstance(a, Line), isinstance(Line(x), Capped), isinstance(x, Line)", "(True, False, False)"],
   ["a.cap, a._replace(cap=2).cap", "(14, 2)"],
   ["tl.aggregate_replace(a, slop=x)", "there is no field 'slop'"],

@@ -15,6 +15,7 @@ import {
   toDataType,
 } from "../lower/data-types.js";
 import { toShape } from "../lower/shapes.js";
+import { tritonAttribute } from "../lower/structure.js";
 import { builderOf, valuesOf } from "../lower/tile.js";
 import { Native, type NativeTable, natives } from "../python/calls.js";
 import { NamedTuple } from "../python/classes.js";
@@ -103,7 +104,8 @@ const TYPE_FUNCTIONS: NativeTable = {
   "dtype(name)": (_, name) => findDataType(toText(name)) ?? fail(`there is no type named ${py.repr(name)}`),
   "pointer_type(element_ty, address_space?, const?)": (_, element, _space, isConst) =>
     toDataType(element)[isTruthy(isConst) ? "constPointer" : "pointer"],
-  "constexpr_type(value)": (_, value) => new StructuralType("constexpr_type", value),
+  "constexpr_type(value)": (frame, value) =>
+    tritonAttribute(value, "type", frame) ?? fail("constexpr_type needs a constant"),
   "tuple_type(types, fields?)": (_, types) => new StructuralType("tuple_type", py.list(toItems(types))),
   "aggregate_replace(instance, **changes)": (_, instance, changes) =>
     instance instanceof NamedTuple

@@ -76,7 +76,7 @@ export function applyFamily(name: string, family: OpFamily, operands: readonly T
     bool: family.unsigned,
     pointer: undefined,
   }[dtype.kind];
-  if (!def) return fail(`'${name}' does not work on ${dtype.name}`, entry(REMEDIES, name));
+  if (!def) return fail(`'${name}' has invalid operands of type ${dtype.name}`, entry(REMEDIES, name));
   return first.with(builder.value(def, valuesOf(operands)));
 }
 

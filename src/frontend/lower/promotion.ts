@@ -44,7 +44,7 @@ export function promote(builder: Builder, a: Tile | PyNumber, b: Tile | PyNumber
     if (operand instanceof Tile) return cast(operand, type);
     if (type.isInteger && !type.holds(BigInt(operand))) {
       fail(
-        `${operand} does not fit in ${type.name}, the type of the other operand`,
+        `${operand} is out of range for ${type.name}, the type of the other operand`,
         "widen that operand with .to(...)",
       );
     }
