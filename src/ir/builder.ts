@@ -251,7 +251,8 @@ export class Builder {
   /** A block for an op yet to be built. It ends in `terminator`, on the values that `build` returns. */
   region(argTypes: readonly Type[], build: (args: Value[]) => Yielded, terminator: OpDef = scf.Yield): Block {
     const block = new Block(argTypes);
-    this.within(block, () => this.op(terminator, build([...block.args]) ?? []));
+    // Copied, since `build` may hand back the results of another op, a list that grows with its slots.
+    this.within(block, () => this.op(terminator, [...(build([...block.args]) ?? [])]));
     return block;
   }
 

@@ -8,7 +8,6 @@ import {
   elementOf,
   i1,
   i64,
-  isConstant,
   type Lane,
   math,
   type Op,
@@ -59,6 +58,8 @@ const DIRECT: Readonly<Record<string, readonly OpDef[]>> = {
   trunc: [math.Trunc],
   nearest: [math.RoundEven],
   sqrt: [math.Sqrt, tt.PreciseSqrt],
+  relaxed_madd: [math.Fma],
+  relaxed_nmadd: [cpu.NegatedFma],
   dot_i16x8_s: [cpu.DotPairs],
 };
 
@@ -160,19 +161,12 @@ const compareFloats = selecting(arith.CmpF, ({ operands, attrs: { predicate } })
 
 const select: Selector = ({ operands: [condition, ifTrue, ifFalse] }, { relaxedSimd }) => {
   if (!isVector(condition)) return [ifTrue, ifFalse, condition, "select"];
-  if (isConstant(ifFalse, 0)) return [ifTrue, condition, "v128.and"];
-  if (isConstant(ifTrue, 0)) return [ifFalse, condition, "v128.andnot"];
   return [
     ifTrue,
     ifFalse,
     condition,
     relaxedSimd ? `${prefixOf(condition.type)}.relaxed_laneselect` : "v128.bitselect",
   ];
-};
-
-const multiplyAdd: Selector = ({ operands: [x, y, z], result }) => {
-  const negated = x.definedBy(arith.NegF)?.source;
-  return [negated ?? x, y, z, `${prefixOf(result.type)}.${negated ? "relaxed_nmadd" : "relaxed_madd"}`];
 };
 
 const highProduct: Selector = ({ operands: [a, b] }) =>
@@ -211,7 +205,7 @@ export const ARITHMETIC: readonly (readonly [OpDef, Selector])[] = [
   [arith.Bitcast, bitcast],
   [tt.Bitcast, bitcast],
   [arith.Select, select],
-  [math.Fma, multiplyAdd],
+  selecting(cpu.Mask, (op, target) => bitwise(op.attrs.inverted ? "andnot" : "and")(op, target)),
   [tt.MulHiUI, highProduct],
   [vector.Splat, fill],
   [vector.FromElements, fill],

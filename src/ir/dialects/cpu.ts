@@ -4,6 +4,7 @@ import {
   anyVector,
   anyView,
   boolAttr,
+  boolLike,
   demand,
   demandTypes,
   exactly,
@@ -24,6 +25,8 @@ import { elementOf, i32, sameShape, shapeOf, tensorType, vectorType } from "../t
 import { commonType } from "./families.js";
 import { demandRegion, Yield } from "./scf.js";
 import { demandAxis } from "./tt/shape.js";
+
+const FLAG = maybe(boolAttr);
 
 export const Buffer = defineOp({
   name: "cpu.buffer",
@@ -54,8 +57,8 @@ export const Nest = defineOp({
   summary:
     "One loop for each axis of `shape`, outermost first as in `order`, around the ops of the region. Those run lane " +
     "by lane, on tiles whose axes are the nest's. The last loop steps by vectors if `vectorized`, and the last two " +
-    "by squares if `transposing`.",
-  attrs: { shape: listOf(intAttr), order: listOf(intAttr), vectorized: maybe(boolAttr), transposing: maybe(boolAttr) },
+    "by squares if `transposing`. A `banded` nest takes four rows at once.",
+  attrs: { shape: listOf(intAttr), order: listOf(intAttr), vectorized: FLAG, transposing: FLAG, banded: FLAG },
   regions: 1,
   verify({ attrs: { shape, order }, regions: [body] }) {
     demand(
@@ -103,6 +106,52 @@ export const Scan = defineOp({
   name: "cpu.scan",
   summary: "Like a forward tt.scan. It may keep running totals in views that have no stride along the axis.",
   infer: (operands) => operands.slice(0, operands.length / 2),
+});
+
+export const Row = defineOp({
+  name: "cpu.row",
+  summary:
+    "Runs its region on tiles of `length` lanes, but only from lane `from` up to `to`, and `unroll` vectors at a time. " +
+    "The region takes the `totals` so far and yields the next. `zone` says which part of a longer row this is.",
+  operands: { from: index, to: index, totals: variadic(anyVector) },
+  attrs: { length: intAttr, unroll: intAttr, zone: maybe(oneOf("interior", "edge", "exterior", "stretch")) },
+  regions: 1,
+  infer: ([, , ...totals]) => totals,
+  verify({ results, regions: [body] }) {
+    demandRegion(body, { takes: typesOf(results), endsIn: Yield, gives: typesOf(results) });
+  },
+});
+
+/** The operands of `cpu.accumulate`. */
+export function accumulated({ operands, attrs }: Op<{ readonly sources: number }>): {
+  sources: Value[];
+  totals: Value[];
+} {
+  return { sources: operands.slice(0, attrs.sources), totals: operands.slice(attrs.sources) };
+}
+
+export const Accumulate = defineOp({
+  name: "cpu.accumulate",
+  summary:
+    "Combines tiles, its first `sources` operands, into the others, which are totals of its row, and gives the new " +
+    "totals. If it `scans`, the running results follow.",
+  operands: { sourcesThenTotals: variadic(numberLike) },
+  attrs: { sources: intAttr, scans: FLAG },
+  regions: 1,
+  infer: (operands, { sources, scans }) => [...operands.slice(sources), ...operands.slice(0, scans ? sources : 0)],
+  verify: (op) =>
+    demand(
+      accumulated(op).totals.every(({ owner }) => owner === op.block),
+      "the totals must be its row's",
+    ),
+});
+
+export const LoadRows = defineOp({
+  name: "cpu.load_rows",
+  summary: "Reads a view of one axis and the three that lie one, two and three elements further, in squares.",
+  traits: ["reads"],
+  operands: { view: anyView },
+  infer: ([view]) => Array(4).fill(tensorType(shapeOf(view), elementOf(view))),
 });
 
 export const Matmul = defineOp({
@@ -238,6 +287,23 @@ export const PMin = defineOp({
   name: "cpu.pmin",
   summary: "`rhs < lhs ? rhs : lhs` on vectors.",
   evaluate: (): LaneFunction => (lhs, rhs) => (rhs < lhs ? rhs : lhs),
+});
+
+export const Mask = defineOp({
+  name: "cpu.mask",
+  summary: "A vector with zeros where the mask is off, or where it is on if `inverted`.",
+  traits: ["pure", "elementwise"],
+  operands: { source: anyVector, mask: boolLike },
+  attrs: { inverted: FLAG },
+  infer: ([source]) => source,
+});
+
+export const NegatedFma = defineOp({
+  name: "cpu.negated_fma",
+  summary: "`addend - lhs * rhs` on vectors, with one rounding or two.",
+  traits: ["pure", "elementwise"],
+  operands: { lhs: floatLike, rhs: floatLike, addend: floatLike },
+  infer: commonType,
 });
 
 export const Shift = defineOp({

@@ -13,6 +13,10 @@ import { guardDivision } from "./low/guard-division.js";
 import { isNative } from "./low/native.js";
 import { selectOps } from "./low/select-ops.js";
 import { splitWide } from "./low/split-wide.js";
+import { buildRows } from "./rows/build-rows.js";
+import { findStretches } from "./rows/find-stretches.js";
+import { splitZones } from "./rows/split-zones.js";
+import { versionNests } from "./rows/version-nests.js";
 import { vectorize } from "./vector/vectorize.js";
 
 export { describeLayouts } from "./describe.js";
@@ -21,7 +25,7 @@ const TIDY = [licm, cse, dce];
 
 export const cpuStages: TargetStages = {
   layout: [interleavePrograms, relaxFloats, bufferize, dce, schedule, holdTiles, fuse, prefetch, dce, allocateScratch],
-  vector: [vectorize, canonicalize, ...TIDY],
+  vector: [versionNests, buildRows, splitZones, findStretches, vectorize, canonicalize, ...TIDY],
   // Nothing is canonicalized after the math is expanded: that could turn a vector op into a scalar one that is missing.
   low: [lowerNarrowFloats(), expandMath({ isNative }), widenNarrowInts, selectOps, guardDivision, splitWide, ...TIDY],
 };

@@ -15,6 +15,7 @@ import {
   view,
   viewType,
 } from "../../../ir/index.js";
+import { isLanewise } from "../combiners.js";
 import { isAtomic, isFold } from "./accesses.js";
 import { contiguousAxis, defaultVectorAxis } from "./axes.js";
 import { allocate, type Region, read, write } from "./buffers.js";
@@ -59,7 +60,9 @@ export class NestBuilder {
   /** Settles the loop order, and writes it into the type of each tile. */
   finish(bestAxis: number | undefined): void {
     const shape = this.#shape;
-    this.vectorAxis = bestAxis ?? defaultVectorAxis(shape);
+    const folds = this.#nest.regions[0].ops.filter(isFold);
+    const hasVectorCode = folds.every(({ regions: [combiner] }) => isLanewise(combiner));
+    this.vectorAxis = hasVectorCode ? (bestAxis ?? defaultVectorAxis(shape)) : undefined;
     const transposedAxis = this.#transposedAxis();
     const inner = [transposedAxis, this.vectorAxis].filter((axis) => axis !== undefined);
     const order = [...[...shape.keys()].filter((axis) => !inner.includes(axis)), ...inner];

@@ -16,6 +16,7 @@ import {
   i1,
   i32,
   i64,
+  isConstant,
   isPowerOfTwo,
   math,
   numberOf,
@@ -99,6 +100,23 @@ const pickExtreme = definePattern({
       comparison.attrs.predicate === "olt" ? comparison.operands : comparison.operands.toReversed();
     if (ifTrue === greater && ifFalse === less) return builder.value(cpu.PMax, [ifFalse, ifTrue]);
     return ifTrue === less && ifFalse === greater ? builder.value(cpu.PMin, [ifFalse, ifTrue]) : undefined;
+  },
+});
+
+const maskWithZero = definePattern({
+  root: arith.Select,
+  rewrite({ named: { condition, ifTrue, ifFalse } }, builder) {
+    if (!isVector(condition)) return undefined;
+    if (isConstant(ifFalse, 0)) return builder.value(cpu.Mask, [ifTrue, condition]);
+    return isConstant(ifTrue, 0) ? builder.value(cpu.Mask, [ifFalse, condition], { inverted: true }) : undefined;
+  },
+});
+
+const negateInFma = definePattern({
+  root: math.Fma,
+  rewrite({ operands: [factor, ...others] }, builder) {
+    const negation = isVector(factor) ? factor.definedBy(arith.NegF) : undefined;
+    return negation && builder.value(cpu.NegatedFma, [negation.source, ...others]);
   },
 });
 
@@ -220,6 +238,8 @@ const PATTERNS = [
   composeFloatComparison,
   signWideComparison,
   pickExtreme,
+  maskWithZero,
+  negateInFma,
   shiftWhole,
   loadSigned,
   multiplyByShifting,

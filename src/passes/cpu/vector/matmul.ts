@@ -18,9 +18,9 @@ import {
   vectorType,
   view,
 } from "../../../ir/index.js";
+import { count, range } from "../loops.js";
 import { LANES } from "../machine.js";
 import { addressIn, load, store } from "./memory.js";
-import { count } from "./trips.js";
 
 /**
  * Eight sums keep two FMA units busy. Engines load all operands of a trip before they multiply, so with more sums
@@ -45,8 +45,6 @@ interface Blocking {
   readonly vectors: number;
   readonly lanes: number;
 }
-
-const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
 
 export function blockingOf({ operands: [, , c] }: Matmul): Blocking {
   const element = elementOf(c.type);

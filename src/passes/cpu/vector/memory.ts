@@ -20,20 +20,20 @@ import {
   view,
   withElement,
 } from "../../../ir/index.js";
+import { range } from "../loops.js";
 import { LANES } from "../machine.js";
 
-export const EACH_LANE: readonly number[] = Array.from({ length: LANES }, (_, lane) => lane);
+export const EACH_LANE: readonly number[] = range(LANES);
 
 export function addressOf(builder: Builder, array: Value): Value {
   const integer = array.definedBy(tt.IntToPtr)?.named.source;
   return integer ? builder.cast(arith.TruncI, integer, i32) : builder.value(cpu.Address, [array]);
 }
 
-/** The byte address of a view's lane, `further` elements on, with no regard to its index tiles. */
-export function addressIn(builder: Builder, place: Value, position: readonly Value[], further?: Value): Value {
+/** The byte address of a view's lane, with no regard to its index tiles. */
+export function addressIn(builder: Builder, place: Value, position: readonly Value[]): Value {
   const { array, offset, strides } = view.partsOf(place);
-  const first = further ? builder.add(offset, further) : offset;
-  const element = position.reduce((sum, index, axis) => builder.add(sum, builder.mul(index, strides[axis])), first);
+  const element = position.reduce((sum, index, axis) => builder.add(sum, builder.mul(index, strides[axis])), offset);
   return builder.add(addressOf(builder, array), builder.mul(element, byteSize(elementOf(place.type))));
 }
 

@@ -1,19 +1,27 @@
-/** Combiners on vectors. The common ones are recognised, since an identity and a cheaper form are known for them. */
+/** The totals of reductions and scans. Common combiners are recognised, for their identity or a cheaper form. */
 
 import {
+  type Attrs,
   arith,
   type Block,
   type Builder,
+  cpu,
   elementOf,
   type Lane,
   type OpDef,
+  type OpOf,
   type ScalarType,
   type Value,
   vector,
-  withElement,
+  vectorType,
+  view,
 } from "../../../ir/index.js";
 import { soleOpOf } from "../combiners.js";
-import { EACH_LANE, lanesOf } from "./memory.js";
+import { LANES } from "../machine.js";
+import { addressIn, store, storeLanes } from "./memory.js";
+import { shuffled, TURNS } from "./shuffles.js";
+
+export type Fold = OpOf<typeof cpu.Reduce>;
 
 /** A running total. It may have more parts than the reduction has operands. */
 export type Total = readonly Value[];
@@ -33,32 +41,59 @@ export interface Reducer {
 
 const unchanged = <T>(_: Builder, value: T): T => value;
 
-/** Runs a combiner on scalars or on vectors. */
-export function applyCombiner(builder: Builder, combiner: Block, args: Total): Total {
-  const [{ type }] = args;
-  if (type.kind !== "vector") return builder.inline(combiner, args);
-  const ops = combiner.ops.slice(0, -1);
-  if (!ops.every((op) => op.has("elementwise") || op.is(arith.Constant))) {
-    const scalars = args.map((arg) => lanesOf(builder, arg));
-    const results = EACH_LANE.map((lane) =>
-      builder.inline(
-        combiner,
-        scalars.map((lanes) => lanes[lane]),
-      ),
-    );
-    return results[0].map((_, part) =>
-      builder.value(
-        vector.FromElements,
-        results.map((lanes) => lanes[part]),
-      ),
-    );
+type Apply = (def: OpDef, operands: readonly Value[], attrs: Attrs, element: ScalarType) => Value;
+
+/** Runs a combiner that works lane by lane, with `apply` to build each of its ops. */
+export function applyCombiner(combiner: Block, args: Total, apply: Apply): Total {
+  const copies = new Map(combiner.args.map((arg, index) => [arg, args[index]]));
+  const copyOf = (value: Value): Value => copies.get(value) ?? value;
+  for (const { def, operands, attrs, result } of combiner.ops.slice(0, -1)) {
+    copies.set(result, apply(def, operands.map(copyOf), attrs, elementOf(result.type)));
   }
-  const vectors = new Map(combiner.args.map((arg, index) => [arg, args[index]]));
-  const vectorOf = (value: Value): Value => vectors.get(value) ?? builder.splat(value, type);
-  for (const { def, operands, attrs, result } of ops) {
-    vectors.set(result, builder.value(def, operands.map(vectorOf), attrs, withElement(type, elementOf(result.type))));
+  return combiner.terminator.operands.map(copyOf);
+}
+
+export function combineVectors(builder: Builder, combiner: Block, earlier: Total, later: Total): Total {
+  const spread = (value: Value): Value =>
+    value.type.kind === "vector" ? value : builder.splat(value, earlier[0].type);
+  const apply: Apply = (def, operands, attrs, element) =>
+    builder.value(def, operands.map(spread), attrs, vectorType(LANES, element));
+  return applyCombiner(combiner, [...earlier, ...later], apply).map(spread);
+}
+
+/** The vectors with which a fold along the vector axis starts. */
+export function startTotal(builder: Builder, fold: Fold): Total {
+  const types = cpu.foldOperands(fold).sources.map(({ type }) => vectorType(LANES, elementOf(type)));
+  const identity = fold.def === cpu.Reduce ? reducerFor(fold.regions[0]).identity : undefined;
+  return identity?.map((lane) => builder.constant(lane, types[0])) ?? types.map((type) => builder.constant(0, type));
+}
+
+/** Combines the lanes of the total of one row, or those of a band of four that follow along `axis`. */
+export function storeTotals(
+  builder: Builder,
+  fold: Fold,
+  rows: readonly Total[],
+  at: readonly Value[],
+  axis: number,
+): void {
+  const reducer = reducerFor(fold.regions[0]);
+  const swapped = (total: Total, lanes: readonly number[]): Total =>
+    reducer.combine(builder, total, shuffled(builder, total, lanes));
+  // Four totals are turned over meanwhile, so that each row ends up in one lane.
+  const turned = (first: Total, second: Total, round: keyof typeof TURNS): Total => {
+    const [low, high] = TURNS[round].map((lanes) => shuffled(builder, first, lanes, second));
+    return reducer.combine(builder, low, high);
+  };
+  const [a, b, c, d] = rows;
+  const whole = b
+    ? turned(turned(a, b, "interleave"), turned(c, d, "interleave"), "joinPairs")
+    : swapped(swapped(a, [2, 3, 0, 1]), [1, 0, 3, 2]);
+  for (const [part, result] of reducer.result(builder, whole).entries()) {
+    const place = cpu.foldOperands(fold).totals[part];
+    const address = addressIn(builder, place, at);
+    if (b) storeLanes(builder, result, { address, offset: 0, step: view.partsOf(place).strides[axis] });
+    else store(builder, builder.value(vector.Extract, [result], { lane: 0 }), address);
   }
-  return combiner.terminator.operands.map(vectorOf);
 }
 
 const signBit = ({ bits }: ScalarType): bigint => 1n << BigInt(bits - 1);
@@ -92,7 +127,7 @@ export function reducerFor(combiner: Block): Reducer {
     identity: known && [known.identity(element)],
     operand: unchanged,
     first: unchanged,
-    combine: (builder, earlier, later) => applyCombiner(builder, combiner, [...earlier, ...later]),
+    combine: (builder, earlier, later) => combineVectors(builder, combiner, earlier, later),
     result: unchanged,
     repeat: known?.repeat,
   };
