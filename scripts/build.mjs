@@ -6,6 +6,7 @@ import { inlineEmbedded } from "./embedded.mjs";
 import { buildForBundlers } from "./lib/bundler-build.mjs";
 import { COMMAND_LINE_BUNDLE, writeCodeCache } from "./lib/command-line.mjs";
 import { pruneDeclarations } from "./lib/declarations.mjs";
+import { encloseCompiler } from "./lib/enclosed-compiler.mjs";
 import { licencesOf } from "./lib/licences.mjs";
 import { node, root } from "./lib/process.mjs";
 
@@ -16,8 +17,16 @@ async function bundle(options) {
   const common = { absWorkingDir: root, bundle: true, format: "esm", target: "es2023", logLevel: "warning" };
   // esbuild prints its own errors.
   const plugins = [inlineEmbedded, ...(options.plugins ?? [])];
-  const { metafile } = await build({ ...common, ...options, plugins, metafile: true }).catch(() => process.exit(1));
-  bundledFiles.push(...Object.keys(metafile.inputs));
+  const result = await build({ ...common, ...options, plugins, metafile: true }).catch(() => process.exit(1));
+  bundledFiles.push(...Object.keys(result.metafile.inputs));
+  return result;
+}
+
+let enclosing;
+
+async function bundleForBrowsers(options) {
+  enclosing ??= encloseCompiler(bundle);
+  return bundle({ ...options, plugins: [await enclosing] });
 }
 
 const STEPS = {
@@ -33,8 +42,8 @@ const STEPS = {
     await bundle(COMMAND_LINE_BUNDLE);
     await writeCodeCache();
   },
-  browser: () => bundle({ entryPoints: ["src/index.ts"], outdir: "dist/browser" }),
-  bundler: () => buildForBundlers(bundle),
+  browser: () => bundleForBrowsers({ entryPoints: ["src/index.ts"], outdir: "dist/browser" }),
+  bundler: () => buildForBundlers(bundleForBrowsers),
   playground: () =>
     bundle({
       entryPoints: {

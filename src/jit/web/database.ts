@@ -14,7 +14,11 @@ export function databaseShelf(release: string): Shelf {
     (await opened).transaction(TABLE, mode).objectStore(TABLE);
   return {
     read: async (name) => resultOf((await table("readonly")).get([release, name])),
-    write: async (name, text) => void (await resultOf((await table("readwrite")).put(text, [release, name]))),
+    async write(name, text) {
+      const shelf = await table("readwrite");
+      shelf.put(text, [release, name]);
+      await endOf(shelf.transaction);
+    },
   };
 }
 
@@ -31,6 +35,14 @@ async function open(release: string): Promise<IDBDatabase> {
   table.delete(IDBKeyRange.upperBound([release]));
   table.delete(IDBKeyRange.lowerBound([release, []]));
   return database;
+}
+
+/** A page that is left before this loses what it wrote, and only now does a full disk show. */
+function endOf(transaction: IDBTransaction): Promise<void> {
+  return new Promise((resolve, reject) => {
+    transaction.oncomplete = () => resolve();
+    transaction.onabort = () => reject(transaction.error);
+  });
 }
 
 function resultOf<T>(request: IDBRequest<T>): Promise<T> {

@@ -1,10 +1,16 @@
 import { DeviceError } from "../../runtime/errors.js";
 import type { JitHost } from "../host.js";
+import { compileScript } from "./compile-script.js";
+import { CompileThread } from "./compile-thread.js";
 import { databaseShelf } from "./database.js";
+
+/** In a worker of the application's own, there is no page to keep responsive. */
+const thread = compileScript && "document" in globalThis ? new CompileThread(compileScript) : undefined;
 
 export const jitHost: JitHost = {
   openShelf(release, folder) {
     if (folder !== undefined) throw new DeviceError("a browser has no folders; give { persist: true }");
     return databaseShelf(release);
   },
+  compileAside: async (unit, target) => thread?.compile(unit, target),
 };
