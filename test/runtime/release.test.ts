@@ -42,6 +42,18 @@ test("closed devices give back their memory and workers, even if they are kept",
   expect(growthMiB).toBeLessThan((60 * 16) / 2);
 });
 
+test("dropped devices end their workers in a loop that waits for nothing else", () => {
+  const { started, ended } = resultOf(`
+    for (let round = 0; round < 60; round++) {
+      const [device, n] = [await openDevice("wasm", { threads: 2 }), 2 ** 22];
+      const x = device.zeros(n);
+      for (let launch = 0; launch < 8; launch++)
+        await device.launch(add, [n / 1024], { x_ptr: x, y_ptr: x, out_ptr: x, n, BLOCK: 1024 });
+    }
+    console.log(JSON.stringify(workers));`);
+  expect(ended).toBeGreaterThan(started / 2);
+});
+
 test("a device that is dropped ends its worker, and one that only a tensor holds does not", () => {
   const script = `
     const { x } = await busyDevice();

@@ -20,7 +20,7 @@ export function checkCounts(options: DeviceOptions): void {
 
 export async function openEngine(host: Host, target: string, options: DeviceOptions): Promise<NativeEngine> {
   checkCounts(options);
-  if (target === "wasm") return new WasmEngine(host, options);
+  if (target === "wasm") return openWasm(host, options);
   if (target !== "webgpu" && target !== "auto") {
     throw new DeviceError(`there is no target ${describeValue(target)} here; try "auto", "wasm" or "webgpu"`);
   }
@@ -30,7 +30,26 @@ export async function openEngine(host: Host, target: string, options: DeviceOpti
   if (options.device) return WebGpuEngine.open(options.device, options);
   if (target === "webgpu") return WebGpuEngine.open(await requestDevice(await requestAdapter(host), options), options);
   const hardware = await requestHardware(host, options).catch(messageOf);
-  return typeof hardware === "string" ? new WasmEngine(host, options, hardware) : WebGpuEngine.open(hardware, options);
+  return typeof hardware === "string" ? openWasm(host, options, hardware) : WebGpuEngine.open(hardware, options);
+}
+
+let threadedEngines = 0;
+
+/** The workers of a dropped device end only when the event loop turns, which a loop of launches never makes it do. */
+async function openWasm(host: Host, options: DeviceOptions, whyNoGpu?: string): Promise<WasmEngine> {
+  const engine = new WasmEngine(host, options, whyNoGpu);
+  if (engine.target.sharedMemory && threadedEngines++ > 0) await nextTurn();
+  return engine;
+}
+
+/** Unlike a timer, a message is neither delayed in a hidden tab nor faked by a test runner. */
+async function nextTurn(): Promise<void> {
+  const { port1, port2 } = new MessageChannel();
+  await new Promise((resolve) => {
+    port1.onmessage = resolve;
+    port2.postMessage(null);
+  });
+  port1.close();
 }
 
 /** A GPU, or why there is none. A software adapter is far slower than WebAssembly, so it counts as none. */
