@@ -64,6 +64,26 @@ describe("module-level names", () => {
       "class A:\n    def __init__(self, n): self.n = self.twice(n)\n    @staticmethod\n    def twice(n): return 2 * n\n    @classmethod\n    def of(cls, n): return cls(n)\nK = A.of(3).of(4).n",
       "8",
     ],
+    [
+      "the fields of a dataclass, and a changed copy",
+      "from dataclasses import dataclass, field, replace\n@dataclass\nclass A:\n    a: int = field(default=1)\n    b: list = field(default_factory=lambda: [2])\nK = A().a, A().b, replace(A(), a=3).a",
+      "(1, [2], 3)",
+    ],
+    [
+      "the automatic values of an enum",
+      "from enum import Enum, IntEnum, auto\nclass A(Enum):\n    X = auto()\n    Y = auto()\nclass B(IntEnum):\n    X = 7\n    Y = auto()\nK = A.X.value, A.Y.value, A.X == A.Y, B.Y",
+      "(1, 2, False, 8)",
+    ],
+    [
+      "namespaces, ordered dicts and getters",
+      "import collections, operator, types\nD = collections.OrderedDict(a=types.SimpleNamespace(b=4))\nK = operator.attrgetter('b')(operator.itemgetter('a')(D))",
+      "4",
+    ],
+    [
+      "generators",
+      "def below(n):\n    for i in range(n):\n        yield i\ndef both():\n    yield from below(2)\n    yield 5\nK = list(both()), list(below(0))",
+      "([0, 1, 5], [])",
+    ],
     ["a change through another name", "K = [1]\nL = K\nn = len(K)\nL.append(2)\nK.append(3)\nL += [n]", "[1, 2, 3, 1]"],
     ["a name that has moved on", "K = [1]\nL = K\nL = [5]\nL.append(2)", "[1]"],
     ["a change to a list inside another", "K = [1]\nD = {'k': K}\nD['k'][0] = 2\nD['t'] = 1 // 0", "[2]"],

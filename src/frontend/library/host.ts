@@ -3,12 +3,12 @@ import { erf } from "../../ir/special-functions.js";
 import { attribute } from "../python/attributes.js";
 import { reserve, spend } from "../python/budget.js";
 import { apply, BoundFunction, Native, type NativeBody, natives } from "../python/calls.js";
-import { NamedTuple } from "../python/classes.js";
+import { AUTOMATIC, NamedTuple } from "../python/classes.js";
 import { copyOf, deepCopy } from "../python/copy.js";
-import { binary, boundedInt, compare } from "../python/operators.js";
+import { binary, boundedInt, compare, subscript } from "../python/operators.js";
 import * as py from "../python/values.js";
 import { Dict, Instance, list, type PyValue, toItems, toText, tuple, Unknown } from "../python/values.js";
-import { wholeNumber } from "./builtins.js";
+import { BUILTINS, wholeNumber } from "./builtins.js";
 import { torch } from "./torch.js";
 
 export const TRITON_VERSION = "3.6.0";
@@ -116,6 +116,10 @@ export const HOST_MODULES: Readonly<Record<string, () => Members>> = {
           (frame, a, b) => compare(symbol, a, b, frame),
         ]),
       ),
+      "itemgetter(item)": (_, item) =>
+        new Native("itemgetter", "obj", (frame, object) => subscript(object, item, frame)),
+      "attrgetter(name)": (_, name) =>
+        new Native("attrgetter", "obj", (frame, object) => attribute(object, toText(name), frame)),
       "add(a, b)": (frame, a, b) => binary("+", a, b, frame),
       "mul(a, b)": (frame, a, b) => binary("*", a, b, frame),
     }),
@@ -141,8 +145,31 @@ export const HOST_MODULES: Readonly<Record<string, () => Members>> = {
     }),
   copy: () =>
     natives("copy.", { "copy(x)": (_, x) => copyOf(x, (item) => item), "deepcopy(x)": (_, x) => deepCopy(x) }),
+  dataclasses: () =>
+    natives("dataclasses.", {
+      "field(**options)": (frame, options) => {
+        const [value, factory] = ["default", "default_factory"].map((name) => (options as Dict).get(name));
+        if (factory !== undefined) return apply(factory, [], frame);
+        return value === undefined ? new Unknown("the field has no default") : value;
+      },
+      "replace(obj, **changes)": (_, record, changes) =>
+        record instanceof NamedTuple
+          ? record.replace(changes as Dict)
+          : py.fail(`${py.describe(record)} is no dataclass`),
+    }),
+  enum: () => natives("enum.", { "auto()": () => AUTOMATIC }),
+  types: () =>
+    natives("types.", {
+      "SimpleNamespace(**members)": (_, members) =>
+        new NamedTuple(
+          toItems(members).map(toText),
+          py.dictEntries(members).map(([, value]) => value),
+        ),
+    }),
   collections: () =>
     natives("collections.", {
+      "OrderedDict(*args, **kwargs)": (frame, args, keywords) =>
+        apply(BUILTINS.dict, [...toItems(args), keywords], frame),
       "namedtuple(typename, field_names)": (_, name, given) => {
         const fields = typeof given === "string" ? given.trim().split(/[\s,]+/) : toItems(given).map(toText);
         return new Native(toText(name), fields.join(), (_, ...items) => new NamedTuple(fields, items));

@@ -16,6 +16,7 @@ import {
   PyObject,
   type PyValue,
   Sequence,
+  toInt,
   toText,
   tuple,
   Unknown,
@@ -24,6 +25,9 @@ import {
 interface Field extends Formal {
   readonly isConstexpr: boolean;
 }
+
+/** What `enum.auto()` gives. */
+export const AUTOMATIC = new Instance("auto()", {});
 
 export class PyClass extends PyObject {
   private readonly body: LazyScope;
@@ -104,8 +108,23 @@ export class PyClass extends PyObject {
 
   private find(name: string, frame: Frame): PyValue | undefined {
     const own = this.body.own(name, frame);
-    if (own !== undefined) return own;
+    if (own !== undefined) return own === AUTOMATIC ? this.automaticValue(name, frame) : own;
     return deeper(() => this.bases.map((base) => base.find(name, frame)).find((value) => value !== undefined));
+  }
+
+  /** One more than the member before, or in a `StrEnum` the member's name. */
+  private automaticValue(name: string, frame: Frame): PyValue {
+    if (this.node.bases.some(({ value }) => textOf(value).endsWith("StrEnum"))) return name.toLowerCase();
+    const names = this.node.body.flatMap((statement) =>
+      statement.kind === "assign" ? textOf(statement.targets[0]) : [],
+    );
+    const before = names[names.indexOf(name) - 1];
+    return before === undefined
+      ? 1n
+      : toInt(
+          deeper(() => this.find(before, frame) ?? null),
+          "the member before",
+        ) + 1n;
   }
 
   /** The annotated names, the inherited ones first. */
