@@ -33,11 +33,13 @@ export interface ArgumentFacts {
 export const WASM_BLOCK = { grid: 0, slots: 16, slotBytes: 8 } as const;
 export const WASM_SCRATCH_ALIGNMENT = 64;
 
-/** A module describes itself in a custom section, as JSON. Users keep modules, so a change needs a new version. */
+/** A module describes itself in a custom section, as JSON. Users keep modules, so a field never changes its meaning. */
 export const WASM_DESCRIPTION = { section: "tilec", version: 1 } as const;
 
 export interface WasmDescription extends Pick<WasmKernel, "name" | "parameters" | "scratchBytes"> {
   readonly version: number;
+  /** What the caller must see to, in words, if anything. */
+  readonly assumes?: readonly string[];
 }
 
 export interface WasmKernel {

@@ -13,6 +13,8 @@ export interface AheadOfTime {
   readonly variant: Variant;
   /** Of the scalars that a launch may leave out. */
   readonly defaults: Constexprs;
+  /** The arrays that the `pre_hook` of its autotune config clears. */
+  readonly zeroed?: readonly string[];
   /** What was chosen for the user, who should be told. */
   readonly notes: readonly string[];
 }
@@ -42,7 +44,7 @@ export function aheadOfTime(kernel: ConfiguredKernel): AheadOfTime {
       ? `inferred the signature ${names.map((name) => `${name}=${types[name]}`).join(",")}`
       : "",
   ];
-  return { variant, defaults, notes: notes.filter(Boolean) };
+  return { variant, defaults, zeroed: config?.zeroed, notes: notes.filter(Boolean) };
 }
 
 /** The constexprs that have no value without a launch. */
@@ -128,9 +130,12 @@ function promisedFacts({ definition, signature }: ConfiguredKernel, binding: Ins
   });
   return names.map((name, index) => {
     const entry = signature.get(aliasRoot(name, signature));
+    const twin = inIr(name).sameAs;
     const first = groups.indexOf(groups[index]);
     return {
       divisibility: (entry?.kind === "type" ? entry.divisibility : undefined) ?? inIr(name).divisibility,
+      value: inIr(name).value,
+      sameAs: twin === undefined ? undefined : names.indexOf(definition.parameters[twin].name),
       sharesWith: first < index ? first : undefined,
     };
   });

@@ -1,7 +1,7 @@
 // A kernel to the text or bytes of any stage.
 import type { TargetKind } from "../abi/target.js";
 import { describeValue } from "../abi/values.js";
-import { CompileError, type Listing, listModule, type Module, STAGES, type Stage } from "../ir/index.js";
+import { assumptionsOf, CompileError, type Listing, listModule, type Module, STAGES, type Stage } from "../ir/index.js";
 import { type AheadOfTime, aheadOfTime } from "./ahead-of-time.js";
 import type { CompileOptions } from "./compile-options.js";
 import { ConfiguredKernel } from "./configured.js";
@@ -16,7 +16,7 @@ interface VariantOptions extends CompileOptions {
   readonly variant?: Variant;
 }
 
-/** One stage of one target. Text that the compiler printed has the source location of each line. */
+/** One stage of one target. Text opens with what the code assumes, and has the source location of each line. */
 export interface Dump {
   readonly fileName: string;
   readonly stage: EmitStage;
@@ -121,5 +121,7 @@ function dumpOf(module: Module, stage: EmitStage, target?: TargetKind): Dump {
   const fileName = [name, output ? undefined : target, stage].filter(Boolean).join(".");
   const made = (output ?? listModule)(module);
   if (made instanceof Uint8Array) return { fileName, stage, target, contents: made };
-  return { fileName, stage, target, contents: made.text, locations: made.locations };
+  const header = assumptionsOf(module).map((each) => `${stage === "wat" ? ";;" : "//"} Assumes that ${each}.\n`);
+  const locations = [...header.map(() => undefined), ...made.locations];
+  return { fileName, stage, target, contents: header.join("") + made.text, locations };
 }

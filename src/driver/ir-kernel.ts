@@ -10,6 +10,7 @@ import { hashText } from "../ir/hash.js";
 import {
   Builder,
   CompileError,
+  factsOf,
   type Location,
   type Module,
   type ModuleAttrs,
@@ -40,11 +41,16 @@ export class IrKernel implements Kernel {
     this.location = location;
     this.fingerprint = hashText(source.text);
     this.attrs = this.module.attrs;
-    this.parameters = parametersOf(this.module).map(({ name, type }, index) => {
-      const attrs = this.module.parameterAttrs(index);
-      const promised = { divisibility: attrs["tt.divisibility"], sharesWith: attrs["tilec.sharesWith"] };
-      return { name, location, constexpr: false, annotation: type, specialize: true, promised, signless: true };
-    });
+    const facts = factsOf(this.module);
+    this.parameters = parametersOf(this.module).map(({ name, type }, index) => ({
+      name,
+      location,
+      constexpr: false,
+      annotation: type,
+      specialize: true,
+      promised: facts[index],
+      signless: true,
+    }));
   }
 
   complete(): Constexprs {
@@ -93,8 +99,9 @@ function removeParameter(module: Module, index: number, replacement: Value): voi
   body.args.splice(index, 1);
   kernel.attrs = { ...kernel.attrs, parameters: kernel.attrs.parameters.toSpliced(index, 1) };
   for (const later of body.args.keys()) {
-    const sharesWith = module.parameterAttrs(later)["tilec.sharesWith"];
-    if (sharesWith !== undefined && sharesWith > index)
-      module.annotateParameter(later, { "tilec.sharesWith": sharesWith - 1 });
+    for (const name of ["tilec.sharesWith", "tilec.sameAs"] as const) {
+      const other = module.parameterAttrs(later)[name];
+      if (other !== undefined && other > index) module.annotateParameter(later, { [name]: other - 1 });
+    }
   }
 }

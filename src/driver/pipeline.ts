@@ -62,7 +62,7 @@ export function lower(module: Module, goal: Stage, options: LowerOptions = {}): 
     const help = "start from the views stage or an earlier one";
     throw new CompileError(`this dump is for ${own}, and cannot go on to ${wanted}`, module.kernel.location, help);
   }
-  if (goal !== "ttir") module.attrs = { ...module.attrs, ...options.attrs };
+  if (goal !== "ttir" && !own) module.attrs = { ...module.attrs, ...options.attrs };
   // A `ttir` module may be fresh from the front end, so that stage is run again.
   for (const stage of STAGES.slice(reached === 0 ? 0 : reached + 1, last + 1)) {
     if (stage === "layout") module.attrs = { ...module.attrs, target: module.attrs.target ?? options.target };

@@ -1,3 +1,4 @@
+export * from "./assumptions.js";
 export * from "./attributes.js";
 export * from "./budget.js";
 export * from "./builder.js";

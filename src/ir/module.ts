@@ -44,6 +44,10 @@ export interface ParameterAttrs extends Attrs {
   readonly "tilec.name"?: string;
   /** Divides the value of an integer, or the byte address of an array. */
   readonly "tt.divisibility"?: number;
+  /** The value that the code has in place of this integer. */
+  readonly "tilec.equals"?: number;
+  /** The index of an earlier parameter that the code takes in place of this one. */
+  readonly "tilec.sameAs"?: number;
   /** The index of the first parameter in the same allocation, if that is an earlier one. */
   readonly "tilec.sharesWith"?: number;
   /** The kernel may store to this array. Set by the `views` stage, since later ones hide it. */

@@ -12,7 +12,13 @@ export function specialize(module: Module, facts: readonly (ArgumentFacts | unde
     const { divisibility, value, sharesWith, sameAs } = facts[index] ?? {};
     if (divisibility !== undefined) module.annotateParameter(index, { "tt.divisibility": divisibility });
     if (sharesWith !== undefined) module.annotateParameter(index, { "tilec.sharesWith": sharesWith });
-    if (value !== undefined) parameter.replaceUses(builder.constant(value, parameter.type));
-    if (sameAs !== undefined && args[sameAs].type === parameter.type) parameter.replaceUses(args[sameAs]);
+    if (value !== undefined) {
+      parameter.replaceUses(builder.constant(value, parameter.type));
+      module.annotateParameter(index, { "tilec.equals": value });
+    }
+    if (sameAs !== undefined && args[sameAs].type === parameter.type) {
+      parameter.replaceUses(args[sameAs]);
+      module.annotateParameter(index, { "tilec.sameAs": sameAs });
+    }
   });
 }

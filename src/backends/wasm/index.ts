@@ -1,6 +1,6 @@
 import { WASM_DESCRIPTION, type WasmDescription, type WasmKernel } from "../../abi/compiled.js";
 import { PORTABLE_WASM, type Target } from "../../abi/target.js";
-import { CompileError, type Listing, type Module, parametersOf } from "../../ir/index.js";
+import { assumptionsOf, CompileError, type Listing, type Module, parametersOf } from "../../ir/index.js";
 import { LIMITS } from "../../ir/limits.js";
 import { encodeModule } from "./binary.js";
 import { runFunction } from "./entry.js";
@@ -30,11 +30,13 @@ export function emitWat(module: Module): Listing {
 }
 
 function describe(module: Module): WasmDescription {
+  const assumes = assumptionsOf(module);
   return {
     version: WASM_DESCRIPTION.version,
     name: module.kernel.attrs.name,
     parameters: parametersOf(module),
     scratchBytes: module.attrs.scratchBytes ?? 0,
+    assumes: assumes.length > 0 ? assumes : undefined,
   };
 }
 

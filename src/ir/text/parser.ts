@@ -28,6 +28,8 @@ const MODULE_ATTRS: Readonly<Record<string, AttrConstraint>> = {
 const PARAMETER_ATTRS: Readonly<Record<string, AttrConstraint>> = {
   "tilec.name": maybe(stringAttr),
   "tt.divisibility": maybe(intAttr),
+  "tilec.equals": maybe(intAttr),
+  "tilec.sameAs": maybe(intAttr),
   "tilec.sharesWith": maybe(intAttr),
 };
 

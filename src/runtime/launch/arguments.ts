@@ -33,11 +33,15 @@ export function brokenAssumption(
 ): string | undefined {
   for (let index = 0; index < parameters.length; index++) {
     const { name } = parameters[index];
-    const { divisibility = 1, value: fixed } = facts[index];
+    const { divisibility = 1, value: fixed, sameAs } = facts[index];
     const value = args[name];
     if (value instanceof DeviceTensor) {
       const aligned = divisibility < VECTOR_BYTES ? value.offset % divisibility === 0 : value.aligned;
       if (!aligned) return `it was compiled for '${name}' aligned to ${divisibility} bytes, and this tensor is not`;
+      const twin = sameAs === undefined ? value : (args[parameters[sameAs].name] as DeviceTensor);
+      if (twin.allocation !== value.allocation || twin.offset !== value.offset) {
+        return `it was compiled for '${name}' being the same array as '${parameters[sameAs ?? index].name}'`;
+      }
       const other = undeclaredOverlap(parameters, facts, args, index);
       if (other === undefined) continue;
       return `'${name}' and '${other}' share memory, which it was not compiled for; add ${name}=@${other} to the signature`;
