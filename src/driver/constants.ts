@@ -37,3 +37,12 @@ export function mapValues<T, U>(
 ): Record<string, U> {
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, convert(value, name)]));
 }
+
+/** Python text that `parseConstant` reads back. Python itself prints infinity in a way that it cannot read. */
+export function literalOf(constant: Constant): string {
+  const readable = (each: Constant): Constant => {
+    if (typeof each === "number" && !Number.isFinite(each)) return { python: `float('${formatConstant(each)}')` };
+    return Array.isArray(each) ? each.map(readable) : each;
+  };
+  return formatConstant(readable(constant));
+}

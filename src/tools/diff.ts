@@ -66,3 +66,14 @@ function diffText(before: string, after: string): readonly Hunk[] {
   const lines = [...removed.map((line) => `-${line}`), ...added.map((line) => `+${line}`)];
   return [{ oldStart: 1, oldLines: removed.length, newStart: 1, newLines: added.length, lines }];
 }
+
+/** A kernel's dumps, by variant. `tilec build` gives each variant a folder, and `compile` has just the one. */
+export function byKernel(files: readonly FileComparison[]): Map<string, FileComparison[][]> {
+  const kernels = new Map<string, Map<string, FileComparison[]>>();
+  for (const file of files) {
+    const [, folder, kernel] = file.name.match(/^(.*?)([^/.]*)[^/]*$/s) ?? [];
+    const variants = kernels.get(kernel) ?? new Map<string, FileComparison[]>();
+    kernels.set(kernel, variants.set(folder, [...(variants.get(folder) ?? []), file]));
+  }
+  return new Map([...kernels.keys()].sort().map((name) => [name, [...(kernels.get(name)?.values() ?? [])]]));
+}

@@ -1,8 +1,9 @@
 import { readdirSync, statSync } from "node:fs";
-import { join, sep } from "node:path";
+import { dirname, join, sep } from "node:path";
 import type { ChalkInstance } from "chalk";
 import { CompileError } from "../../ir/diagnostics.js";
 import {
+  byKernel,
   type Change,
   compareDumps,
   type DumpFolder,
@@ -17,6 +18,7 @@ import { type Terminal, table } from "../terminal.js";
 
 export interface DiffFlags {
   readonly all?: boolean;
+  readonly summary?: boolean;
 }
 
 type Folders = readonly [before: string, after: string];
@@ -25,6 +27,14 @@ export function diff(folders: Folders, flags: DiffFlags, terminal: Terminal): nu
   const { style } = terminal;
   const files = compareDumps(readDumps(folders[0]), readDumps(folders[1]));
   const changed = files.filter(({ change }) => change.kind !== "same");
+  if (flags.summary) {
+    const rows = Array.from(byKernel(files), ([kernel, variants]) => [
+      kernel,
+      summarizeKernel(variants, folders, style),
+    ]);
+    terminal.print(...table(rows, "ll"));
+    return changed.length === 0 ? EXIT.success : EXIT.failure;
+  }
   if (changed.length === 0) {
     terminal.print(`${style.green("No differences")} in ${counted(files.length, "dump")}.`);
     return EXIT.success;
@@ -35,7 +45,10 @@ export function diff(folders: Folders, flags: DiffFlags, terminal: Terminal): nu
     for (const line of patchOf(file, folders, style)) terminal.print(line);
     terminal.print("");
   }
-  const summary = files.map(({ name, change }) => [name, summarize(change, folders, style)]);
+  const touched = new Set(changed.map(({ name }) => dirname(name)));
+  const summary = files
+    .filter(({ name }) => touched.has(dirname(name)))
+    .map(({ name, change }) => [name, summarize(change, folders, style)]);
   terminal.print(...table(summary, "ll"));
   return EXIT.failure;
 }
@@ -62,6 +75,20 @@ function hunkLines({ oldStart, oldLines, newStart, newLines, lines }: Hunk, styl
   const colours: Partial<Record<string, ChalkInstance>> = { "-": style.red, "+": style.green };
   const range = style.cyan(`@@ -${oldStart},${oldLines} +${newStart},${newLines} @@`);
   return [range, ...lines.map((line) => colours[line[0]]?.(line) ?? line)];
+}
+
+/** Each variant's files come earliest stage first. */
+function summarizeKernel(variants: readonly FileComparison[][], folders: Folders, style: ChalkInstance): string {
+  const counts = new Map<string, number>();
+  for (const files of variants) {
+    const first = files.find(({ change }) => change.kind !== "same");
+    const isWhole =
+      !first ||
+      (/added|removed/.test(first.change.kind) && files.every(({ change }) => change.kind === first.change.kind));
+    const fate = isWhole ? summarize(files[0].change, folders, style) : style.yellow(`changed from ${first.stage} on`);
+    counts.set(fate, (counts.get(fate) ?? 0) + 1);
+  }
+  return Array.from(counts, ([fate, count]) => `${counted(count, "variant")} ${fate}`).join(", ");
 }
 
 function summarize(change: Change, folders: Folders, style: ChalkInstance): string {

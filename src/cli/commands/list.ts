@@ -1,4 +1,5 @@
 import type { ChalkInstance } from "chalk";
+import { literalOf, mapValues } from "../../driver/constants.js";
 import type { Kernel } from "../../driver/kernel.js";
 import { formatConstant, type KernelParameter } from "../../frontend/index.js";
 import { formatLocation } from "../../ir/location.js";
@@ -7,13 +8,42 @@ import type { SourceFlags } from "../flags.js";
 import { readProgram } from "../input.js";
 import { type Terminal, table } from "../terminal.js";
 
-export async function list(file: string, flags: SourceFlags, terminal: Terminal): Promise<number> {
+export async function list(
+  file: string,
+  flags: SourceFlags & { readonly json?: boolean },
+  terminal: Terminal,
+): Promise<number> {
   const { kernels } = await readProgram(file, flags, terminal);
   if (kernels.length === 0) terminal.note(`${file} has no @triton.jit function`);
+  if (flags.json) {
+    terminal.printJson({ version: 1, kernels: kernels.map(({ definition }) => toJson(definition)) });
+    return EXIT.success;
+  }
   for (const [index, { definition }] of kernels.entries()) {
     terminal.print(...(index > 0 ? [""] : []), ...describeKernel(definition, terminal.style));
   }
   return EXIT.success;
+}
+
+/** Values are Python literals, as `-D` takes them. */
+function toJson({ name, location, isHelper, autotune, heuristics, parameters }: Kernel): object {
+  const configs = autotune?.configs.map(({ constexprs, numWarps }) => ({
+    constexprs: mapValues(constexprs, literalOf),
+    numWarps,
+  }));
+  return {
+    name,
+    at: formatLocation(location),
+    helper: isHelper,
+    parameters: parameters.map(({ name, constexpr, annotation, defaultText }) => ({
+      name,
+      constexpr,
+      type: annotation,
+      default: defaultText,
+    })),
+    heuristics,
+    autotune: autotune && { key: autotune.key, configs },
+  };
 }
 
 function describeKernel(kernel: Kernel, style: ChalkInstance): string[] {
