@@ -27,25 +27,9 @@ const frozen = (functions) =>
 
 export const workerScript = once(() => bundle("src/runtime/wasm/worker.ts"));
 
-/** The runtime's private members, but for any whose name `code` or the public types also use for something else. */
-function privateNames(code) {
-  const files = readdirSync(join(root, "src/runtime"), { recursive: true }).filter((name) => name.endsWith(".ts"));
-  const sources = files.map((name) => read(join("src/runtime", name))).join("\n");
-  const declared = sources.match(/(?<=^ +(?:private|protected) (?:readonly |async )?)\w+(?=[?:(<]| =)/gm);
-  const otherUses = code.replace(/this\.\w+|\}(async )?\w+\(/g, " ");
-  const taken = new Set([...otherUses.match(/\w+/g), ...standaloneTypes().match(/\w+(?=\??[:(<])/g)]);
-  return declared.filter((name) => !taken.has(name));
-}
-
 export const standaloneRuntime = once(() => {
   const alias = { "#embedded": `data:text/javascript,${encodeURIComponent(frozen({ workerScript }))}` };
-  // Every byte counts against an emitted module's 50 KB, and field declarations would name each field once more.
-  const tsconfigRaw = { compilerOptions: { useDefineForClassFields: false } };
-  const build = (mangleProps) =>
-    bundle("src/runtime/module/standalone.ts", { format: "esm", alias, tsconfigRaw, mangleProps });
-  const code = build(new RegExp(`^(${privateNames(build()).join("|")})$`));
-  const returned = (_, list) => `return{${list.replace(/([\w$]+) as (\w+)/g, "$2:$1")}}`;
-  return `(()=>{${code.replace(/export\{([^}]*)\};?$/, returned)}})()`;
+  return `(()=>{${bundle("src/runtime/module/standalone.ts", { alias, globalName: "runtime" })}return runtime})()`;
 });
 
 export const standaloneTypes = once(() => {

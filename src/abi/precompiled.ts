@@ -1,28 +1,54 @@
 import type { ArgumentFacts, Parameter, WasmKernel, WgslKernel } from "./compiled.js";
+import type { Composites } from "./composites.js";
 import type { WasmTarget, WebGpuTarget } from "./target.js";
 import type { FixedValue } from "./values.js";
 
 /** Users keep emitted modules, so a change to the types below needs a new number, and a reader for the old one. */
-export const PRECOMPILED_FORMAT = 1;
+export const PRECOMPILED_FORMAT = 2;
 
-/** What a module from `--emit js` exports for a kernel: plain data, which any device can launch. */
+/** What an emitted module exports for a kernel: plain data, which any device can launch. */
 export interface PrecompiledKernel {
   readonly format: number;
   readonly name: string;
+  /** A launch takes the one that fits its arguments. In format 1 the kernel itself was the only one. */
+  readonly instances: readonly PrecompiledInstance[];
+}
+
+/** Some arguments of a launch: a scalar's value, or a tensor's shape. */
+export type Occasion = Readonly<Record<string, FixedValue>>;
+
+/** Which of a recorded kernel's instances a launch means, where it leaves constexprs out. */
+export interface Choice {
+  /** The constexprs that it must give. */
+  readonly required?: readonly string[];
+  /** Those that heuristics computed, which it must give unless it is one of these occasions. */
+  readonly computed?: { readonly names: readonly string[]; readonly occasions: readonly Occasion[] };
+  /** Where the autotuner chose this instance. It is right anywhere. */
+  readonly tunedFor?: readonly Occasion[];
+  readonly numWarps?: number;
+}
+
+/** A kernel for one set of types and constexprs. */
+export interface PrecompiledInstance extends Choice {
   readonly fingerprint: string;
   readonly parameters: readonly Parameter[];
   readonly constexprs: Readonly<Record<string, FixedValue>>;
   readonly defaults: Readonly<Record<string, FixedValue>>;
+  /** Its tuples and descriptors, if it has any. */
+  readonly composites?: Composites;
+  /** The arrays to clear before each launch. */
+  readonly zeroed?: readonly string[];
   /** A launch takes the first that suits its device and its arguments. */
   readonly variants: readonly PrecompiledVariant[];
   /** Why there is no variant for WebGPU, if there is none. */
   readonly webgpuRefusal?: string;
-  /** The binaries and the WGSL (see deltas.ts) of all variants in a row, compressed with zlib, in base64. */
+  /** The binaries and the WGSL of all variants in a row, compressed with zlib, in base64. */
   readonly archive: string;
 }
 
 export type PrecompiledVariant = {
   readonly facts: readonly ArgumentFacts[];
+  readonly maxPrograms?: number;
   /** Where its code is in the archive. */
   readonly span: readonly [start: number, end: number];
 } & (

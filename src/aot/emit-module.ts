@@ -1,16 +1,28 @@
+import { PRECOMPILED_FORMAT, type PrecompiledKernel } from "../abi/precompiled.js";
 import { prepare } from "../driver/compile.js";
 import type { CompileOptions, ConfiguredKernel } from "../driver/index.js";
 import { moduleCode, moduleDeclarations } from "./module-text.js";
 import { precompile } from "./precompile.js";
 
-interface EmittedModule {
+export interface EmittedModule {
   readonly code: string;
   /** The text of its `.d.ts`. */
   readonly declarations: string;
 }
 
 export function emitModule(kernel: ConfiguredKernel, options: CompileOptions = {}): EmittedModule {
-  const request = prepare(kernel, options);
-  const kernels = [precompile(request.kernel, request.plan, { ...options, targets: request.targets })];
+  return moduleOf([precompileKernel(kernel, options)]);
+}
+
+export function moduleOf(kernels: readonly PrecompiledKernel[]): EmittedModule {
   return { code: moduleCode(kernels), declarations: moduleDeclarations(kernels) };
+}
+
+export function precompileKernel(base: ConfiguredKernel, options: CompileOptions): PrecompiledKernel {
+  const { kernel, plan, targets } = prepare(base, options);
+  return {
+    format: PRECOMPILED_FORMAT,
+    name: kernel.name,
+    instances: [precompile(kernel, plan, { ...options, targets })],
+  };
 }

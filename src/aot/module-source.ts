@@ -1,13 +1,13 @@
 // A whole source file as an ES module, for a bundler's plugin.
 
-import { aheadOfTime, missingConstexprs } from "../driver/ahead-of-time.js";
+import { missingConstexprs } from "../driver/ahead-of-time.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
 import { load } from "../driver/load.js";
 import { type Constexprs, type ImportedFile, type ImportResolver, parseConstant } from "../frontend/index.js";
 import { readSource } from "../frontend/syntax/source.js";
 import { CompileError, suggestName } from "../ir/index.js";
+import { precompileKernel } from "./emit-module.js";
 import { jitModuleCode, moduleCode } from "./module-text.js";
-import { precompile } from "./precompile.js";
 
 interface ModuleRequest extends ImportedFile {
   readonly resolveImport: ImportResolver;
@@ -36,9 +36,8 @@ export function moduleOfSource(request: ModuleRequest): string {
   const configured = configure(kernels, query);
   const missing = [...new Set(configured.flatMap(missingConstexprs))];
   if (missing.length === 0 && !query.has("jit")) {
-    const options = { targets: ["wasm", "webgpu"], onNote: request.onWarning } as const;
     return moduleCode(
-      configured.map((kernel) => precompile(kernel, aheadOfTime(kernel), options)),
+      configured.map((kernel) => precompileKernel(kernel, { onNote: request.onWarning })),
       request.runtime,
     );
   }

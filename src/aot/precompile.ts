@@ -1,122 +1,133 @@
-// `--emit js`: a kernel as plain data, with code for every device.
+// One instance of a kernel as plain data, with code for every device and for any arguments of its types.
 import type { ArgumentFacts } from "../abi/compiled.js";
-import { PRECOMPILED_FORMAT, type PrecompiledKernel } from "../abi/precompiled.js";
-import { PORTABLE_WASM, PORTABLE_WEBGPU, type Target } from "../abi/target.js";
+import type { PrecompiledInstance } from "../abi/precompiled.js";
+import type { Target, TargetKind } from "../abi/target.js";
 import { isArrayType } from "../abi/types.js";
 import type { AheadOfTime } from "../driver/ahead-of-time.js";
 import type { TargetOptions } from "../driver/compile-options.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
 import { fromConstant, mapValues } from "../driver/constants.js";
 import { compileUnit, hasTarget, unitOf } from "../driver/lowering.js";
-import { targetFor } from "../driver/targets.js";
+import { TARGETS, targetFor } from "../driver/targets.js";
 import { runTimeNames, type Variant } from "../driver/variant.js";
 import { hashText } from "../ir/hash.js";
 import { CompileError } from "../ir/index.js";
 import { VECTOR_BYTES } from "../runtime/engine.js";
-import { type Piece, packPieces } from "./archive.js";
-import { literal, moduleCode } from "./module-text.js";
+import { type Build, packBuilds } from "./archive.js";
+import { literal } from "./literal.js";
 
-/** Builds that are only faster, or serve rarer launches, are left out of a module that would be larger than this. */
-const SIZE_BUDGET = 50_000;
-
-/** What a build is for, in the order in which a launch tries them. */
-const PURPOSES = ["requested", "faster", "general", "overlapping"] as const;
-
-interface Build {
-  readonly purpose: (typeof PURPOSES)[number];
-  readonly variant: Variant;
-  readonly target: Target;
-}
-
-interface PrecompileOptions extends TargetOptions {
-  readonly targets: readonly Target["kind"][];
+export interface PrecompileOptions extends TargetOptions {
+  readonly targets: readonly TargetKind[];
   onNote?(note: string): void;
 }
 
-export function precompile(kernel: ConfiguredKernel, plan: AheadOfTime, options: PrecompileOptions): PrecompiledKernel {
+/** What a program really launched, and on what. */
+export interface Use {
+  readonly variant: Variant;
+  readonly targets: readonly Target[];
+}
+
+type Wish = Omit<Build, "code">;
+
+/** A kernel that WebGPU cannot take still makes a module for WebAssembly. */
+export function precompile(
+  kernel: ConfiguredKernel,
+  plan: AheadOfTime,
+  options: PrecompileOptions,
+  uses: readonly Use[] = [],
+): PrecompiledInstance {
   const { definition } = kernel;
   if (hasTarget(definition)) {
     const message = `a module needs several builds, and a dump of ${definition.attrs?.stage} is already one`;
     throw new CompileError(message, definition.location, "start from the views stage or an earlier one");
   }
-  const general = generalPieces(kernel, plan.variant, options);
-  let { pieces } = general;
-  let result = assemble(kernel, plan, pieces);
-  for (const build of furtherBuilds(kernel, plan.variant, options)) {
-    const isAffordable = (module: PrecompiledKernel): boolean =>
-      build.purpose === "requested" || moduleCode([module]).length <= SIZE_BUDGET;
-    if (!isAffordable(result) || !pieces.some(({ target }) => target.kind === build.target.kind)) continue;
-    const more = [...pieces, ...piecesOf(kernel, build)];
-    const larger = assemble(kernel, plan, more);
-    if (isAffordable(larger)) [pieces, result] = [more, larger];
+  const builds: Build[] = [];
+  let webgpuRefusal: string | undefined;
+  for (const kind of options.targets) {
+    const general = generalWishes(kernel, plan.variant, kind);
+    const faster = fasterWishes(kernel, plan.variant, uses, targetFor(kind, options));
+    try {
+      const needed = general.flatMap((wish) => buildsOf(kernel, wish));
+      builds.push(...faster.flatMap((wish) => unlessRefused(() => buildsOf(kernel, wish))), ...needed);
+    } catch (error) {
+      if (!(error instanceof CompileError) || builds.length === 0) throw error;
+      webgpuRefusal = error.diagnostic.message;
+      options.onNote?.(`${kernel.name} runs on wasm only: ${webgpuRefusal}`);
+    }
   }
-  return { ...result, webgpuRefusal: general.webgpuRefusal };
-}
-
-/** Code that runs anywhere. A kernel that WebGPU cannot take still makes a module for WebAssembly. */
-function generalPieces(
-  kernel: ConfiguredKernel,
-  variant: Variant,
-  { targets, onNote }: PrecompileOptions,
-): { pieces: (Piece & Build)[]; webgpuRefusal?: string } {
-  const buildFor = (target: Target): (Piece & Build)[] =>
-    targets.includes(target.kind) ? piecesOf(kernel, { purpose: "general", variant, target }) : [];
-  const wasm = buildFor(PORTABLE_WASM);
-  try {
-    return { pieces: [...wasm, ...buildFor(PORTABLE_WEBGPU)] };
-  } catch (error) {
-    if (!(error instanceof CompileError) || wasm.length === 0) throw error;
-    onNote?.(`the module runs on wasm only: ${error.diagnostic.message}`);
-    return { pieces: wasm, webgpuRefusal: error.diagnostic.message };
-  }
-}
-
-/** In order of their worth. */
-function furtherBuilds(kernel: ConfiguredKernel, general: Variant, options: TargetOptions): Build[] {
-  const isArray = runTimeNames(kernel.definition, general).map((name) => isArrayType(general.types[name]));
-  const withArrays = (change: (facts: ArgumentFacts, index: number) => ArgumentFacts): Variant => ({
-    ...general,
-    promises: {},
-    facts: general.facts.map((facts, index) => (isArray[index] ? { ...facts, ...change(facts, index) } : facts)),
-  });
-  const aligned = withArrays(({ divisibility = 1 }) => ({ divisibility: Math.max(divisibility, VECTOR_BYTES) }));
-  // With all arrays in one binding, a launch copies them there and back, and so keeps any overlap.
-  const firstArray = isArray.indexOf(true);
-  const together = withArrays((_, index) => ({ sharesWith: index > firstArray ? firstArray : undefined }));
-  const [cpu, gpu] = [targetFor("wasm", options), targetFor("webgpu", options)];
-  const builds: Build[] = [
-    {
-      purpose: literal(cpu).includes("relaxedSimd:true") ? "requested" : "faster",
-      variant: aligned,
-      target: { ...PORTABLE_WASM, relaxedSimd: true },
-    },
-    { purpose: "overlapping", variant: together, target: PORTABLE_WEBGPU },
-    { purpose: "faster", variant: aligned, target: PORTABLE_WEBGPU },
-  ];
-  const isPortable = literal(gpu) === literal(PORTABLE_WEBGPU);
-  return isPortable ? builds : [{ purpose: "requested", variant: aligned, target: gpu }, ...builds];
-}
-
-function piecesOf(kernel: ConfiguredKernel, build: Build): (Piece & Build)[] {
-  const { variant, target } = build;
-  const targets = target.kind === "wasm" ? [target, { ...target, sharedMemory: true }] : [target];
-  return targets.map((each) => ({ ...build, target: each, code: compileUnit(unitOf(kernel, variant), each) }));
-}
-
-function assemble(
-  { name }: ConfiguredKernel,
-  plan: AheadOfTime,
-  pieces: readonly (Piece & Build)[],
-): PrecompiledKernel {
-  const { parameters } = pieces[0].code;
-  const packed = packPieces(PURPOSES.flatMap((purpose) => pieces.filter((piece) => piece.purpose === purpose)));
+  // These are of general code. Specialised code may reach an array through its twin alone, or drop a store.
+  const { parameters } = builds[builds.length - 1].code;
+  const packed = packBuilds(builds);
   return {
-    format: PRECOMPILED_FORMAT,
-    name,
     fingerprint: hashText(literal([parameters, packed])),
     parameters,
     constexprs: mapValues(plan.variant.constexprs, fromConstant),
     defaults: mapValues(plan.defaults, fromConstant),
+    composites: kernel.composites,
+    zeroed: plan.zeroed?.length ? plan.zeroed : undefined,
+    webgpuRefusal,
     ...packed,
   };
+}
+
+/** Between them, these serve any arguments on any device. */
+function generalWishes(kernel: ConfiguredKernel, general: Variant, kind: TargetKind): Wish[] {
+  const { portable: target, allowsAnyOverlap } = TARGETS[kind];
+  if (allowsAnyOverlap) return [{ variant: general, target }];
+  // With all arrays in one binding, a launch copies them there and back, and so keeps any overlap.
+  const together = withArrays(kernel, general, (_, index, first) => ({
+    sharesWith: index > first ? first : undefined,
+  }));
+  return [{ ...general, promises: {} }, together].map((variant) => ({ variant, target }));
+}
+
+/** In the order in which a launch tries them: what was recorded, then any arrays that are aligned. */
+function fasterWishes(kernel: ConfiguredKernel, general: Variant, uses: readonly Use[], requested: Target): Wish[] {
+  const { kind } = requested;
+  const aligned = withArrays(kernel, general, ({ divisibility = 1 }) => ({
+    divisibility: Math.max(divisibility, VECTOR_BYTES),
+  }));
+  const usual = TARGETS[kind].usualFeatures.map((features) => targetFor(kind, { features }));
+  const isPlain = literal(requested) === literal(TARGETS[kind].portable);
+  const always = isPlain ? usual : [requested, ...usual];
+  const wishes = [...uses, { variant: aligned, targets: [] }].flatMap(({ variant, targets }) =>
+    [...targets.filter((target) => target.kind === kind), ...always].map((target) => ({ variant, target })),
+  );
+  return [...new Map(wishes.map((wish) => [literal([wish.variant, memoryKindsOf(wish.target)]), wish])).values()];
+}
+
+function withArrays(
+  { definition }: ConfiguredKernel,
+  general: Variant,
+  change: (facts: ArgumentFacts, index: number, firstArray: number) => ArgumentFacts,
+): Variant {
+  const isArray = runTimeNames(definition, general).map((name) => isArrayType(general.types[name]));
+  const facts = general.facts.map((each, index) =>
+    isArray[index] ? { ...each, ...change(each, index, isArray.indexOf(true)) } : each,
+  );
+  return { ...general, promises: {}, facts };
+}
+
+function buildsOf(kernel: ConfiguredKernel, { variant, target }: Wish): Build[] {
+  // One `low` module serves both kinds of memory, unless its atomics depend on the kind.
+  const common = variant.promises.exclusiveMemory ? undefined : unitOf(kernel, variant);
+  return memoryKindsOf(target).map((each) => ({
+    variant,
+    target: each,
+    code: compileUnit(common ?? unitOf(kernel, variant), each),
+  }));
+}
+
+function memoryKindsOf(target: Target): Target[] {
+  return "sharedMemory" in target ? [false, true].map((sharedMemory) => ({ ...target, sharedMemory })) : [target];
+}
+
+/** A faster build may exceed a limit that the general one keeps to. */
+function unlessRefused(build: () => Build[]): Build[] {
+  try {
+    return build();
+  } catch (error) {
+    if (error instanceof CompileError) return [];
+    throw error;
+  }
 }

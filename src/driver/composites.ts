@@ -11,7 +11,7 @@ import { parameterNamed, parseType, signatureEntries } from "./signature.js";
 export function expandComposites(
   kernel: Kernel,
   { signature = "", composites: given }: { readonly signature?: string; readonly composites?: Composites },
-): { kernel: Kernel; signature: string } {
+): { kernel: Kernel; signature: string; composites?: Composites } {
   const entries = signatureEntries(signature, kernel).map(([name, text]) => ({
     name,
     text,
@@ -23,6 +23,7 @@ export function expandComposites(
   if (!kernel.withComposites) throw new CompileError(`'${composites[0][0]}' is a plain parameter`, kernel.location);
   for (const [name, form] of composites) checkParts(kernel, name, form);
   return {
+    composites: Object.fromEntries(composites),
     kernel: kernel.withComposites(Object.fromEntries(composites)),
     signature: entries.flatMap(({ name, text, composite }) => (composite ? [] : `${name}=${text}`)).join(","),
   };

@@ -31,6 +31,7 @@ export interface KernelSettings {
 export class ConfiguredKernel {
   /** Its parameters are all plain: a tuple or a descriptor has become several. */
   readonly definition: Kernel;
+  readonly composites: Composites | undefined;
   readonly signature: Signature;
   /** From the settings, and from the values in the signature. */
   readonly constexprs: Constexprs;
@@ -41,8 +42,9 @@ export class ConfiguredKernel {
     /** Absent for a kernel that was not read from a file. */
     readonly sources?: Sources,
   ) {
-    const { kernel: definition, signature } = expandComposites(written, settings);
+    const { kernel: definition, signature, composites } = expandComposites(written, settings);
     this.definition = definition;
+    this.composites = composites;
     if (definition.parameters.length > LIMITS.parameters) {
       const message = `${definition.name} has more parameters than the limit of ${LIMITS.parameters}`;
       throw new CompileError(message, definition.parameters[LIMITS.parameters].location);

@@ -16,12 +16,16 @@ interface TargetRecord<T extends Target> {
   readonly portable: T;
   /** What each optional feature adds to that. */
   readonly features: { readonly [Name in Feature]?: Partial<T> };
+  /** The sets of them that devices commonly have, the richest first. An emitted module has code for each. */
+  readonly usualFeatures: readonly (readonly Feature[])[];
   /** What is withdrawn from bare code, which has no runtime to test the device first. */
   readonly untested: Partial<T>;
   /** The limits that generated code depends on, by the names that users know. */
   readonly limits: Readonly<Record<string, keyof T>>;
   /** Otherwise `num_warps` means nothing, and must not cost a compilation. */
   readonly hasWarps: boolean;
+  /** One build can be right however its arrays overlap. */
+  readonly allowsAnyOverlap: boolean;
   readonly stages: TargetStages;
   /** The code of a `low` module, for the runtime. */
   emit(module: Module, device: Target): CompiledKernel;
@@ -33,9 +37,11 @@ export const TARGETS: { readonly [Kind in TargetKind]: TargetRecord<Extract<Targ
   wasm: {
     portable: PORTABLE_WASM,
     features: { "relaxed-simd": { relaxedSimd: true }, threads: { sharedMemory: true } },
+    usualFeatures: [["relaxed-simd"], []],
     untested: {},
     limits: {},
     hasWarps: false,
+    allowsAnyOverlap: true,
     stages: cpuStages,
     emit: emitWasm,
     outputs: { wat: emitWat, wasm: (module) => emitWasm(module).binary },
@@ -47,6 +53,7 @@ export const TARGETS: { readonly [Kind in TargetKind]: TargetRecord<Extract<Targ
       "shader-f16": { shaderF16: true, exactUnpack: true },
       subgroups: { subgroups: { minSize: 4, maxSize: 128 } },
     },
+    usualFeatures: [["subgroups", "shader-f16"], ["subgroups"], []],
     untested: { shaderF16: false, exactUnpack: undefined },
     limits: {
       maxStorageBuffersPerShaderStage: "maxBindings",
@@ -54,6 +61,7 @@ export const TARGETS: { readonly [Kind in TargetKind]: TargetRecord<Extract<Targ
       maxComputeInvocationsPerWorkgroup: "maxThreads",
     },
     hasWarps: true,
+    allowsAnyOverlap: false,
     stages: gpuStages,
     emit: emitWgsl,
     outputs: { wgsl: listWgsl },

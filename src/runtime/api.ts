@@ -99,15 +99,17 @@ export type Argument =
   Tensor | Constexpr | TypedScalar | TensorDescriptor | Tuple | { readonly constexpr: Constexpr } | readonly Argument[];
 export type Arguments = Readonly<Record<string, Argument | undefined>>;
 
-/** A launch's arguments and constexprs by name. Typed as numbers, since those are what a grid is made from. */
-export type Meta = Readonly<Record<string, number>>;
-export type Grid = readonly number[] | ((meta: Meta) => readonly number[]);
+/** A launch's arguments and constexprs by name, where the kernel has no type that says what they are. */
+// biome-ignore lint/suspicious/noExplicitAny: any other type would make a strict program write `meta.BLOCK!`
+export type Meta = Readonly<Record<string, any>>;
+export type Grid<M = Meta> = readonly number[] | ((meta: M) => readonly number[]);
 
-/** A kernel from `load`, or from a module that `--emit js` wrote. */
-export interface Launchable<Args = Arguments> {
+/** A kernel from `load`, or from an emitted module. */
+export interface Launchable<Args = Arguments, M = Meta> {
   readonly name: string;
-  /** Carries the type of the arguments, and is never set. */
+  /** These carry types, and are never set. */
   readonly argumentTypes?: Args;
+  readonly metaTypes?: M;
 }
 
 /** Launches that `device.capture` kept. */
@@ -169,7 +171,11 @@ export interface Device {
   /** Adopts a storage buffer, or its first elements, without a copy. The application still owns it. */
   wrap<D extends DType>(buffer: WebGpu<"GPUBuffer">, dtype: D, shape?: number | Shape): Tensor<D>;
   /** Launches run in the order of the calls. The promise may resolve as soon as the work is queued. */
-  launch<Args extends Arguments>(kernel: Launchable<Args>, grid: Grid, args: NoInfer<Args>): Promise<void>;
+  launch<Args extends Arguments, M = Meta>(
+    kernel: Launchable<Args, M>,
+    grid: Grid<NoInfer<M>>,
+    args: NoInfer<Args>,
+  ): Promise<void>;
   /** Calls `work`, and keeps the launches that are made until it has finished. They also run, as usual. */
   capture(work: () => unknown): Promise<Graph>;
   /** Waits for every launch so far. */

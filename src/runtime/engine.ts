@@ -1,4 +1,5 @@
 import type { Parameter } from "../abi/compiled.js";
+import type { Target } from "../abi/target.js";
 import type { Arguments, TargetName } from "./api.js";
 import type { Call } from "./launch/call.js";
 import type { GridSize } from "./launch/grid.js";
@@ -56,6 +57,8 @@ export interface Executable {
 export interface Engine<Code = never> {
   readonly kind: TargetName;
   readonly description: string;
+  /** What its code may rely on. The interpreter has no code. */
+  readonly target?: Target;
   readonly gpuDevice?: GPUDevice;
   /** Zeroed memory. This alone may be called at any time, and so may a first, whole `write` to the result. */
   allocate(byteLength: number): Allocation;

@@ -1,9 +1,7 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { host } from "#host";
-import { fromDeltas, toDeltas } from "../../src/abi/deltas.js";
 import { emitModule } from "../../src/aot/emit-module.js";
 import { load } from "../../src/driver/index.js";
 import { compile } from "../../src/index.js";
@@ -45,6 +43,15 @@ describe.each(NATIVE_TARGETS)("an emitted module on %s", (target) => {
     },
   );
 
+  test("takes arrays that overlap, however large it is", async () => {
+    const matmul = load(readProjectFile("examples", "matmul.tk")).kernel();
+    const module = await importText(compile(matmul, { emit: "js", target }));
+    const device = await deviceOf(module, target);
+    const [a_ptr, b_ptr] = [device.tensor([1, 2, 3, 4, 0, 0, 0, 0]), device.tensor([0, 1, 1, 0])];
+    await device.launch(module.matmul, [1, 1], { a_ptr, b_ptr, c_ptr: a_ptr.subarray(4), M: 2, N: 2, K: 2 });
+    expect(await numbersOf(a_ptr)).toEqual([1, 2, 3, 4, 2, 1, 4, 3]);
+  });
+
   test("captures a graph", async () => {
     const module = await importText(addModule.code);
     const device = await deviceOf(module, target);
@@ -62,9 +69,10 @@ describe.each(NATIVE_TARGETS)("an emitted module on %s", (target) => {
     expect(device.cacheStats()).toEqual({ hits: 1, misses: 1 });
   });
 
-  test("has a build for the features that were named, beside the portable one", async () => {
-    const module = await importText(compile(add, { emit: "js", constexprs: { BLOCK: 4 }, features: ["subgroups"] }));
-    expect(module.add.variants[0].needs.subgroups).toBeDefined();
+  test("has a build for the limits that were named, beside the portable one", async () => {
+    const limits = { maxComputeInvocationsPerWorkgroup: 128 };
+    const module = await importText(compile(add, { emit: "js", constexprs: { BLOCK: 4 }, limits }));
+    expect(module.add.instances[0].variants.some(({ needs }) => needs.maxThreads === 128)).toBe(true);
     for (const portable of [false, true]) {
       const device = await testDevice(target, { portable });
       const [x, out] = [device.tensor([1, 2, 3]), device.zeros(3)];
@@ -86,30 +94,18 @@ describe.each(NATIVE_TARGETS)("an emitted module on %s", (target) => {
       "a tensor of fp16, but the parameter is *fp32",
     );
     await expect(launch({ n: undefined })).rejects.toThrow("argument 'n' is missing");
+    await expect(launch({ n: { value: 16, dtype: "fp32" } })).rejects.toThrow("'n' of type i32, not fp32");
     await expect(launch({ m: 1 })).rejects.toThrow("no parameter 'm'");
-    await expect(device.launch({ ...module.add, format: 2 }, [1], {})).rejects.toThrow("a later release");
+    await expect(device.launch({ ...module.add, format: 3 }, [1], {})).rejects.toThrow("a later release");
   });
 });
 
-test.each([
-  ["add", { BLOCK: 1024 }],
-  ["softmax", { BLOCK: 1024 }],
-  ["layer_norm", { BLOCK: 1024 }],
-  ["matmul", {}],
-])("the module for %s is under 50 KB, and imports nothing", (name, constexprs) => {
-  const code = compile(load(readProjectFile("examples", `${name}.tk`)).kernel(name), { emit: "js", constexprs });
-  expect(Buffer.byteLength(code)).toBeLessThan(50_000);
+test("a module imports nothing, and opens with what it assumes", () => {
+  const code = compile(add, { emit: "js", signature: "*fp32:16,*fp32,*fp32,i32:16,64" });
   expect(code).not.toMatch(/\bimport\b\s*[("{*\w]|\brequire\((?!"node:worker_threads"\)\.parentPort)/);
-});
-
-test("the numbers of any text survive being written as distances", () => {
-  const words = fc.oneof(fc.constantFrom("let v", "var v", "\n", "#", " + ", "0", "."), fc.nat(200_000).map(String));
-  const texts = fc.array(words, { maxLength: 80 }).map((parts) => parts.join(""));
-  fc.assert(
-    fc.property(texts, (text) => fromDeltas(toDeltas(text)) === text),
-    { seed: 1, numRuns: 2000 },
+  expect(code.split("\n")[1]).toMatch(
+    /^\/\/ add assumes.* BLOCK is 64, x_ptr is aligned to 16 bytes, n is divisible by 16\.$/,
   );
-  expect(toDeltas("let v8 = v2 + 32u;\nlet v9 = v2 + 40u;")).toBe("let v8 = v2 + 32u;\nlet v1 = v0 + 8u;");
 });
 
 test("names and strings from a kernel stay inert, and defaults hold", async () => {

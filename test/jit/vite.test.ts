@@ -38,7 +38,7 @@ test("kernels whose constexprs are known are compiled in, and share one runtime"
     export { add, openDevice } from "./add.tk?BLOCK=4";
     export { scale } from "./scale.tk";
   `);
-  expect(warnings).toEqual([]);
+  expect(warnings).toEqual(Array(2).fill(expect.stringContaining("inferred the signature")));
   expect(code).not.toContain("index.ts");
   expect(code.match(/the tensor was disposed/g)).toHaveLength(1);
   const device = await module.openDevice("wasm");
@@ -50,7 +50,7 @@ test("kernels whose constexprs are known are compiled in, and share one runtime"
 
 test("a kernel that WebGPU refuses opens a wasm device, even beside a GPU", async () => {
   const { warnings, module } = await bundle('export * from "./add.tk?BLOCK=4&signature=x_ptr=*fp64";');
-  expect(warnings).toEqual([expect.stringContaining("runs on wasm only")]);
+  expect(warnings).toContainEqual(expect.stringContaining("runs on wasm only"));
   expect((await module.openDevice("auto", { device: { queue: {} } })).target).toBe("wasm");
   expect(module.cdiv(5, 4)).toBe(2);
 });

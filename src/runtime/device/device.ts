@@ -1,3 +1,4 @@
+import type { CompiledKernel } from "../../abi/compiled.js";
 import { BYTES_PER_ELEMENT, type DType } from "../../abi/types.js";
 import { describeValue } from "../../abi/values.js";
 import type {
@@ -10,6 +11,7 @@ import type {
   Graph,
   Grid,
   Launchable,
+  Meta,
   Numbers,
   Shape,
   TargetName,
@@ -35,7 +37,7 @@ export interface Launcher {
 }
 
 export interface Launch {
-  readonly kernel: Launchable<unknown>;
+  readonly kernel: Launchable<unknown, unknown>;
   readonly grid: Grid;
   readonly args: Arguments;
 }
@@ -45,7 +47,7 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, GraphOw
   readonly queue = new TaskQueue();
   readonly cache: KernelCache;
   captured: Call[] | undefined;
-  private readonly launchers = new WeakMap<Launchable<unknown>, Launcher>();
+  private readonly launchers = new WeakMap<Launchable<unknown, unknown>, Launcher>();
   private closing: Promise<void> | undefined;
 
   constructor(
@@ -101,9 +103,9 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, GraphOw
     throw new DeviceError(`a buffer of ${buffer.size} bytes is too small for ${tensor.length} ${dtype} elements`);
   }
 
-  launch(kernel: Launchable<unknown>, grid: Grid, args: Arguments): Promise<void> {
-    if (!this.captured) return this.enqueue(kernel, grid, args, launch);
-    return this.launchAndKeep({ kernel, grid, args }, [this.captured]);
+  launch<M = Meta>(kernel: Launchable<unknown, M>, grid: Grid<M>, args: Arguments): Promise<void> {
+    if (!this.captured) return this.enqueue(kernel, grid as Grid, args, launch);
+    return this.launchAndKeep({ kernel, grid: grid as Grid, args }, [this.captured]);
   }
 
   async capture(work: () => unknown): Promise<Graph> {
@@ -150,13 +152,13 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, GraphOw
     return this.closing;
   }
 
-  protected createLauncher(kernel: Launchable<unknown>): Launcher {
-    return new PrecompiledLauncher(kernel, this.engine, this.cache);
+  protected createLauncher(kernel: Launchable<unknown, unknown>): Launcher {
+    return new PrecompiledLauncher(kernel, this.engine as Engine<CompiledKernel>, this.cache);
   }
 
   /** Checks a launch now, and gives `task` its turn with the grid and arguments as they are now. */
   protected enqueue<T>(
-    kernel: Launchable<unknown>,
+    kernel: Launchable<unknown, unknown>,
     grid: Grid,
     args: Arguments,
     task: (launcher: Launcher, grid: Grid, args: Arguments) => Eventually<T>,
@@ -190,7 +192,7 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, GraphOw
     });
   }
 
-  private addLauncher(kernel: Launchable<unknown>): Launcher {
+  private addLauncher(kernel: Launchable<unknown, unknown>): Launcher {
     const launcher = this.createLauncher(kernel);
     this.launchers.set(kernel, launcher);
     return launcher;

@@ -1,104 +1,89 @@
-import type { ArgumentFacts } from "../../abi/compiled.js";
-import { PRECOMPILED_FORMAT, type PrecompiledKernel } from "../../abi/precompiled.js";
+import type { CompiledKernel } from "../../abi/compiled.js";
+import {
+  PRECOMPILED_FORMAT,
+  type PrecompiledInstance,
+  type PrecompiledKernel,
+  type PrecompiledVariant,
+} from "../../abi/precompiled.js";
 import { describeValue } from "../../abi/values.js";
 import type { Arguments, Grid } from "../api.js";
-import type { Cached, KernelCache } from "../device/cache.js";
+import type { Cached, KernelCache, Loaded } from "../device/cache.js";
+import type { Launcher } from "../device/device.js";
+import { DeviceTensor } from "../device/tensor.js";
 import type { Engine, Eventually, Executable } from "../engine.js";
 import { DeviceError, launchError } from "../errors.js";
-import { brokenAssumption, LAUNCH_OPTIONS, typeMismatch } from "../launch/arguments.js";
+import { brokenAssumption, tooManyPrograms } from "../launch/arguments.js";
 import type { Call } from "../launch/call.js";
-import { resolveGrid } from "../launch/grid.js";
-import { loaderFor } from "./variants.js";
+import type { Forms } from "../launch/flatten.js";
+import { type GridSize, resolveGrid } from "../launch/grid.js";
+import { chooseInstance } from "./instances.js";
+import { codeOf, runsOn } from "./variants.js";
 
-interface Variant {
-  readonly facts: readonly ArgumentFacts[];
-  load(): Eventually<Executable>;
-  cached?: Cached;
+type Variant = PrecompiledVariant & { cached?: Cached };
+
+/** It has only the variants that the device can run. */
+interface Instance extends PrecompiledInstance {
+  readonly variants: readonly Variant[];
 }
 
 /** Launches a kernel that was compiled ahead of time. */
-export class PrecompiledLauncher {
+export class PrecompiledLauncher implements Launcher {
   private readonly kernel: PrecompiledKernel;
-  private readonly variants: readonly Variant[];
-  private readonly names: ReadonlySet<string>;
+  private readonly instances: readonly Instance[];
 
   constructor(
     kernel: unknown,
-    engine: Engine,
+    private readonly engine: Engine<CompiledKernel>,
     private readonly cache: KernelCache,
   ) {
-    this.kernel = checkFormat(kernel);
-    this.variants = this.kernel.variants.flatMap((variant) => {
-      const load = loaderFor(engine, this.kernel, variant);
-      return load ? [{ facts: variant.facts, load }] : [];
-    });
-    const refusal = engine.kind === "webgpu" ? this.kernel.webgpuRefusal : undefined;
-    if (this.variants.length === 0)
-      throw launchError(this.kernel.name, refusal ?? `it has no code for this ${engine.kind} device`);
-    this.names = new Set([...this.kernel.parameters.map(({ name }) => name), ...LAUNCH_OPTIONS]);
+    this.kernel = inPresentFormat(kernel);
+    this.instances = this.kernel.instances.map((instance) => ({
+      ...instance,
+      variants: instance.variants.filter((variant) => runsOn(engine, variant)).map((variant) => ({ ...variant })),
+    }));
   }
 
-  callFor(grid: Grid, given: Arguments): Eventually<Call> {
-    const { name, fingerprint } = this.kernel;
-    const args = this.complete(given);
-    const size = resolveGrid(name, grid, args);
-    const variant = this.choose(args);
+  withForms(forms: Forms): Launcher {
+    return { callFor: (grid, args) => this.callFor(grid, args, forms), withForms: (other) => this.withForms(other) };
+  }
+
+  callFor(grid: Grid, given: Arguments, forms?: Forms): Eventually<Call> {
+    const { name } = this.kernel;
+    const instance = chooseInstance(name, this.instances, given, forms);
+    const args: Record<string, Arguments[string]> = Object.assign({}, instance.defaults);
+    for (const name in given) if (given[name] !== undefined) args[name] = given[name];
+    const size = resolveGrid(name, grid, Object.assign(args, instance.constexprs));
+    const variant = this.chooseVariant(instance, size, args);
+    const zeroed = instance.zeroed?.map((array) => args[array]).filter((value) => value instanceof DeviceTensor);
     const ready = variant.cached && this.cache.reuse(variant.cached);
-    if (ready) return { kernel: name, executable: ready, grid: size, args };
-    const label = `precompiled variant ${this.variants.indexOf(variant) + 1}`;
-    const load = async () => ({ executable: await variant.load() });
-    return this.cache
-      .obtain(`${fingerprint} ${name} ${label}`, { kernel: name, variant: label }, load)
-      .then((cached) => {
-        variant.cached = cached;
-        return { kernel: name, executable: cached.executable as Executable, grid: size, args };
-      });
+    if (ready) return { kernel: name, executable: ready, grid: size, args, zeroed };
+    const about = { kernel: name, variant: `precompiled variant ${instance.variants.indexOf(variant) + 1}` };
+    const load = async (): Promise<Loaded> => ({
+      executable: await this.engine.load(await codeOf(this.kernel, instance, variant)),
+    });
+    return this.cache.obtain(`${instance.fingerprint} ${name} ${about.variant}`, about, load).then((cached) => {
+      variant.cached = cached;
+      return { kernel: name, executable: cached.executable as Executable, grid: size, args, zeroed };
+    });
   }
 
-  withForms(): this {
-    return this;
-  }
-
-  private complete(given: Arguments): Arguments {
-    const { name: kernel, parameters, constexprs, defaults } = this.kernel;
-    const args: Record<string, Arguments[string]> = Object.assign({}, defaults, constexprs);
-    for (const name in given) {
-      const value = given[name];
-      if (value === undefined) continue;
-      if (this.names.has(name)) args[name] = value;
-      else if (!Object.hasOwn(constexprs, name)) throw launchError(kernel, `it has no parameter '${name}'`);
-      else if (value !== constexprs[name] && spell(value) !== spell(constexprs[name])) {
-        throw launchError(kernel, `it was compiled with ${name} = ${spell(constexprs[name])}, not ${spell(value)}`);
-      }
+  private chooseVariant({ parameters, variants, webgpuRefusal }: Instance, grid: GridSize, args: Arguments): Variant {
+    const { kind } = this.engine;
+    let problem = kind === "webgpu" ? webgpuRefusal : undefined;
+    for (const variant of variants) {
+      problem = brokenAssumption(parameters, variant.facts, args) ?? tooManyPrograms(grid, variant.maxPrograms);
+      if (problem === undefined) return variant;
     }
-    for (const { name, type } of parameters) {
-      const mismatch = typeMismatch(name, type, args[name]);
-      if (mismatch) throw launchError(kernel, mismatch);
-    }
-    return args;
-  }
-
-  private choose(args: Arguments): Variant {
-    let problem = "";
-    for (const variant of this.variants) {
-      const broken = brokenAssumption(this.kernel.parameters, variant.facts, args);
-      if (broken === undefined) return variant;
-      problem = broken;
-    }
-    throw launchError(this.kernel.name, problem);
+    throw launchError(this.kernel.name, problem ?? `it has no code for this ${kind} device`);
   }
 }
 
-function checkFormat(value: unknown): PrecompiledKernel {
+function inPresentFormat(value: unknown): PrecompiledKernel {
   const kernel = value as PrecompiledKernel | undefined;
   if (typeof kernel?.format !== "number") {
     throw new DeviceError(`cannot launch ${describeValue(value)}: it is not a kernel that this device knows`);
   }
+  if (kernel.format === 1) return { ...kernel, instances: [value as PrecompiledInstance] };
   if (kernel.format <= PRECOMPILED_FORMAT) return kernel;
   throw launchError(kernel.name, "a later release of tilec emitted it; use the openDevice of its own module");
-}
-
-function spell(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(spell).join(", ")}]`;
-  return (value as { python?: string } | null)?.python ?? describeValue(value);
 }

@@ -1,30 +1,28 @@
 // The variants of a precompiled kernel: which of them a device can run, and their code.
-
-import { fromDeltas } from "../../abi/deltas.js";
-import type { PrecompiledKernel, PrecompiledVariant } from "../../abi/precompiled.js";
+import type { CompiledKernel } from "../../abi/compiled.js";
+import type { PrecompiledInstance, PrecompiledKernel, PrecompiledVariant } from "../../abi/precompiled.js";
 import { offers } from "../../abi/target.js";
-import type { Engine, Executable } from "../engine.js";
-import { WasmEngine } from "../wasm/engine.js";
-import { WebGpuEngine } from "../webgpu/engine.js";
+import type { Engine } from "../engine.js";
+import { fromDeltas } from "./format1.js";
 
-/** Undefined if the engine cannot run the variant. */
-export function loaderFor(
-  engine: Engine,
-  kernel: PrecompiledKernel,
+export function runsOn({ target }: Engine, { needs }: PrecompiledVariant): boolean {
+  if (target?.kind === "wasm" && needs.kind === "wasm" && needs.sharedMemory !== target.sharedMemory) return false;
+  return target !== undefined && offers(target, needs);
+}
+
+export async function codeOf(
+  { name, format }: PrecompiledKernel,
+  instance: PrecompiledInstance,
   variant: PrecompiledVariant,
-): (() => Promise<Executable>) | undefined {
-  const { name, parameters } = kernel;
-  const extract = async (): Promise<Uint8Array> => (await inflate(kernel.archive)).subarray(...variant.span);
-  if (variant.target === "wasm" && engine instanceof WasmEngine) {
-    const { relaxedSimd, sharedMemory } = engine.target;
-    if (variant.needs.sharedMemory !== sharedMemory || (variant.needs.relaxedSimd && !relaxedSimd)) return undefined;
-    return async () => engine.load({ ...variant, name, parameters, binary: await extract() });
-  }
-  if (variant.target === "webgpu" && engine instanceof WebGpuEngine && offers(engine.target, variant.needs)) {
-    return async () =>
-      engine.load({ ...variant, name, parameters, code: fromDeltas(new TextDecoder().decode(await extract())) });
-  }
-  return undefined;
+): Promise<CompiledKernel> {
+  // Code for two parameters that are the same array writes through the first.
+  const writesFor = (index: number): boolean =>
+    instance.parameters.some(({ written }, other) => written && (variant.facts[other].sameAs ?? other) === index);
+  const parameters = instance.parameters.map((each, index) => ({ ...each, written: each.written || writesFor(index) }));
+  const bytes = (await inflate(instance.archive)).subarray(...variant.span);
+  if (variant.target === "wasm") return { ...variant, name, parameters, binary: bytes };
+  const text = new TextDecoder().decode(bytes);
+  return { ...variant, name, parameters, code: format === 1 ? fromDeltas(text) : text };
 }
 
 async function inflate(archive: string): Promise<Uint8Array> {
