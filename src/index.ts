@@ -14,6 +14,7 @@ import type {
   DeviceOptions,
   Grid,
   Launchable,
+  Meta,
   PreparedLaunch,
   TargetName,
 } from "./runtime/api.js";
@@ -77,7 +78,13 @@ export interface Program {
 
 export interface Device extends BareDevice {
   /** Compiles and tunes as `launch` does, and does not run. */
-  prepare<Args extends Arguments>(kernel: Launchable<Args>, grid: Grid, args: NoInfer<Args>): Promise<PreparedLaunch>;
+  prepare<Args extends Arguments, M = Meta>(
+    kernel: Launchable<Args, M>,
+    grid: Grid<NoInfer<M>>,
+    args: NoInfer<Args>,
+  ): Promise<PreparedLaunch>;
+  /** The variants launched so far, as JSON for `tilec build`. `path` is where it will be saved, in Node. */
+  saveRecording(options?: { readonly path?: string }): string;
   /** The autotuner's choices so far, as JSON. */
   saveTuning(): string;
   /** Adds choices that `saveTuning` gave. Damaged text is refused whole. */

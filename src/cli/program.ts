@@ -31,6 +31,13 @@ const ADD_ARRAYS = "\\\n      --arg x_ptr=arange:1000 --arg y_ptr=ones:1000 --ar
 
 const jsonOption = (): Option => new Option("--json", "print the report as JSON");
 
+const buildingOptions = (): Option[] => [
+  new Option("--dump-dir <DIR>", "also write every stage into this folder"),
+  new Option("--target <TARGET>", "for the stages from layout on").choices(["wasm", "webgpu"]),
+  new Option("--features <NAMES>", "allow relaxed-simd, threads, shader-f16, subgroups").argParser(commaList),
+  new Option("--limit <NAME=N>", "raise one of WebGPU's default limits").argParser(assignment),
+];
+
 const COMMANDS: readonly CommandSpec[] = [
   {
     name: "compile",
@@ -40,13 +47,23 @@ const COMMANDS: readonly CommandSpec[] = [
     options: () => [
       new Option("--emit <STAGE>", "what to write").choices(EMIT_STAGES).default("ttir"),
       new Option("-o, --output <OUT>", "where to write it; - is standard output"),
-      new Option("--dump-dir <DIR>", "also write every stage into this folder"),
-      new Option("--target <TARGET>", "for the stages from layout on").choices(["wasm", "webgpu"]),
-      new Option("--features <NAMES>", "allow relaxed-simd, threads, shader-f16, subgroups").argParser(commaList),
-      new Option("--limit <NAME=N>", "raise one of WebGPU's default limits").argParser(assignment),
+      ...buildingOptions(),
       ...kernelOptions(),
     ],
     run: async (call, terminal) => (await import("./commands/compile.js")).compile(call.args[0], call.opts(), terminal),
+  },
+  {
+    name: "build",
+    summary: "compile every variant of a recording, to dumps or to one module",
+    operands: { RECORDING: "what `tilec python --record` or device.saveRecording() wrote" },
+    example: "recording.json --emit js -o kernels.js",
+    options: () => [
+      new Option("--emit <STAGE>", "write one module with every kernel").choices(["js"]),
+      new Option("-o, --output <OUT>", "where to write it; - is standard output"),
+      ...buildingOptions(),
+      includeOption(),
+    ],
+    run: async (call, terminal) => (await import("./commands/build.js")).build(call.args[0], call.opts(), terminal),
   },
   {
     name: "run",
@@ -90,7 +107,7 @@ const COMMANDS: readonly CommandSpec[] = [
     summary: "list a file's kernels, with their parameters and constexprs",
     operands: FILE,
     example: "add.tk",
-    options: () => [includeOption()],
+    options: () => [includeOption(), jsonOption()],
     run: async (call, terminal) => (await import("./commands/list.js")).list(call.args[0], call.opts(), terminal),
   },
   {
@@ -110,7 +127,10 @@ const COMMANDS: readonly CommandSpec[] = [
     summary: "compare two --dump-dir folders, stage by stage",
     operands: { DIR_A: "the dumps before a change", DIR_B: "the dumps after it" },
     example: "dumps/before dumps/after",
-    options: () => [new Option("--all", "show every stage that differs, not only the first")],
+    options: () => [
+      new Option("--all", "show every stage that differs, not only the first"),
+      new Option("--summary", "give one line for each kernel").conflicts("all"),
+    ],
     run: async (call, terminal) =>
       (await import("./commands/diff.js")).diff([call.args[0], call.args[1]], call.opts(), terminal),
   },
@@ -168,7 +188,11 @@ export function createProgram(terminal: Terminal, version: string, finish: (stat
       .showHelpAfterError(`See 'tilec ${spec.name} --help'.`)
       .addHelpText("after", `\n${style.bold("Example:")}\n${exampleOf(spec)}`)
       .action(async () => finish(await spec.run(command, terminal)));
-    if (spec.passesOn) command.passThroughOptions().allowUnknownOption();
+    if (spec.passesOn) {
+      // Commander's own help option would also answer the other program's `-h`.
+      command.passThroughOptions().allowUnknownOption().helpOption(false);
+      command.option("-h, --help", "show this help", () => command.help());
+    }
     for (const [name, description] of Object.entries(spec.operands)) {
       command.argument(spec.passesOn ? `[${name}]` : `<${name}>`, description);
     }

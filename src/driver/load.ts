@@ -21,7 +21,7 @@ export function load(source: string | Uint8Array, options: LoadOptions = {}): Lo
   }
   const fileName = options.fileName ?? "kernel.tk";
   const file = readSource(fileName, source);
-  const sources = new Sources(file, options.resolveImport);
+  const sources = new Sources(file, options.fileName !== undefined, options.resolveImport);
   const program: Program = isIr(fileName, file.text)
     ? programOf(new IrKernel(file))
     : loadProgram(source, { fileName, resolveImport: sources.resolve });

@@ -19,6 +19,8 @@ export class Sources {
 
   constructor(
     readonly root: SourceFile,
+    /** The root has the name of a file, from which it can be read again. */
+    readonly isFile: boolean,
     private readonly resolver?: ImportResolver,
   ) {}
 
@@ -27,6 +29,12 @@ export class Sources {
 
   get imports(): Import[] {
     return [...this.asked.values()];
+  }
+
+  /** The root under its name, and each file under the path that it was imported by. */
+  texts(): Record<string, string> {
+    const found = this.imports.flatMap(({ path, file }) => (file ? [[path, textOf(file)]] : []));
+    return Object.fromEntries([[this.root.name, this.root.text], ...found]);
   }
 
   stamps(): ImportStamp[] {
@@ -51,5 +59,9 @@ export class Sources {
 }
 
 function answerOf({ file }: Import): string {
-  return file ? hashText(`${file.fileName}\n${readSource(file.fileName, file.source).text}`) : "";
+  return file ? hashText(`${file.fileName}\n${textOf(file)}`) : "";
+}
+
+function textOf({ fileName, source }: ImportedFile): string {
+  return readSource(fileName, source).text;
 }

@@ -16,6 +16,12 @@ export interface Variant extends Instantiation {
 /** Ordinary grids share their code. Each larger one is compiled for the next power of four. */
 export const ORDINARY_PROGRAMS = 4 ** 8;
 
+/** What tilec's own runtime promises, when it has seen the arguments. */
+export function launchPromises({ parameters }: Kernel, maxPrograms: number | undefined): Promises {
+  const onesFolded = parameters.every(({ specialize }) => specialize) || undefined;
+  return { onesFolded, wholeGrid: true, exclusiveMemory: true, maxPrograms };
+}
+
 /** The parameters that stay in the calling convention. */
 export function runTimeNames(kernel: Kernel, binding: Pick<Instantiation, "constexprs">): string[] {
   const remaining = kernel.parameters.filter(

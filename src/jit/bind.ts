@@ -6,7 +6,7 @@ import { dtypeOf, isArrayType, type ParameterType } from "../abi/types.js";
 import { describeValue, isScalar, type Scalar } from "../abi/values.js";
 import { type ConfiguredKernel, checkNumWarps } from "../driver/configured.js";
 import { formatConstexprs, fromConstant, isArrayArgument, mapValues } from "../driver/constants.js";
-import { ORDINARY_PROGRAMS, runTimeNames, type Variant } from "../driver/variant.js";
+import { launchPromises, ORDINARY_PROGRAMS, runTimeNames, type Variant } from "../driver/variant.js";
 import type { Config, Constant, Constexprs, Instantiation, PythonArguments } from "../frontend/index.js";
 import { suggestName } from "../ir/diagnostics.js";
 import type { Arguments, Grid } from "../runtime/api.js";
@@ -75,12 +75,7 @@ export function bindLaunch({ kernel, grid, args, given, memo }: Request, config?
     types,
     constexprs,
     facts: factsOf(kernel, types, all),
-    promises: {
-      onesFolded: kernel.parameters.every(({ specialize }) => specialize) || undefined,
-      wholeGrid: true,
-      exclusiveMemory: true,
-      maxPrograms: boundOn(programCount(size)),
-    },
+    promises: launchPromises(definition, boundOn(programCount(size))),
     numWarps: numWarps === undefined ? undefined : checkNumWarps(numWarps),
     optimize: settings.optimize ?? true,
     verify: settings.verify,

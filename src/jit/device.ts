@@ -3,11 +3,13 @@ import { host } from "#host";
 import { jitHost } from "#jit-host";
 import type { Parameter } from "../abi/compiled.js";
 import { ConfiguredKernel } from "../driver/configured.js";
+import { formatRecording, type RecordedVariant } from "../driver/recording.js";
 import type { Variant } from "../driver/variant.js";
 import type { Constexprs } from "../frontend/index.js";
-import type { Arguments, DeviceOptions, Grid, Launchable, PreparedLaunch, TargetName } from "../runtime/api.js";
+import type { Arguments, DeviceOptions, Grid, Launchable, Meta, PreparedLaunch, TargetName } from "../runtime/api.js";
 import { type Launcher, RuntimeDevice } from "../runtime/device/device.js";
 import { checkCounts, openEngine } from "../runtime/device/open.js";
+import type { Engine } from "../runtime/engine.js";
 import { type Call, writtenBy } from "../runtime/launch/call.js";
 import type { GridSize } from "../runtime/launch/grid.js";
 import type { Trial } from "./autotune.js";
@@ -15,6 +17,7 @@ import type { JitEngine } from "./code.js";
 import { InterpreterEngine } from "./interpreter.js";
 import { JitLauncher } from "./launcher.js";
 import { MessageLog } from "./message-log.js";
+import { Recorder } from "./recorder.js";
 import { type Shelf, Store } from "./store.js";
 import type { Resolution, TuningOptions } from "./tuner.js";
 import { TuningTable } from "./tuning-table.js";
@@ -44,6 +47,7 @@ interface Prepared extends PreparedLaunch {
 /** A device with the compiler behind it. */
 export class JitDevice extends RuntimeDevice<JitEngine> {
   readonly tuning = new TuningTable();
+  readonly recorder = new Recorder();
   readonly store: Store | undefined;
   readonly log: MessageLog | undefined;
 
@@ -61,8 +65,24 @@ export class JitDevice extends RuntimeDevice<JitEngine> {
     this.tuning.load(text);
   }
 
-  prepare(kernel: Launchable<unknown>, grid: Grid, args: Arguments, options?: TuningOptions): Promise<Prepared> {
-    return this.enqueue(kernel, grid, args, async (launcher, grid, args) => {
+  /** Its paths are the names that were given to `load`. */
+  recordedVariants(): RecordedVariant[] {
+    return this.recorder.variants((this.engine as Engine).target);
+  }
+
+  saveRecording({ path }: { readonly path?: string } = {}): string {
+    const relocated = (variant: RecordedVariant): RecordedVariant =>
+      path === undefined || variant.sources ? variant : { ...variant, file: jitHost.pathFrom(path, variant.file) };
+    return formatRecording(this.recordedVariants().map(relocated));
+  }
+
+  prepare<M = Meta>(
+    kernel: Launchable<unknown, M>,
+    grid: Grid<M>,
+    args: Arguments,
+    options?: TuningOptions,
+  ): Promise<Prepared> {
+    return this.enqueue(kernel, grid as Grid, args, async (launcher, grid, args) => {
       const {
         call,
         route,
@@ -90,7 +110,7 @@ export class JitDevice extends RuntimeDevice<JitEngine> {
     });
   }
 
-  protected override createLauncher(kernel: Launchable<unknown>): Launcher {
+  protected override createLauncher(kernel: Launchable<unknown, unknown>): Launcher {
     return kernel instanceof ConfiguredKernel ? new JitLauncher(kernel, this) : super.createLauncher(kernel);
   }
 }

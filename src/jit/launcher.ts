@@ -57,7 +57,9 @@ export class JitLauncher implements Launcher {
     const { kernel, memo } = this;
     const given = givenArguments(kernel, args);
     await memo.restore();
-    const resolution = await resolveLaunch(this.context, { kernel, grid, args, given, memo }, options);
+    const request = { kernel, grid, args, given, memo };
+    const resolution = await resolveLaunch(this.context, request, options);
+    this.context.recorder.note(request, resolution.route);
     this.recent.add(args, resolution.route);
     return this.checked(resolution);
   }

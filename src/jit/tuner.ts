@@ -8,11 +8,13 @@ import { type Call, runCall, zeroing } from "../runtime/launch/call.js";
 import { type Contender, type Trial, type TuningProgress, tune } from "./autotune.js";
 import { type Request, withAdded } from "./bind.js";
 import type { CodeContext } from "./code.js";
+import type { Recorder } from "./recorder.js";
 import { callOf, findRoute, type Route } from "./route.js";
 import type { Choice, TuningCase, TuningTable } from "./tuning-table.js";
 
 export interface JitContext extends CodeContext {
   readonly tuning: TuningTable;
+  readonly recorder: Recorder;
 }
 
 export interface TuningOptions {

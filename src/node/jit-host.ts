@@ -1,9 +1,10 @@
 import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
 import type { JitHost } from "../jit/host.js";
 
 export const jitHost: JitHost = {
+  pathFrom: (origin, file) => relative(dirname(origin), file).replaceAll(sep, "/"),
   openShelf(release, given) {
     const folder = resolve(given ?? usualFolder(), release);
     return {

@@ -5,7 +5,10 @@ import { readCells } from "./cells.js";
 
 /** Text or bytes as a source file: in UTF-8 or UTF-16, with or without a byte order mark. */
 export function readSource(name: string, content: string | Uint8Array): SourceFile {
-  const whole = new SourceFile(name, typeof content === "string" ? content.replace(/^\uFEFF/, "") : decode(content));
+  const whole = new SourceFile(
+    name,
+    typeof content === "string" ? content.replace(/^\uFEFF/, "") : decodeText(content),
+  );
   const file = readCells(whole) ?? whole;
   if (file.text.length > LIMITS.sourceLength) {
     const start = { source: new SourceFile(name, file.text.slice(0, 200)), start: 0, end: 0 };
@@ -18,7 +21,7 @@ export function readSource(name: string, content: string | Uint8Array): SourceFi
 /** A notebook's pictures do not count as source, so it may be far longer than the limit. Engines allow little more than this. */
 const DECODED_BYTES = 2 ** 28;
 
-function decode(bytes: Uint8Array): string {
+export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(encodingOf(bytes)).decode(bytes.subarray(0, DECODED_BYTES));
 }
 

@@ -8,6 +8,9 @@ import { databaseShelf } from "./database.js";
 const thread = compileScript && "document" in globalThis ? new CompileThread(compileScript) : undefined;
 
 export const jitHost: JitHost = {
+  pathFrom() {
+    throw new DeviceError("a browser has no paths; a recording has the names that were given to load()");
+  },
   openShelf(release, folder) {
     if (folder !== undefined) throw new DeviceError("a browser has no folders; give { persist: true }");
     return databaseShelf(release);

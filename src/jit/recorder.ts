@@ -1,0 +1,105 @@
+// Notes the variants that launches take, for `saveRecording`.
+import type { Target } from "../abi/target.js";
+import { isScalar } from "../abi/values.js";
+import { isArrayArgument, literalOf, mapValues } from "../driver/constants.js";
+import type { Kernel } from "../driver/kernel.js";
+import type { Literals, RecordedVariant, VariantIdentity } from "../driver/recording.js";
+import { runTimeNames } from "../driver/variant.js";
+import type { Constant, Constexprs, PythonArguments } from "../frontend/index.js";
+import type { Request } from "./bind.js";
+import type { Route } from "./route.js";
+
+/** For each variant. A module asks the launches beyond these for what their heuristics would compute. */
+const MAX_OCCASIONS = 1024;
+
+interface Noted {
+  readonly definition: Kernel;
+  readonly identity: VariantIdentity;
+  /** What heuristics and the autotuner saw, where the kernel has them. */
+  readonly launches: PythonArguments[];
+}
+
+export class Recorder {
+  private readonly noted = new Map<string, Noted>();
+
+  note(request: Request, route: Route): void {
+    const identity = identityOf(request, route);
+    if (!identity) return;
+    const { definition } = request.kernel;
+    const key = JSON.stringify(identity);
+    const launches = this.noted.get(key)?.launches ?? [];
+    this.noted.set(key, { definition, identity, launches });
+    const isDecided = route.config !== undefined || definition.heuristics.length > 0;
+    if (isDecided && launches.length < MAX_OCCASIONS) launches.push({ ...route.config?.constexprs, ...request.given });
+  }
+
+  variants(target: Target | undefined): RecordedVariant[] {
+    return Array.from(this.noted.values(), ({ definition, identity, launches }) => {
+      const key = definition.autotune?.key ?? [];
+      const keyOf = (launch: PythonArguments): Literals =>
+        literalsOf(Object.entries(launch).filter(([name, value]) => key.includes(name) && isScalar(value)));
+      const derivedFrom = launches.map((launch) => readByHeuristics(definition, identity, launch));
+      return {
+        ...identity,
+        derivedFrom: derivedFrom.filter((values) => Object.keys(values).length > 0),
+        tunedFor: definition.autotune && launches.map(keyOf),
+        targets: target && [target],
+      };
+    });
+  }
+}
+
+function identityOf({ kernel, given }: Request, { variant, config }: Route): VariantIdentity | undefined {
+  if (!kernel.sources) return undefined;
+  const names = runTimeNames(kernel.definition, variant);
+  const nameAt = (index: number | undefined): string | undefined => (index === undefined ? undefined : names[index]);
+  const facts = variant.facts.map((each) => ({
+    ...each,
+    sharesWith: nameAt(each.sharesWith),
+    sameAs: nameAt(each.sameAs),
+  }));
+  const added = Object.keys(variant.constexprs)
+    .filter((name) => !Object.hasOwn(given, name))
+    .sort();
+  const [tuned, derived] = [true, false].map((isTuned) =>
+    added.filter((name) => Object.hasOwn(config?.constexprs ?? {}, name) === isTuned),
+  );
+  return {
+    file: kernel.sources.root.name,
+    kernel: kernel.name,
+    sources: kernel.sources.isFile ? undefined : kernel.sources.texts(),
+    composites: kernel.composites,
+    types: variant.types,
+    constexprs: mapValues(variant.constexprs, literalOf),
+    tuned: tuned.length > 0 ? tuned : undefined,
+    derived: derived.length > 0 ? derived : undefined,
+    specialization: Object.fromEntries(names.map((name, index) => [name, facts[index]])),
+    numWarps: variant.numWarps,
+    maxPrograms: variant.promises.maxPrograms,
+  };
+}
+
+/** The scalars and shapes without which the derived constexprs cannot be computed. */
+function readByHeuristics(
+  definition: Kernel,
+  { types, derived = [] }: VariantIdentity,
+  launch: PythonArguments,
+): Literals {
+  const isEnough = (values: Constexprs): boolean => derived.every((name) => Object.hasOwn(values, name));
+  let known = launch;
+  const read = Object.entries(launch).filter(([name, value]) => {
+    if (!Object.hasOwn(types, name)) return false;
+    const { [name]: _, ...others } = known;
+    const less = isArrayArgument(value) ? { ...others, [name]: { array: value.array } } : others;
+    if (!isEnough(definition.complete(less, { aheadOfTime: true }))) return true;
+    known = less;
+    return false;
+  });
+  return literalsOf(read);
+}
+
+function literalsOf(entries: readonly [string, PythonArguments[string]][]): Literals {
+  const constantOf = (value: PythonArguments[string]): Constant =>
+    isArrayArgument(value) ? (value.shape ?? []).map(BigInt) : value;
+  return Object.fromEntries(entries.map(([name, value]) => [name, literalOf(constantOf(value))]));
+}
