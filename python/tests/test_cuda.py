@@ -10,6 +10,7 @@ import torch
 import triton
 import triton.language as tl
 from kernels import add
+from kernels import copy as copy_kernel
 
 
 class Double(torch.autograd.Function):
@@ -64,6 +65,9 @@ def test_other_ways_to_name_the_gpu():
         assert torch.ones(1).new_zeros(2, device="cuda").device == torch.device("cuda:0")
     with torch.device("meta"):
         assert torch.ones(1).device.type == "meta"
+    with torch.random.fork_rng(devices=[0]), torch.cuda.nvtx.range("forked"):
+        drawn = torch.rand(1).type("torch.cuda.HalfTensor")
+    assert drawn == torch.rand(1).half()
     file = io.BytesIO()
     torch.save(torch.ones(1, pin_memory=True), file)
     assert torch.load(io.BytesIO(file.getvalue()), map_location="cuda").item() == 1
@@ -123,3 +127,55 @@ def test_what_host_code_asks_of_triton():
         from triton.language.extra.cuda.libdevice import no_such_function  # noqa: F401
     low, high = triton.testing.do_bench(lambda: sum(range(1000)), warmup=1, rep=2, quantiles=[0.2, 0.8])
     assert 0 < low <= high
+
+
+def test_sums_of_narrow_floats_are_rounded_once():
+    def results(dtype):
+        torch.manual_seed(0)
+        x, scale = (torch.randn(shape).bfloat16().to(dtype).requires_grad_() for shape in [(300, 8), (8,)])
+        running = [torch.zeros(8, dtype=dtype), torch.ones(8, dtype=dtype)]
+        torch.nn.functional.layer_norm(x, (8,), scale).backward(x.detach())
+        normal = torch.nn.functional.batch_norm(x, *running, training=True)
+        return [x.T.contiguous().log_softmax(1), scale.grad, normal, *running]
+
+    for narrow, wide in zip(results(torch.bfloat16), results(torch.float32)):
+        assert narrow.dtype == torch.bfloat16 and torch.equal(narrow, wide.bfloat16())
+    with pytest.raises(RuntimeError, match=r"dtype|type"):
+        torch.ones(2, 2).half() @ torch.ones(2, 2)
+    total, x = torch.ones(1, 1), torch.full((1, 1), 257.0).half()
+    assert torch.addmm(total, x, x, out_dtype=torch.float32, out=total).item() == 257 * 257 + 1
+
+
+def test_operators_that_are_registered_for_cuda():
+    @torch.library.custom_op("tests::double", mutates_args=(), device_types="cuda")
+    def double(x: torch.Tensor) -> torch.Tensor:
+        return Double.apply(x)
+
+    double.register_kernel("cpu")(torch.zeros_like)
+    library = torch.library.Library("tests", "FRAGMENT")
+    library.define("twice(Tensor x) -> Tensor")
+    library.impl("twice", Double.apply, "CUDA")
+    assert torch.ops.tests.twice(double(torch.ones(1, device="cuda"))).item() == 4
+
+
+def test_a_triton_op():
+    @torch.library.triton_op("tests::add", mutates_args=())
+    def operator(x: torch.Tensor) -> torch.Tensor:
+        out = torch.empty_like(x)
+        torch.library.wrap_triton(add)[(1,)](x, x, out, len(x))
+        return out
+
+    assert operator(torch.ones(1, device="cuda")).item() == 2
+
+
+def test_what_libraries_ask_of_triton():
+    from torch._inductor.runtime import triton_helpers, triton_heuristics  # noqa: F401
+    from triton.backends import backends
+    from triton.runtime.cache import FileCacheManager  # noqa: F401
+
+    assert sum(backend.driver.is_active() for backend in backends.values()) == 1
+    assert tl.target_info.is_cuda() and not tl.target_info.cuda_capability_geq(9)
+    assert add.cache_key != copy_kernel.cache_key
+    with triton.knobs.runtime.scope():
+        triton.knobs.runtime.debug = True
+    assert not triton.knobs.runtime.debug

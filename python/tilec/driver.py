@@ -10,6 +10,8 @@ import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from .timing import do_bench
+
 
 class GPUTarget(NamedTuple):
     backend: str
@@ -45,7 +47,8 @@ class Utilities:
 class Driver:
     utils = Utilities()
 
-    def is_active(self) -> bool:
+    @staticmethod
+    def is_active() -> bool:
         return True
 
     def get_current_target(self) -> GPUTarget:
@@ -74,8 +77,6 @@ class Driver:
         return queries
 
     def get_benchmarker(self) -> Callable[..., Any]:
-        from triton.testing import do_bench
-
         return do_bench
 
     def get_empty_cache_for_benchmark(self) -> None:

@@ -6,11 +6,11 @@ import importlib
 import sys
 from typing import Any
 
-from . import bridge, launch, standin
+from . import bridge, launch, standin, timing
 from .driver import Driver
 from .errors import CompileError, TilecError
 from .imports import after_import
-from .tuning import first_that_compiles
+from .tuning import quicken
 
 
 def take_over_triton() -> None:
@@ -22,8 +22,8 @@ def take_over_triton() -> None:
     triton.runtime.JITFunction.run = launch.run
     after_import("triton.runtime.interpreter", _take_over_interpreter)
     triton.runtime.driver.set_active(Driver())
-    triton.testing.do_bench_cudagraph = _without_graph
-    _quicken(triton.runtime.Autotuner)
+    triton.testing.do_bench, triton.testing.do_bench_cudagraph = timing.do_bench, timing.do_bench_cudagraph
+    quicken(triton.runtime.Autotuner)
     errors = importlib.import_module("triton.compiler.errors")
     bridge.ERRORS["compile"] = _also(errors.CompilationError)
     bridge.ERRORS["static-assert"] = _also(errors.CompileTimeAssertionFailure)
@@ -32,10 +32,6 @@ def take_over_triton() -> None:
 def _take_over_interpreter() -> None:
     """`TRITON_INTERPRET=1` gives jit functions of this class."""
     sys.modules["triton.runtime.interpreter"].InterpretedFunction.run = launch.run
-
-
-def _without_graph(fn: Any, rep: int = 20, *args: Any, **kwargs: Any) -> Any:
-    return sys.modules["triton"].testing.do_bench(fn, 1, rep, *args, **kwargs)
 
 
 def _also(tritons: type) -> type[TilecError]:
@@ -48,24 +44,3 @@ def _also(tritons: type) -> type[TilecError]:
     members["__reduce__"] = lambda error: (CompileError, error.args)
     members["message"] = members["error_message"] = property(str)
     return type("CompileError", (CompileError, tritons), members)
-
-
-def _quicken(autotuner: Any) -> None:
-    run, prune, bench = autotuner.run, autotuner.prune_configs, autotuner._bench
-
-    def run_in_turn(self: Any, *args: Any, **kwargs: Any) -> Any:
-        __tracebackhide__ = True
-        # A choice made here must not reach the cache that runs on a GPU read.
-        self.cache_results = False
-        # It keeps the arguments in the object, where another thread would replace them.
-        with bridge.lock:
-            return run(self, *args, **kwargs)
-
-    def prune_to_one(self: Any, kwargs: dict[str, Any]) -> list[Any]:
-        configs = prune(self, kwargs)
-        return configs if bridge.settings.autotune else [first_that_compiles(self, configs, kwargs)]
-
-    def bench_if_asked(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return bench(self, *args, **kwargs) if bridge.settings.autotune else [0.0, 0.0, 0.0]
-
-    autotuner.run, autotuner.prune_configs, autotuner._bench = run_in_turn, prune_to_one, bench_if_asked

@@ -12,17 +12,18 @@ def map_to_cpu() -> None:
     import torch
 
     from ..driver import Driver
-    from . import autocast, members, placement, queries
-    from .callers import show_outside_torch
+    from . import autocast, members, operators, placement, precision
 
     placement.install()
     autocast.install()
-    show_outside_torch(torch.cuda, members.cuda_members())
-    show_outside_torch(torch.version, {"cuda": queries.CUDA_VERSION, "hip": None})
+    precision.install()
+    operators.install()
+    members.install()
+    # A program may allow only a kernel of attention that the CPU lacks.
+    allow_plain_attention = torch._C._set_sdp_use_math
+    torch._C._set_sdp_use_math = lambda _allowed: allow_plain_attention(True)
     # What torch.compile writes is copied into libraries, and calls these.
     torch._C._cuda_getCurrentRawStream = Driver().get_current_stream
     guards = torch._C._dynamo.guards
     if hasattr(guards, "_empty_strided_cpu"):
         guards._empty_strided_cuda = guards._empty_strided_cpu
-    if hasattr(torch, "accelerator"):
-        show_outside_torch(torch.accelerator, members.accelerator_members())

@@ -10,6 +10,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from .placement import on_cpu
+from .precision import widened
 
 #: The operations that autocast runs in float32 on CUDA, and not on the CPU.
 _IN_FLOAT32 = set(
@@ -25,12 +26,8 @@ class _WidenAsOnCuda(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         if getattr(func, "__name__", "") in _IN_FLOAT32 and torch.is_autocast_enabled() and "out" not in kwargs:
-            args, kwargs = map(_widened, args), {name: _widened(value) for name, value in kwargs.items()}
+            args, kwargs = map(widened, args), {name: widened(value) for name, value in kwargs.items()}
         return func(*args, **kwargs)
-
-
-def _widened(value: Any) -> Any:
-    return value.float() if torch.is_tensor(value) and value.dtype in (torch.float16, torch.bfloat16) else value
 
 
 def _map_context(autocast: Any) -> None:

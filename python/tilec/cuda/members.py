@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import importlib
 import zlib
 from typing import Any
 
 import torch
 
 from . import queries
+from .callers import is_called_by_torch, show_outside_torch
 
 _LEGACY_TYPES = ("Float", "Double", "Half", "BFloat16", "Long", "Int", "Short", "Char", "Byte", "Bool")
 
@@ -33,12 +35,9 @@ class _Philox:
         self.set_offset(int(state.view(torch.int64)[1]))
 
 
-def cuda_members() -> dict[str, Any]:
+def install() -> None:
     generator = torch.default_generator
-    return {
-        **{name: getattr(queries, name) for name in queries.__all__},
-        **{f"{name}Tensor": getattr(torch, f"{name}Tensor") for name in _LEGACY_TYPES},
-        "default_generators": (_Philox(),),
+    random = {
         "manual_seed": generator.manual_seed,
         "manual_seed_all": generator.manual_seed,
         "initial_seed": generator.initial_seed,
@@ -47,9 +46,23 @@ def cuda_members() -> dict[str, Any]:
         "get_rng_state_all": lambda: [generator.get_state()],
         "set_rng_state_all": lambda new_states: generator.set_state(new_states[0]),
     }
+    # `torch.random.fork_rng` passes on the devices that its caller names.
+    torch.cuda.get_rng_state, torch.cuda.set_rng_state = random["get_rng_state"], random["set_rng_state"]
+    answers = {name: getattr(queries, name) for name in queries.__all__}
+    types = {f"{name}Tensor": getattr(torch, f"{name}Tensor") for name in _LEGACY_TYPES}
+    show_outside_torch(torch.cuda, {**answers, **types, **random, "default_generators": (_Philox(),)})
+    show_outside_torch(torch.cuda.random, random)
+    show_outside_torch(torch.cuda.memory, {name: answer for name, answer in answers.items() if "memory" in name})
+    show_outside_torch(torch.version, {"cuda": queries.CUDA_VERSION, "hip": None})
+    show_outside_torch(importlib.import_module("torch.utils._triton"), {"has_triton": queries.is_available})
+    if hasattr(torch, "accelerator"):
+        show_outside_torch(torch.accelerator, _accelerator_members())
+    if hasattr(torch, "get_device_module"):
+        module_of = torch.get_device_module
+        torch.get_device_module = lambda device=None: module_of(device if is_called_by_torch() else device or "cuda")
 
 
-def accelerator_members() -> dict[str, Any]:
+def _accelerator_members() -> dict[str, Any]:
     shared = ("is_available", "device_count", "synchronize", "current_stream", "set_stream", "empty_cache")
     return {
         **{name: getattr(queries, name) for name in shared},

@@ -30,7 +30,7 @@ _FACTORY_METHODS = ("new", "new_empty", "new_empty_strided", "new_full", "new_on
 #: What `tensor.device` gives. As an argument it means "where that tensor is", so moving there never copies.
 _REPORTED = torch.device("cuda", 0)
 _CPU = torch.device("cpu")
-_to, _device = torch.Tensor.to, torch.Tensor.device.__get__
+_to, _type, _device = torch.Tensor.to, torch.Tensor.type, torch.Tensor.device.__get__
 
 
 def is_cuda(device: Any) -> bool:
@@ -108,6 +108,10 @@ def _cpu(self: Any, **kwargs: Any) -> Any:
     return _to(self, _CPU, **kwargs) if is_called_by_torch() else _mapped_to(self, _CPU, **kwargs)
 
 
+def _mapped_type(self: Any, dtype: Any = None, *args: Any, **kwargs: Any) -> Any:
+    return _type(self, dtype.replace("torch.cuda.", "torch.") if isinstance(dtype, str) else dtype, *args, **kwargs)
+
+
 def _reported_device(self: Any) -> torch.device:
     device = _device(self)
     return _REPORTED if device == _CPU and not is_called_by_torch() else device
@@ -146,10 +150,13 @@ def install() -> None:
         mapped = _mapped_factory(getattr(torch, name))
         setattr(torch, name, mapped)
         torch.jit._builtins._register_builtin(mapped, f"aten::{name}")
+    for name in ("fftfreq", "rfftfreq"):
+        setattr(torch.fft, name, _mapped_factory(getattr(torch.fft, name)))
     for name in _FACTORY_METHODS:
         setattr(torch.Tensor, name, _mapped_factory(getattr(torch.Tensor, name)))
     torch.Tensor.to, torch.Tensor.cuda, torch.Tensor.cpu = _mapped_to, _cuda, _cpu
     torch.Tensor.device, torch.Tensor.is_cuda = property(_reported_device), property(_reported_is_cuda)
+    torch.Tensor.type = _mapped_type
     torch.Tensor.get_device = _reported_index
     torch.Tensor.pin_memory = lambda self, device=None: _mark_as_host(self.clone())
     torch.Tensor.record_stream = lambda self, stream: None

@@ -18,6 +18,7 @@ __all__ = [
     *("synchronize", "Stream", "Event", "stream", "current_stream", "default_stream", "set_stream", "CUDAGraph"),
     *("empty_cache", "ipc_collect", "mem_get_info", "reset_peak_memory_stats", "reset_max_memory_allocated"),
     *("memory_allocated", "max_memory_allocated", "memory_reserved", "max_memory_reserved"),
+    *("memory_summary", "set_per_process_memory_fraction", "set_sync_debug_mode", "_sleep", "nvtx", "profiler"),
 ]
 
 CUDA_VERSION = "12.8"
@@ -31,6 +32,8 @@ def _always(answer: Any) -> Callable[..., Any]:
 
 class device(contextlib.ContextDecorator):
     """A block with a device or a stream selected."""
+
+    idx = 0
 
     def __init__(self, *_args: Any, **_kwargs: Any) -> None:
         pass
@@ -58,6 +61,10 @@ class Event:
 
 class Stream(device):
     cuda_stream = stream_id = device_index = 0
+
+    @property
+    def device(self) -> Any:
+        return driver.Driver().get_active_torch_device()
 
     def record_event(self, event: Event | None = None) -> Event:
         event = event or Event()
@@ -98,6 +105,12 @@ is_current_stream_capturing = _always(False)
 init = _lazy_init = set_device = set_stream = synchronize = _always(None)
 empty_cache = ipc_collect = reset_peak_memory_stats = reset_max_memory_allocated = _always(None)
 memory_allocated = max_memory_allocated = memory_reserved = max_memory_reserved = current_device = _always(0)
+set_per_process_memory_fraction = set_sync_debug_mode = _sleep = _always(None)
+memory_summary = _always("tensors are in the CPU's memory")
+nvtx = SimpleNamespace(
+    range=device, **dict.fromkeys(("range_push", "range_pop", "range_start", "range_end", "mark"), init)
+)
+profiler = SimpleNamespace(profile=device, start=init, stop=init)
 device_count = _always(1)
 device_of = _DeviceGuard = stream = device
 current_stream = default_stream = _always(Stream())

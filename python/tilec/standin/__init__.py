@@ -14,9 +14,7 @@ from typing import Any, cast
 VERSION = "3.6.0"
 _FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "packages")
 #: The modules that hold nothing but names for kernels.
-_LANGUAGE_MODULES = re.compile(
-    r"triton\.language\.(math|standard|random|target_info|extra(\.cuda|\.hip)?(\.libdevice)?)"
-)
+_LANGUAGE_MODULES = re.compile(r"triton\.language\.(math|standard|random|extra(\.cuda|\.hip)?(\.libdevice)?)")
 
 
 def offer() -> None:

@@ -4,6 +4,9 @@ import type { BufferPool } from "./buffers.js";
 import type { Channel } from "./channel.js";
 import type { Call, Region, Stretch, WireArray } from "./protocol.js";
 
+/** Unchanged memory is passed over in steps of this. */
+const STRIDE_BYTES = 4096;
+
 /** The copy of Python's memory that one launch works on. */
 export class Mirror {
   readonly regions: readonly Region[];
@@ -110,6 +113,10 @@ export class Mirror {
 /** From the first byte that differs to the last. */
 function changedPart(before: Uint8Array, after: Uint8Array): [start: number, end: number] {
   let [start, end] = [0, after.length];
+  const isSame = (from: number, to: number): boolean =>
+    Buffer.compare(before.subarray(from, to), after.subarray(from, to)) === 0;
+  while (end - start > STRIDE_BYTES && isSame(start, start + STRIDE_BYTES)) start += STRIDE_BYTES;
+  while (end - start > STRIDE_BYTES && isSame(end - STRIDE_BYTES, end)) end -= STRIDE_BYTES;
   while (start < end && before[start] === after[start]) start++;
   while (start < end && before[end - 1] === after[end - 1]) end--;
   return [start, end];

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from tilec.standin import VERSION
 
-from . import backends, compiler, language, runtime, testing, tools
+from . import backends, compiler, knobs, language, runtime, testing, tools
 from .compiler import CompilationError, compile
 from .errors import TritonError
 from .runtime import (
@@ -22,6 +21,7 @@ from .runtime import (
     heuristics,
     reinterpret,
 )
+from .runtime._allocation import set_allocator
 from .runtime.jit import constexpr_function, jit
 
 __version__ = VERSION
@@ -33,10 +33,6 @@ def cdiv(x: Any, y: Any) -> Any:
 
 def next_power_of_2(n: Any) -> int:
     return 1 << (int(n) - 1).bit_length() if n > 0 else 0
-
-
-def set_allocator(allocator: Callable[..., Any]) -> None:
-    """tilec's tensor descriptors need no memory."""
 
 
 def must_use_result(function: Any, _why: str = "") -> Any:

@@ -1,51 +1,15 @@
-"""Timing by the clock, and reports as plain tables."""
+"""Comparisons, and reports as plain tables."""
 
 from __future__ import annotations
 
 import csv
 import os
-import statistics
-import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-_SUMMARIES = {"min": min, "max": max, "mean": statistics.fmean, "median": statistics.median, "all": list}
-
-
-def do_bench(
-    fn: Callable[[], Any],
-    warmup: float = 25,
-    rep: float = 100,
-    grad_to_none: Iterable[Any] | None = None,
-    quantiles: Sequence[float] | None = None,
-    return_mode: str = "mean",
-    **_for_gpus: Any,
-) -> Any:
-    """The time of a call, in milliseconds, from `rep` milliseconds of calls."""
-
-    def times_within(budget: float) -> list[float]:
-        times: list[float] = []
-        deadline = time.perf_counter() + budget / 1000
-        while not times or time.perf_counter() < deadline:
-            for tensor in grad_to_none or ():
-                tensor.grad = None
-            start = time.perf_counter()
-            fn()
-            times.append((time.perf_counter() - start) * 1000)
-        return times
-
-    times_within(warmup)
-    times = times_within(rep)
-    if quantiles is None:
-        return _SUMMARIES[return_mode](times)
-    times.sort()
-    picked = [times[round(share * (len(times) - 1))] for share in quantiles]
-    return picked[0] if len(picked) == 1 else picked
-
-
-def do_bench_cudagraph(fn: Callable[[], Any], rep: float = 20, *args: Any, **kwargs: Any) -> Any:
-    return do_bench(fn, 1, rep, *args, **kwargs)
+from tilec.timing import do_bench as do_bench
+from tilec.timing import do_bench_cudagraph as do_bench_cudagraph
 
 
 def assert_close(x: Any, y: Any, atol: Any = None, rtol: Any = None, err_msg: str = "") -> None:
@@ -60,6 +24,24 @@ def assert_close(x: Any, y: Any, atol: Any = None, rtol: Any = None, err_msg: st
         equal_nan=True,
         msg=lambda difference: f"{err_msg} {difference}".strip(),
     )
+
+
+def get_dram_gbps(device: Any = None) -> float:
+    """Models of performance rank configs by this and the next three, which describe the GPU that the driver does."""
+    return 1555.0
+
+
+def get_max_tensorcore_tflops(dtype: Any, clock_rate: float, device: Any = None) -> float:
+    return 312.0
+
+
+def get_max_simd_tflops(dtype: Any, clock_rate: float, device: Any = None) -> float:
+    return 19.5
+
+
+def nvsmi(attrs: Sequence[str]) -> list[int]:
+    """They ask for the clock, in MHz."""
+    return [1410] * len(attrs)
 
 
 @dataclass

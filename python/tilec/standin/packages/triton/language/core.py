@@ -41,6 +41,9 @@ _KINDS: dict[str, Sequence[str]] = {
 
 
 class dtype:
+    SIGNEDNESS = enum.Enum("SIGNEDNESS", "SIGNED UNSIGNED", start=0)
+    SINT_TYPES, UINT_TYPES, FP_TYPES = _SIGNED, _UNSIGNED, list(_FLOATS)
+
     def __init__(self, name: str) -> None:
         self.name = name
         self.scalar = self
@@ -51,6 +54,7 @@ class dtype:
             self.fp_mantissa_width, self.exponent_bias = _FLOATS[name]
         elif name in _KINDS["int"]:
             self.int_bitwidth = self.primitive_bitwidth
+            self.int_signedness = self.SIGNEDNESS(int(name in _UNSIGNED))
 
     def __getattr__(self, name: str) -> Callable[[], bool]:
         if not name.startswith("is_") or name[3:] not in _KINDS:
@@ -159,6 +163,12 @@ def _aggregate(written: type) -> type:
     return written
 
 
+def builtin(function: Any) -> Any:
+    """A library may define some, and then use none on this target."""
+    return function
+
+
+extern = builtin
 PropagateNan = PROPAGATE_NAN
 aggregate = _aggregate
 _TYPES = {kind.codegen_name(): kind for kind in map(dtype, [*_FLOATS, *_SIGNED, *_UNSIGNED, "void"])}

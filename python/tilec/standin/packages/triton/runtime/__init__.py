@@ -1,4 +1,4 @@
-from . import errors
+from . import cache, errors, interpreter
 from .autotuner import Autotuner, Config, Heuristics, autotune, heuristics
 from .driver import driver
 from .errors import InterpreterError, OutOfResources

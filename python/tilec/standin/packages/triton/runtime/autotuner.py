@@ -1,18 +1,19 @@
 from __future__ import annotations
 
 import copy
-import functools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tilec import bridge
 from tilec.errors import CompileError
 from tilec.source import plain_function
-from tilec.tuning import first_that_compiles
+from tilec.tuning import quicken
 
 from .. import testing
+from .errors import AutotunerError
+from .errors import OutOfResources as OutOfResources
+from .jit import JITFunction as JITFunction
 from .jit import KernelInterface
 
 Arguments = dict[str, Any]
@@ -61,6 +62,7 @@ class Autotuner(KernelInterface[Any]):
         self.keys = key
         self.reset_to_zero = list(reset_to_zero or ())
         self.restore_value = list(restore_value or ())
+        self.user_defined_pre_hook, self.user_defined_post_hook = pre_hook is not None, post_hook is not None
         self.pre_hook = pre_hook or self._reset
         self.post_hook = post_hook or self._restore
         pruning = prune_configs_by or {}
@@ -69,19 +71,20 @@ class Autotuner(KernelInterface[Any]):
         self.configs_top_k = pruning.get("top_k", 1.0)
         self.cache: dict[tuple[Any, ...], Config] = {}
         self.cache_results = False
+        self.configs_timings: dict[Config, list[float]] = {}
+        self.do_bench = testing.do_bench
         #: The positional arguments of the launch in progress, by name.
         self.nargs: Arguments = {}
         self._saved: Arguments = {}
 
     def run(self, *args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
-        with bridge.lock:
-            self.nargs = dict(zip(self.arg_names, args))
-            try:
-                config = self.best_config = self.configs[0] if len(self.configs) == 1 else self._config_for(kwargs)
-                return self._run_with(config, kwargs)
-            finally:
-                self.nargs = {}
+        self.nargs = dict(zip(self.arg_names, args))
+        try:
+            config = self.best_config = self.configs[0] if len(self.configs) == 1 else self._config_for(kwargs)
+            return self._run_with(config, kwargs)
+        finally:
+            self.nargs = {}
 
     def warmup(self, *args: Any, **kwargs: Any) -> list[Any]:
         self.nargs = dict(zip(self.arg_names, args))
@@ -92,7 +95,7 @@ class Autotuner(KernelInterface[Any]):
         if self.early_config_prune:
             configs = list(self.early_config_prune(configs, self.nargs, **kwargs))
         if not configs:
-            raise ValueError("early_config_prune has left no config")
+            raise AutotunerError("early_config_prune has left no config")
         count = self.configs_top_k
         count = max(int(count * len(self.configs)), 1) if isinstance(count, float) else count
         model = self.perf_model
@@ -105,11 +108,8 @@ class Autotuner(KernelInterface[Any]):
         types = [str(value.dtype) for value in given.values() if hasattr(value, "dtype")]
         key = (*(given[name] for name in self.keys if name in given), *types)
         if key not in self.cache:
-            configs = self.prune_configs(kwargs)
-            if bridge.settings.autotune:
-                self.cache[key] = min(configs, key=functools.partial(self._time, kwargs=kwargs))
-            else:
-                self.cache[key] = first_that_compiles(self, configs, kwargs)
+            self.configs_timings = {each: self._bench(config=each, **kwargs) for each in self.prune_configs(kwargs)}
+            self.cache[key] = min(self.configs_timings, key=self.configs_timings.__getitem__)
             self.pre_hook({**given, **self.cache[key].all_kwargs()}, reset_only=True)
         return self.cache[key]
 
@@ -119,7 +119,8 @@ class Autotuner(KernelInterface[Any]):
             config.pre_hook({**self.nargs, **kwargs, **config.all_kwargs()})
         return self.fn.run(*self.nargs.values(), **kwargs, **config.all_kwargs())
 
-    def _time(self, config: Config, kwargs: Arguments) -> float:
+    def _bench(self, *_args: Any, config: Config, **kwargs: Any) -> list[float]:
+        """The median time, and then a low and a high one."""
         given = {**self.nargs, **kwargs, **config.all_kwargs()}
 
         def trial() -> None:
@@ -128,10 +129,10 @@ class Autotuner(KernelInterface[Any]):
             self.post_hook(given, exception=None)
 
         try:
-            return testing.do_bench(trial, return_mode="median")
+            return self.do_bench(trial, quantiles=(0.5, 0.2, 0.8))
         except CompileError as error:
             self.post_hook(given, exception=error)
-            return math.inf
+            return [math.inf] * 3
 
     def _reset(self, given: Arguments, reset_only: bool = False) -> None:
         for name in self.reset_to_zero:
@@ -144,6 +145,9 @@ class Autotuner(KernelInterface[Any]):
         for name, saved in self._saved.items():
             _data(given[name])[...] = saved
         self._saved = {}
+
+
+quicken(Autotuner)
 
 
 def _data(array: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Programs catch these. tilec raises none of them."""
+"""Programs catch these."""
 
 from tilec.errors import TilecError
 
@@ -12,4 +12,8 @@ class InterpreterError(TilecError):
 
 
 class PTXASError(TilecError):
+    pass
+
+
+class AutotunerError(TilecError):
     pass

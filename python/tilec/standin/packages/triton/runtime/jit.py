@@ -1,6 +1,8 @@
 from __future__ import annotations
 
+import ast
 import functools
+import hashlib
 import inspect
 import re
 import textwrap
@@ -30,6 +32,7 @@ class KernelParam(NamedTuple):
     name: str
     is_constexpr: bool
     do_not_specialize: bool
+    do_not_specialize_on_alignment: bool
     has_default: bool
     default: Any
 
@@ -43,13 +46,16 @@ class JITFunction(KernelInterface[T]):
         self.__globals__ = fn.__globals__
         self.signature = inspect.signature(fn)
         self.do_not_specialize = list(do_not_specialize or ())
-        self.debug = options.get("debug")
+        self.do_not_specialize_on_alignment = unaligned = list(options.get("do_not_specialize_on_alignment") or ())
+        self.debug, self.noinline = options.get("debug"), options.get("noinline")
+        self.module = fn.__module__
         self.params = [
             KernelParam(
                 num=index,
                 name=name,
                 is_constexpr=takes_constexpr(parameter, fn),
                 do_not_specialize=index in self.do_not_specialize or name in self.do_not_specialize,
+                do_not_specialize_on_alignment=index in unaligned or name in unaligned,
                 has_default=parameter.default is not parameter.empty,
                 default=parameter.default,
             )
@@ -64,6 +70,13 @@ class JITFunction(KernelInterface[T]):
         start = re.search(r"^\s*def\b", text, re.MULTILINE)
         self.src = text[start.start() :] if start else None
 
+    @property
+    def cache_key(self) -> str:
+        return hashlib.sha256(str(self.src).encode()).hexdigest()
+
+    def parse(self) -> ast.Module:
+        return ast.parse(str(self.src))
+
     def _unsafe_update_src(self, new_src: str) -> None:
         self.src = new_src
 
@@ -75,6 +88,9 @@ class JITFunction(KernelInterface[T]):
 
     def __repr__(self) -> str:
         return f"JITFunction({self.fn.__module__}:{self.fn.__qualname__})"
+
+
+JITCallable = JITFunction
 
 
 def jit(fn: FunctionType | None = None, **options: Any) -> Any:

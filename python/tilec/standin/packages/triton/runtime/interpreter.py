@@ -1,0 +1,2 @@
+class InterpretedFunction:
+    """Programs ask whether a kernel is one. None is."""
