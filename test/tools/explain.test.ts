@@ -48,6 +48,9 @@ test.each([
   ["x + 2 * i", "strided", "stride 2"],
   ["x + tl.load(out + i).to(tl.int32)", "gather", "loaded"],
   ["x + i % 3", "gather", "remainder"],
+  ["x + i % 2 + 4 * (i // 2)", "contiguous", "stride 1 in runs of 2"],
+  ["x + i // 2", "gather", "one address in runs of 2"],
+  ["x + 12 + (i - 4) % 12", "gather", "if it could not be negative"],
   ["x + pid", "scalar", "a single element"],
 ])("a load of %s is %s", async (address, pattern, reason) => {
   const { accesses } = await explain(launchOf(kernelWith(`tl.store(out + i, tl.load(${address}))`), "1", ""));

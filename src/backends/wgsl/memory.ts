@@ -99,6 +99,18 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
     ];
     return { kind: "procedure", lines };
   }),
+  spelling(gpu.TryExchange, ([condition, expected, value, index], op, environment) => {
+    const { place, toAtomic, fromAtomic } = elementAt(index, op, environment);
+    const old = fromAtomic("attempt.old_value");
+    const lines = (found: string): string[] => [
+      `${found} = ${expected};`,
+      `if ${condition} {`,
+      `  let attempt = atomicCompareExchangeWeak(&${place}, ${toAtomic(expected)}, ${toAtomic(value)});`,
+      `  ${found} = select(${old}, ~${old}, !attempt.exchanged & (${old} == ${expected}));`,
+      "}",
+    ];
+    return { kind: "procedure", lines };
+  }),
   spelling(gpu.Barrier, () => statement("storageBarrier()")),
 
   spelling(gpu.Alloc, () => alias("")),
@@ -116,6 +128,9 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   ),
   spelling(gpu.SharedBarrier, () => statement("workgroupBarrier()")),
 
+  spelling(gpu.ShuffleNext, ([value], { attrs }) =>
+    expression(`subgroupShuffle${attrs.side === "above" ? "Down" : "Up"}(${value}, 1u)`),
+  ),
   spelling(gpu.ShuffleXor, ([value], { attrs }) => expression(`subgroupShuffleXor(${value}, ${attrs.mask}u)`)),
   spelling(gpu.ZeroAccumulator, (_, { result }, { target }) => expression(`${matrixTypeName(result.type, target)}()`)),
   spelling(gpu.MatrixLoad, (operands, op, { target }) => {

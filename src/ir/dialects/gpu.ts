@@ -191,6 +191,17 @@ export const CompareExchange = defineOp({
   infer: () => i32,
 });
 
+export const TryExchange = defineOp({
+  name: "gpu.try_exchange",
+  summary:
+    "One attempt at gpu.compare_exchange, where the condition holds. If it fails, as it may for no reason, it gives " +
+    "something other than `expected`: what was there, if that differs.",
+  traits: ["reads", "writes"],
+  operands: { condition: bool, expected: index, value: index, index },
+  attrs: { binding: intAttr },
+  infer: () => i32,
+});
+
 export const Alloc = defineOp({
   name: "gpu.alloc",
   summary: "`size` elements of workgroup memory, up to their last use. The `low` stage gives them an `offset`.",
@@ -239,6 +250,15 @@ export const ShuffleXor = defineOp({
   operands: { source: words },
   attrs: { mask: intAttr },
   infer: ([source]) => source,
+});
+
+export const ShuffleNext = defineOp({
+  name: "gpu.shuffle_next",
+  summary: "The value of the thread on that `side` of this one, or any value if that is not in the same subgroup.",
+  traits: ["reads"],
+  operands: { source: index },
+  attrs: { side: oneOf("above", "below") },
+  infer: () => i32,
 });
 
 export const MatrixLoad = defineOp({

@@ -4,12 +4,14 @@ import { divisorOver, type IndexAnalysis, splitMask } from "../../analysis/index
 import { byteSize, elementOf, type Op, QUAD_BYTES, shapeOf, type Value, view } from "../../ir/index.js";
 import { type Bits, bitsOfAxis, type Layout, layoutOf } from "./bit-layout.js";
 
-/** What assign-bindings notes on a load or store. Each list has register bits of its layout. */
+/** What assign-bindings notes on a load or store. A list has register bits of its layout. */
 export type RunNotes = {
   /** The neighbours that a thread moves at once. */
   readonly "gpu.run"?: Bits;
   /** The neighbours that a thread stores, where their address is not known to be aligned to a word. */
   readonly "gpu.unaligned"?: Bits;
+  /** How many such threads, next to each other in a subgroup, have consecutive 16-bit elements. */
+  readonly "gpu.chain"?: number;
   /** The elements that have one address, and are loaded once. */
   readonly "gpu.repeats"?: Bits;
   /** The mask may change among the elements of one instruction. */
@@ -43,6 +45,14 @@ export function alignedRun(accessed: Value, analysis: IndexAnalysis): Bits {
 export function heldRun(run: Bits, { registers }: Layout): Bits {
   const length = run.findIndex((bit) => !registers.includes(bit));
   return length < 0 ? run : run.slice(0, length);
+}
+
+/** How many neighbouring threads of a subgroup hold one pair after another of a view's 16-bit elements. */
+export function chainOfPairs(accessed: Value, lanes: Bits, analysis: IndexAnalysis): number {
+  if (byteSize(elementOf(accessed.type)) !== 2) return 1;
+  const pairs = consecutiveRun(accessed, Infinity, analysis).slice(1);
+  const length = lanes.findIndex((bit, place) => bit !== pairs[place]);
+  return 2 ** (length < 0 ? lanes.length : length);
 }
 
 /** The longest start of a run in which the lanes that a mask leaves on come first. */

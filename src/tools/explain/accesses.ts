@@ -1,6 +1,6 @@
 // How each load and store of a `views` module moves through memory, and why.
 
-import { axisPatterns, splitMask } from "../../analysis/index.js";
+import { axisPatterns, IndexAnalysis, splitMask } from "../../analysis/index.js";
 import { type Location, type Module, numberOf, type Op, shapeOf, tt, type Value, view } from "../../ir/index.js";
 import type { AccessExplanation } from "./report.js";
 import { sourceLineOf } from "./source-line.js";
@@ -10,6 +10,7 @@ type Movement = Pick<AccessExplanation, "pattern" | "reason">;
 
 /** One entry for each access in the source, however many copies unrolling and versioning have made of it. */
 export function explainAccesses(module: Module, tracer?: Tracer): AccessExplanation[] {
+  const analyses = { proven: new IndexAnalysis(module), likely: new IndexAnalysis(module, { ignoreSigns: true }) };
   const groups = new Map<string | Op, Op[]>();
   for (const op of module.body.walk().filter(view.isAccess)) {
     const key = op.location
@@ -21,7 +22,7 @@ export function explainAccesses(module: Module, tracer?: Tracer): AccessExplanat
   }
   return [...groups.values()].map((ops) => {
     const [op] = ops;
-    const [main, ...others] = ops.map((copy) => movementOf(view.viewOf(copy)));
+    const [main, ...others] = ops.map((copy) => movementOf(view.viewOf(copy), analyses));
     const fallback = others.find(({ pattern }) => pattern !== main.pattern);
     return {
       kind: kindOf(op),
@@ -57,20 +58,32 @@ function maskKindOf(mask: Value | undefined): AccessExplanation["mask"] {
   return shapeOf(mask.type).length > 0 && splitMask(mask).hasRest ? "general" : "bounds";
 }
 
-function movementOf(accessed: Value): Movement {
+function movementOf(accessed: Value, { proven, likely }: Record<"proven" | "likely", IndexAnalysis>): Movement {
   const shape = shapeOf(accessed.type);
   const { strides } = view.partsOf(accessed);
-  const patterns = axisPatterns(accessed);
+  const runs = shape.map((_, axis) => proven.run(accessed, axis));
+  const patterns = axisPatterns(accessed).map((pattern, axis) =>
+    pattern === "gather" && runs[axis].length > 1 && runs[axis].step === 1 ? "runs" : pattern,
+  );
   const axes = [...shape.keys()].filter((axis) => shape[axis] > 1);
   const why = accessed.definedBy(view.Make)?.attrs.reason ?? "the index is not a multiple of tl.arange";
   const describe = (axis: number): string => {
     const where = axes.length > 1 ? ` along axis ${axis}` : "";
-    if (patterns[axis] === "gather") return where ? `gathered${where}, since ${why}` : why;
+    if (patterns[axis] === "gather" || patterns[axis] === "runs") {
+      const { length, step } = runs[axis];
+      if (length > 1)
+        return `${step === 0 ? "one address" : `stride ${step}`} in runs of ${length}${where}, since ${why}`;
+      const sign = likely.run(accessed, axis).length > 1 ? ", and would come in runs if it could not be negative" : "";
+      return `${where && `gathered${where}, since `}${why}${sign}`;
+    }
     const stride = numberOf(strides[axis]) ?? parameterName(strides[axis]) ?? "computed at run time";
     return `${stride === 0 ? "one address" : `stride ${stride}`}${where}`;
   };
-  const best = (["contiguous", "gather", "strided"] as const).find((one) =>
+  const best = (["contiguous", "runs", "gather", "strided"] as const).find((one) =>
     axes.some((axis) => patterns[axis] === one),
   );
-  return { pattern: best ?? "scalar", reason: axes.map(describe).join("; ") || "a single element" };
+  return {
+    pattern: best === "runs" ? "contiguous" : (best ?? "scalar"),
+    reason: axes.map(describe).join("; ") || "a single element",
+  };
 }

@@ -12,8 +12,8 @@ const SECTOR_BYTES = 32;
 
 /** In units of the time for one line. */
 const COST = { instruction: 1, gatheredAddress: 2, sector: 0.5, convertedWord: 2, barriers: 16 } as const;
-/** Storing less than a word takes two atomics, which also wait for those of the neighbouring thread. */
-const SLOWDOWN_OF_PARTS = 8;
+/** Storing less than a word takes two atomics, and so may each half of one that turns out not to be aligned. */
+const SLOWDOWN = { parts: 8, unaligned: 3 } as const;
 /** The stride that is assumed for an axis about which nothing is known, and a step that leaves every cache line. */
 const UNKNOWN = 64;
 const FAR = 2 ** 24;
@@ -87,8 +87,13 @@ export class Traffic {
     const { bytes } = this.#distancesOf(access);
     const places = combinations(layout.threads.slice(0, COALESCED_BITS).map((bit) => bytes.get(bit) ?? 0));
     const touched = (size: number): number => new Set(places.map((place) => Math.floor(place / size))).size;
-    const isPart = 2 ** run.length * bytesOf(access) < 4;
-    const written = COST.sector * touched(SECTOR_BYTES) * (isPart ? SLOWDOWN_OF_PARTS : 1);
+    const fillsWords = (bits: Bits): boolean => 2 ** bits.length * bytesOf(access) >= 4;
+    const slowdown = !fillsWords(run)
+      ? SLOWDOWN.parts
+      : fillsWords(alignedRun(accessed, this.#proven))
+        ? 1
+        : SLOWDOWN.unaligned;
+    const written = COST.sector * touched(SECTOR_BYTES) * slowdown;
     const address = view.partsOf(accessed).indices.length > 0 ? COST.gatheredAddress : 0;
     return instructions * (COST.instruction + address + (access.has("writes") ? written : touched(LINE_BYTES)));
   }

@@ -20,7 +20,17 @@ import {
   webGpuTargetOf,
 } from "../../../ir/index.js";
 import { among, type Bits, without } from "../bit-layout.js";
-import { alignedRun, consecutiveRun, equalBits, heldRun, layoutOfAccess, prefixRun, type RunNotes } from "../runs.js";
+import {
+  alignedRun,
+  chainOfPairs,
+  consecutiveRun,
+  equalBits,
+  heldRun,
+  layoutOfAccess,
+  prefixRun,
+  type RunNotes,
+} from "../runs.js";
+import { workgroupOf } from "../workgroup.js";
 
 /** The accesses to one binding. */
 type Group = readonly Op[];
@@ -30,9 +40,10 @@ const isWritten = (group: Group): boolean => group.some((access) => access.has("
 
 export const assignBindings = definePass("assign-bindings", "Gives each array a storage binding.", (module) => {
   const analysis = new IndexAnalysis(module);
+  const laneBits = workgroupOf(module).laneBits;
   const byAllocation = new Map<number | undefined, Op[]>();
   for (const access of module.body.walk().filter(view.isAccess)) {
-    if (access.is(view.Load) || access.is(view.Store)) noteRun(access, analysis);
+    if (access.is(view.Load) || access.is(view.Store)) noteRun(access, analysis, laneBits);
     const allocation = allocationOf(module, view.arrayOf(access));
     if (!byAllocation.get(allocation)?.push(access)) byAllocation.set(allocation, [access]);
   }
@@ -51,17 +62,20 @@ export function bindingNumber(bindings: readonly TypedBinding[], access: Op): nu
  * To store part of a run, a thread may rewrite all of it. That is safe if whoever writes part of a run writes its first
  * element, since two such threads would race anyway. So a store's run is no longer than its mask keeps that true.
  */
-function noteRun(access: Op, analysis: IndexAnalysis): void {
+function noteRun(access: Op, analysis: IndexAnalysis, laneBits: number): void {
   const [accessed, mask, layout] = [view.viewOf(access), view.maskOf(access), layoutOfAccess(access)];
   const held = heldRun(alignedRun(accessed, analysis), layout);
   const run = access.is(view.Store) ? prefixRun(held, mask, analysis) : held;
   const word = access.is(view.Store) ? heldRun(consecutiveRun(accessed, 4, analysis), layout) : [];
   const repeats = access.is(view.Load) ? among(layout.registers, equalBits(accessed, analysis)) : [];
+  const isUnaligned = word.length > run.length;
+  const chain = isUnaligned ? chainOfPairs(accessed, layout.threads.slice(0, laneBits), analysis) : 1;
   const listed = (bits: Bits): Bits | undefined => (bits.length > 0 ? bits : undefined);
   const together = [...run, ...repeats];
   const notes: RunNotes = {
     "gpu.run": listed(run),
-    "gpu.unaligned": word.length > run.length ? word : undefined,
+    "gpu.unaligned": isUnaligned ? word : undefined,
+    "gpu.chain": chain > 1 ? chain : undefined,
     "gpu.repeats": listed(repeats),
     "gpu.ragged": (mask && together.length > 0 && without(together, equalBits(mask, analysis)).length > 0) || undefined,
   };

@@ -14,6 +14,7 @@ import {
   vectorType,
   type view,
 } from "../../../ir/index.js";
+import type { RunNotes } from "../runs.js";
 import { type AccessContext, Places } from "./places.js";
 import { concat, isOwner, laneOf, reorder, shareType, slice, upTo } from "./shares.js";
 
@@ -125,6 +126,22 @@ export function store(context: AccessContext, op: OpOf<typeof view.Store>): void
     );
   };
 
+  const chain = (op.attrs as RunNotes)["gpu.chain"];
+  if (packed && chain) {
+    const owns = isOwner(context, layout);
+    const isOn = places.testMask().map((on) => builder.and(on, owns));
+    for (const first of upTo(places.count, 2)) {
+      const pair = laneOf(builder, packed, first / 2);
+      const left = storeChainedPair(
+        builder,
+        places,
+        { pair, address: places.address(first), chain },
+        isOn.slice(first),
+      );
+      for (const [lane, isLeft] of left.entries()) storeWholeRun(builder, places, runAt(first + lane), isLeft);
+    }
+    return;
+  }
   builder.ifElse(isOwner(context, layout), () =>
     eitherPath(builder, places, (isOn) => {
       if (packed && !fillsWords) for (const first of upTo(places.count, 4 / bytes)) storeWord(first, isOn);
@@ -132,6 +149,33 @@ export function store(context: AccessContext, op: OpOf<typeof view.Store>): void
       return [];
     }),
   );
+}
+
+/**
+ * Where a row of 16-bit elements starts in the middle of a word, each thread stores its second element together with
+ * the first of the next thread. Gives for both elements whether they are still to be stored, as at the ends of the row.
+ */
+function storeChainedPair(
+  builder: Builder,
+  places: Places,
+  { pair, address, chain }: { pair: Value; address: Value; chain: number },
+  [firstIsOn, secondIsOn]: readonly Value[],
+): Value[] {
+  const place = builder.and(builder.value(gpu.ThreadId, []), chain - 1);
+  const flag = (isOn: Value): Value => builder.cast(arith.ExtUI, isOn, i32);
+  const offer = builder.or(builder.binary(arith.ShLI, pair, 16), flag(firstIsOn));
+  const next = builder.value(gpu.ShuffleNext, [offer], { side: "above" });
+  const previous = builder.value(gpu.ShuffleNext, [flag(secondIsOn)], { side: "below" });
+  const joins = (other: Value, end: number): Value =>
+    builder.and(builder.compare("ne", builder.and(other, 1), 0), builder.compare("ne", place, end));
+
+  const isAligned = builder.compare("eq", places.shiftAt(address), 0);
+  const fills = builder.and(secondIsOn, builder.select(isAligned, firstIsOn, joins(next, chain - 1)));
+  const shifted = builder.or(builder.binary(arith.ShRUI, pair, 16), builder.and(next, ~0xffff));
+  const operands = [fills, builder.select(isAligned, pair, shifted), places.unitAt(builder.add(address, 1))];
+  builder.op(gpu.Store, operands, { binding: places.binding.number });
+  const firstIsDone = builder.select(isAligned, fills, joins(previous, 0));
+  return [builder.and(firstIsOn, builder.not(firstIsDone)), builder.and(secondIsOn, builder.not(fills))];
 }
 
 /** The data of a run starts at lane `firstWord` of `words`. */
