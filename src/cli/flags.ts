@@ -78,10 +78,11 @@ export function kernelOptions(): Option[] {
   ]);
 }
 
-export function launchOptions(grid: "required" | "optional"): Option[] {
+export function launchOptions(): Option[] {
   const launch = inGroup("Launch options:", [
-    new Option("--grid <X[,Y[,Z]]>", "numbers, or expressions such as 'cdiv(n, BLOCK)'").makeOptionMandatory(
-      grid === "required",
+    new Option(
+      "--grid <X[,Y[,Z]]>",
+      "numbers, or expressions such as 'cdiv(n, BLOCK)'; a function of arrays needs none",
     ),
     new Option(
       "--arg <NAME=VALUE>",

@@ -1,6 +1,7 @@
 // What run, check, bench and explain have in common.
 import { existsSync } from "node:fs";
 import { extname, resolve } from "node:path";
+import { isFunction } from "../driver/index.js";
 import { parameterNamed } from "../driver/signature.js";
 import { CompileError } from "../ir/diagnostics.js";
 import { type JitDevice, openDevice, type TuningProgress } from "../jit/index.js";
@@ -16,9 +17,20 @@ import type { Terminal } from "./terminal.js";
 
 const ARCHIVE = /\.(npz|safetensors)$/i;
 
-export async function readLaunch(file: string, flags: LaunchFlags, terminal: Terminal): Promise<HostLaunch> {
+export async function readLaunch(
+  file: string,
+  flags: LaunchFlags,
+  terminal: Terminal,
+  grid: "required" | "optional" = "required",
+): Promise<HostLaunch> {
   checkDestinations(file, flags);
-  const launch = parseLaunch(await readKernel(file, flags, terminal), {
+  const kernel = await readKernel(file, flags, terminal);
+  if (!isFunction(kernel) && grid === "required" && flags.grid === undefined) {
+    throw new UsageError("required option '--grid <X[,Y[,Z]]>' not specified");
+  }
+  if (isFunction(kernel) && flags.grid !== undefined)
+    terminal.note(`${kernel.name} is a function of arrays, and needs no grid`);
+  const launch = parseLaunch(kernel, {
     args: Object.fromEntries(flags.arg ?? []),
     grid: flags.grid,
     openFile(path) {
@@ -27,6 +39,7 @@ export async function readLaunch(file: string, flags: LaunchFlags, terminal: Ter
     },
   });
   for (const name of flags.save?.keys() ?? []) {
+    if (isFunction(kernel) && /^result\d*$/.test(name)) continue;
     const { location } = parameterNamed(launch.kernel.definition, name);
     if (launch.arrays.has(name)) continue;
     throw new CompileError(`cannot save '${name}': no array is given for it`, location);

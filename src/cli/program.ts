@@ -70,7 +70,7 @@ const COMMANDS: readonly CommandSpec[] = [
     summary: "launch a kernel, and show or save the arrays that it writes",
     operands: FILE,
     example: `add.tk ${ADD} ${ADD_ARRAYS}`,
-    options: () => [...launchOptions("required"), new Option("--debug", "compile the prints and asserts too")],
+    options: () => [...launchOptions(), new Option("--debug", "compile the prints and asserts too")],
     run: async (call, terminal) => (await import("./commands/run.js")).run(call.args[0], call.opts(), terminal),
   },
   {
@@ -79,7 +79,7 @@ const COMMANDS: readonly CommandSpec[] = [
     operands: FILE,
     example: `add.tk ${ADD} ${ADD_ARRAYS}`,
     options: () => [
-      ...launchOptions("required"),
+      ...launchOptions(),
       new Option("--rtol <X>", "the relative error allowed between floats").argParser(tolerance),
       new Option("--atol <X>", "the absolute error allowed between floats").argParser(tolerance),
       jsonOption(),
@@ -91,7 +91,7 @@ const COMMANDS: readonly CommandSpec[] = [
     summary: "time a launch: GB/s, GFLOP/s and the autotuner's table",
     operands: FILE,
     example: `add.tk ${ADD} ${ADD_ARRAYS}`,
-    options: () => [...launchOptions("required"), jsonOption()],
+    options: () => [...launchOptions(), jsonOption()],
     run: async (call, terminal) => (await import("./commands/bench.js")).bench(call.args[0], call.opts(), terminal),
   },
   {
@@ -99,7 +99,7 @@ const COMMANDS: readonly CommandSpec[] = [
     summary: "show offsets, masks, access patterns, layouts and resources",
     operands: FILE,
     example: "add.tk --grid 3 -D BLOCK=4 --arg n=10",
-    options: () => [...launchOptions("optional"), jsonOption()],
+    options: () => [...launchOptions(), jsonOption()],
     run: async (call, terminal) => (await import("./commands/explain.js")).explain(call.args[0], call.opts(), terminal),
   },
   {

@@ -3,10 +3,12 @@ import type { TargetKind } from "../abi/target.js";
 import { describeValue } from "../abi/values.js";
 import { assumptionsOf, CompileError, type Listing, listModule, type Module, STAGES, type Stage } from "../ir/index.js";
 import { type AheadOfTime, aheadOfTime } from "./ahead-of-time.js";
+import { dumpFunction, emitFunction } from "./compile-function.js";
 import type { CompileOptions } from "./compile-options.js";
 import { ConfiguredKernel } from "./configured.js";
 import { mapValues, toConstant } from "./constants.js";
 import { EMIT_STAGES, type EmitStage } from "./emit-stages.js";
+import { isFunction } from "./functions.js";
 import { advance, unitOf } from "./lowering.js";
 import { oneOf, TARGET_KINDS, TARGETS, untestedTargetFor } from "./targets.js";
 import type { Variant } from "./variant.js";
@@ -46,6 +48,12 @@ export function compile(kernel: ConfiguredKernel, options: CompileOptions = {}):
   if (needed && options.target && options.target !== needed) {
     throw new CompileError(`${stage} is code for ${needed}, and the target is ${options.target}`);
   }
+  const configured = configure(kernel, options);
+  if (isFunction(configured)) return emitFunction(configured, stage, { ...options, target: needed ?? options.target });
+  if (stage === "array") {
+    const message = `${kernel.name} is a kernel, and only a @tilec.jit function has the array stage`;
+    throw new CompileError(message, kernel.definition.location);
+  }
   const module = lowerKernel(kernel, needed ? "low" : (stage as Stage), {
     ...options,
     target: needed ?? options.target,
@@ -64,6 +72,7 @@ export function lowerKernel(base: ConfiguredKernel, stage: Stage, options: Varia
  * WebGPU refuses the kernel, a note says so and its stages end there.
  */
 export function* dumpStages(base: ConfiguredKernel, options: VariantOptions = {}): Generator<Dump> {
+  if (isFunction(base)) return yield* dumpFunction(configure(base, options), options);
   const { kernel, variant, targets } = chooseVariant(base, options);
   const shared = unitOf(kernel, variant);
   const stages = STAGES.slice(STAGES.indexOf(shared.module.stage));
@@ -91,6 +100,14 @@ function chooseVariant(base: ConfiguredKernel, options: VariantOptions): Omit<Re
 }
 
 export function prepare(base: ConfiguredKernel, options: CompileOptions): Request {
+  const kernel = configure(base, options);
+  const plan = aheadOfTime(kernel);
+  for (const note of plan.notes) options.onNote?.(note);
+  return { kernel, plan, targets: targetsOf(kernel, options) };
+}
+
+/** The kernel with the settings among the options. */
+export function configure(base: ConfiguredKernel, options: CompileOptions): ConfiguredKernel {
   if (!(base instanceof ConfiguredKernel)) {
     throw new CompileError(
       `cannot compile ${describeValue(base)}`,
@@ -104,10 +121,7 @@ export function prepare(base: ConfiguredKernel, options: CompileOptions): Reques
     if (constant === undefined) throw new CompileError(`the constexpr '${name}' cannot be ${describeValue(value)}`);
     return constant;
   });
-  const kernel = base.with({ signature, numWarps, optimize, constexprs });
-  const plan = aheadOfTime(kernel);
-  for (const note of plan.notes) options.onNote?.(note);
-  return { kernel, plan, targets: targetsOf(kernel, options) };
+  return base.with({ signature, numWarps, optimize, constexprs });
 }
 
 function targetsOf({ ownTarget }: ConfiguredKernel, options: CompileOptions): readonly TargetKind[] {
@@ -115,7 +129,7 @@ function targetsOf({ ownTarget }: ConfiguredKernel, options: CompileOptions): re
   return only === undefined ? TARGET_KINDS : [oneOf("target", only, TARGET_KINDS)];
 }
 
-function dumpOf(module: Module, stage: EmitStage, target?: TargetKind): Dump {
+export function dumpOf(module: Module, stage: EmitStage, target?: TargetKind): Dump {
   const name = module.kernel.attrs.name.replace(/[^\p{L}\p{N}_$-]/gu, "_");
   const output = target && TARGETS[target].outputs[stage];
   const fileName = [name, output ? undefined : target, stage].filter(Boolean).join(".");

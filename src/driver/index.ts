@@ -3,4 +3,5 @@ export { compile, type Dump, dumpStages, lowerKernel } from "./compile.js";
 export type { CompileOptions, Feature } from "./compile-options.js";
 export { ConfiguredKernel, type KernelSettings } from "./configured.js";
 export { EMIT_STAGES, type EmitStage } from "./emit-stages.js";
+export { isFunction } from "./functions.js";
 export { type LoadedProgram, load } from "./load.js";

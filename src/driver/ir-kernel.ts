@@ -1,10 +1,12 @@
-import { isArrayType, type ParameterType, sameBits } from "../abi/types.js";
+import { formatArgumentType } from "../abi/functions.js";
+import { dtypeOf, isArrayType, type ParameterType, sameBits } from "../abi/types.js";
 import {
   type Constant,
   type Constexprs,
   formatConstant,
   type Instantiation,
   type KernelParameter,
+  type TraceRequest,
 } from "../frontend/index.js";
 import { hashText } from "../ir/hash.js";
 import {
@@ -16,14 +18,18 @@ import {
   type ModuleAttrs,
   parametersOf,
   parseModule,
-  type SourceFile,
+  SourceFile,
   type Value,
 } from "../ir/index.js";
 import type { Kernel } from "./kernel.js";
 
+export function readIr(source: SourceFile): IrKernel {
+  const module = parseModule(source);
+  return new (module.attrs.arrays ? IrFunction : IrKernel)(module, source);
+}
+
 /** A kernel that was given as `ttir` or as a later dump. Its types are fixed, and it has no constexprs. */
 export class IrKernel implements Kernel {
-  private readonly module: Module;
   readonly attrs: ModuleAttrs;
   readonly name: string;
   readonly location: Location;
@@ -34,12 +40,19 @@ export class IrKernel implements Kernel {
   readonly heuristics = [];
   readonly globals = [];
 
-  constructor(source: SourceFile) {
-    this.module = parseModule(source);
+  /** With no source, it is part of a function of arrays, whose code must not depend on the values of scalars. */
+  constructor(
+    protected readonly module: Module,
+    source?: SourceFile,
+  ) {
     this.name = this.module.kernel.attrs.name;
-    const location = this.module.kernel.location ?? { source, start: 0, end: 0 };
+    const location = this.module.kernel.location ?? {
+      source: source ?? new SourceFile(this.name, ""),
+      start: 0,
+      end: 0,
+    };
     this.location = location;
-    this.fingerprint = hashText(source.text);
+    this.fingerprint = hashText(source?.text ?? this.name);
     this.attrs = this.module.attrs;
     const facts = factsOf(this.module);
     this.parameters = parametersOf(this.module).map(({ name, type }, index) => ({
@@ -47,7 +60,8 @@ export class IrKernel implements Kernel {
       location,
       constexpr: false,
       annotation: type,
-      specialize: true,
+      shape: this.module.parameterAttrs(index)["tilec.shape"],
+      specialize: source !== undefined || isArrayType(type),
       promised: facts[index],
       signless: true,
     }));
@@ -90,6 +104,25 @@ export class IrKernel implements Kernel {
       this.location,
       "only a scalar of a ttir file can be fixed, to a number of its type",
     );
+  }
+}
+
+/** A dump of the `array` stage. Its shapes are fixed, and so is which of its arrays may overlap. */
+class IrFunction extends IrKernel {
+  trace({ types, constants }: TraceRequest): Module {
+    const refuse = (problem: string): never => {
+      throw new CompileError(problem, this.location, "start from the function's source");
+    };
+    for (const name of Object.keys(constants)) refuse(`'${name}' cannot be fixed in this IR`);
+    for (const { name, annotation = "i32", shape, promised } of this.parameters) {
+      const given = types[name];
+      const [wanted, found] = [{ dtype: dtypeOf(annotation), shape }, given].map(formatArgumentType);
+      if (wanted !== found) refuse(`'${name}' is ${wanted} in this IR, and cannot be ${found}`);
+      if (given.sharesWith && given.sharesWith !== this.parameters[promised?.sharesWith ?? -1]?.name) {
+        refuse(`'${name}' and '${given.sharesWith}' share memory, which this IR was not made for`);
+      }
+    }
+    return this.module.clone();
   }
 }
 

@@ -8,6 +8,7 @@ import type {
   Instantiation,
   KernelParameter,
   PythonArguments,
+  TraceRequest,
 } from "../frontend/index.js";
 import type { Location, Module, ModuleAttrs } from "../ir/index.js";
 
@@ -48,6 +49,8 @@ export interface Kernel {
    * inferred, and constexprs left out take their default; an error lists any that are still missing.
    */
   lower(binding: Instantiation): Module;
+  /** Only a function of arrays has this, in place of `lower`. It gives a fresh module of the `array` dialect. */
+  trace?(request: TraceRequest): Module;
   /** The kernel with plain parameters in place of these. Absent if its language has no such thing. */
   withComposites?(composites: Composites): Kernel;
 }

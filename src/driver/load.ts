@@ -3,7 +3,7 @@ import { type LoadOptions, loadProgram } from "../frontend/index.js";
 import { readSource } from "../frontend/syntax/source.js";
 import { CompileError, STAGES } from "../ir/index.js";
 import { ConfiguredKernel } from "./configured.js";
-import { IrKernel } from "./ir-kernel.js";
+import { type IrKernel, readIr } from "./ir-kernel.js";
 import type { Kernel, Program } from "./kernel.js";
 import { Sources } from "./sources.js";
 
@@ -12,7 +12,7 @@ export interface LoadedProgram {
   kernel(name?: string): ConfiguredKernel;
 }
 
-const IR_EXTENSIONS = [...STAGES, "mlir"];
+const IR_EXTENSIONS = ["array", ...STAGES, "mlir"];
 
 /** Reads Python, `ttir` or a dump of a later stage. */
 export function load(source: string | Uint8Array, options: LoadOptions = {}): LoadedProgram {
@@ -23,7 +23,7 @@ export function load(source: string | Uint8Array, options: LoadOptions = {}): Lo
   const file = readSource(fileName, source);
   const sources = new Sources(file, options.fileName !== undefined, options.resolveImport);
   const program: Program = isIr(fileName, file.text)
-    ? programOf(new IrKernel(file))
+    ? programOf(readIr(file))
     : loadProgram(source, { fileName, resolveImport: sources.resolve });
   const wrapped = new Map<Kernel, ConfiguredKernel>();
   const wrap = (definition: Kernel): ConfiguredKernel => {

@@ -10,6 +10,7 @@ import {
   type Stage,
   withOpBudget,
 } from "../ir/index.js";
+import { arrayPasses } from "../passes/array/index.js";
 import { checkSize } from "../passes/check-size.js";
 import {
   canonicalize,
@@ -96,6 +97,7 @@ const passesOfTarget = (kind: TargetKind): Pass[] => Object.values(TARGETS[kind]
 /** Every pass, by name, in the order of its first use. A legalizer is the one that this target has set up. */
 export function passesFor(kind: TargetKind = "wasm"): ReadonlyMap<string, Pass> {
   const shared = [...FIRST_PASSES, canonicalize, licm, cse, dce, ...viewsPasses, dropDebugOps, logMessages];
-  const all = [...shared, ...TARGET_KINDS.flatMap(passesOfTarget), ...passesOfTarget(kind)];
+  const arrays = [true, false].flatMap(arrayPasses);
+  const all = [...shared, ...arrays, ...TARGET_KINDS.flatMap(passesOfTarget), ...passesOfTarget(kind)];
   return new Map(all.map((pass) => [pass.name, pass]));
 }

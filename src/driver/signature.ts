@@ -5,7 +5,12 @@ import { CompileError, suggestName } from "../ir/diagnostics.js";
 import type { Kernel } from "./kernel.js";
 
 type SignatureEntry =
-  | { readonly kind: "type"; readonly type: ParameterType; readonly divisibility?: number }
+  | {
+      readonly kind: "type";
+      readonly type: ParameterType;
+      readonly divisibility?: number;
+      readonly shape?: readonly number[];
+    }
   | { readonly kind: "constant"; readonly value: Constant }
   | { readonly kind: "alias"; readonly of: string };
 
@@ -95,6 +100,8 @@ function parseEntry(item: string, name: string): SignatureEntry | undefined {
   if (/^([-+.\d'"]|(True|False|None)$|tl\.)/.test(item)) {
     return { kind: "constant", value: parseConstant(item, `--signature ${name}`) };
   }
+  const [, element, sizes] = item.match(/^(\w+)\s*\[(.*)\]$/s) ?? [];
+  if (element) return { kind: "type", type: parseType(`*${element}`, name), shape: parseShape(sizes, name) };
   const [spelling, hint, ...rest] = item.split(":").map((part) => part.trim());
   const type = parseType(spelling, name);
   if (hint === undefined) return { kind: "type", type };
@@ -109,6 +116,12 @@ function parseEntry(item: string, name: string): SignatureEntry | undefined {
   return divisibility === 1 && !isArrayType(type)
     ? { kind: "constant", value: 1n }
     : { kind: "type", type, divisibility };
+}
+
+function parseShape(text: string, name: string): number[] {
+  const sizes = text.trim() === "" ? [] : text.split(",");
+  if (sizes.every((size) => /^\s*\d{1,10}\s*$/.test(size))) return sizes.map(Number);
+  throw invalid(`[${text}], given for '${name}', is not a shape`, "write whole numbers, as in fp32[64,768]");
 }
 
 export function parseType(spelling: string, name: string): ParameterType {

@@ -1,4 +1,5 @@
 import type { ArgumentFacts } from "../abi/compiled.js";
+import type { ArgumentType } from "../abi/functions.js";
 import type { ParameterType } from "../abi/types.js";
 import type { CompileError } from "../ir/diagnostics.js";
 import type { Location } from "../ir/location.js";
@@ -27,6 +28,8 @@ export interface KernelParameter {
   readonly constexpr: boolean;
   /** From an annotation such as `n: tl.int64`. It overrides the type of the argument's value. */
   readonly annotation?: ParameterType;
+  /** That of an array which the IR of a function of arrays takes. */
+  readonly shape?: readonly number[];
   /** The source text of the default. `Kernel.complete` evaluates it. */
   readonly defaultText?: string;
   /** False if `do_not_specialize` names it. */
@@ -68,6 +71,16 @@ export interface Completion {
   readonly aheadOfTime?: boolean;
   /** Those of the config, which heuristics may read. */
   readonly options?: Config["options"];
+}
+
+/** What a function of arrays is traced for. */
+export interface TraceRequest {
+  /** The parameters that stay, in order. */
+  readonly types: Readonly<Record<string, ArgumentType>>;
+  /** Values for other parameters, and for globals. */
+  readonly constants: Constexprs;
+  /** Without f64, Python's floats are computed in f32 at run time. */
+  readonly hasFloat64: boolean;
 }
 
 /** What is fixed for one compilation. A constant may be given for any parameter, which then leaves the signature. */

@@ -3,13 +3,25 @@ import { host } from "#host";
 import { jitHost } from "#jit-host";
 import type { Parameter } from "../abi/compiled.js";
 import { ConfiguredKernel } from "../driver/configured.js";
+import { isFunction } from "../driver/functions.js";
 import { formatRecording, type RecordedVariant } from "../driver/recording.js";
 import type { Variant } from "../driver/variant.js";
 import type { Constexprs } from "../frontend/index.js";
-import type { Arguments, DeviceOptions, Grid, Launchable, Meta, PreparedLaunch, TargetName } from "../runtime/api.js";
+import type {
+  Arguments,
+  Callable,
+  DeviceOptions,
+  Grid,
+  Launchable,
+  Meta,
+  PreparedLaunch,
+  TargetName,
+} from "../runtime/api.js";
+import type { Planner } from "../runtime/call/caller.js";
 import { type Launcher, RuntimeDevice } from "../runtime/device/device.js";
 import { checkCounts, openEngine } from "../runtime/device/open.js";
 import type { Engine } from "../runtime/engine.js";
+import { launchError } from "../runtime/errors.js";
 import { type Call, writtenBy } from "../runtime/launch/call.js";
 import type { GridSize } from "../runtime/launch/grid.js";
 import type { Trial } from "./autotune.js";
@@ -17,6 +29,7 @@ import type { JitEngine } from "./code.js";
 import { InterpreterEngine } from "./interpreter.js";
 import { JitLauncher } from "./launcher.js";
 import { MessageLog } from "./message-log.js";
+import { JitPlanner, plannedAs } from "./planner.js";
 import { Recorder } from "./recorder.js";
 import { type Shelf, Store } from "./store.js";
 import type { Resolution, TuningOptions } from "./tuner.js";
@@ -111,7 +124,15 @@ export class JitDevice extends RuntimeDevice<JitEngine> {
   }
 
   protected override createLauncher(kernel: Launchable<unknown, unknown>): Launcher {
-    return kernel instanceof ConfiguredKernel ? new JitLauncher(kernel, this) : super.createLauncher(kernel);
+    if (!(kernel instanceof ConfiguredKernel)) return super.createLauncher(kernel);
+    if (isFunction(kernel)) throw launchError(kernel.name, "it is a function of arrays, which device.call runs");
+    return new JitLauncher(kernel, this);
+  }
+
+  protected override createPlanner(fn: Callable<unknown, unknown>): Planner {
+    if (!(fn instanceof ConfiguredKernel)) return super.createPlanner(fn);
+    if (!isFunction(fn)) throw launchError(fn.name, "it is a kernel, which device.launch runs on a grid");
+    return new JitPlanner(fn, { target: plannedAs(this.target) });
   }
 }
 

@@ -112,6 +112,17 @@ export interface Launchable<Args = Arguments, M = Meta> {
   readonly metaTypes?: M;
 }
 
+/** What a function of arrays gives: one result, a tuple of them, or nothing. */
+export type Returned = Tensor | Tensor[] | undefined;
+
+/** A `@tilec.jit` function from `load`, or from a module that `--emit js` wrote. */
+export interface Callable<Args = Arguments, Result = Returned> {
+  readonly name: string;
+  /** These carry the types of the arguments and of the result, and are never set. */
+  readonly argumentTypes?: Args;
+  readonly resultType?: Result;
+}
+
 /** Launches that `device.capture` kept. */
 export interface Graph {
   /** Runs them again, on the same tensors and scalars. As with a launch, the work may only be queued. */
@@ -176,6 +187,8 @@ export interface Device {
     grid: Grid<NoInfer<M>>,
     args: NoInfer<Args>,
   ): Promise<void>;
+  /** Runs a `@tilec.jit` function, in its turn among the launches. It gives new tensors, which the caller disposes. */
+  call<Args extends Arguments, Result = Returned>(fn: Callable<Args, Result>, args: NoInfer<Args>): Promise<Result>;
   /** Calls `work`, and keeps the launches that are made until it has finished. They also run, as usual. */
   capture(work: () => unknown): Promise<Graph>;
   /** Waits for every launch so far. */

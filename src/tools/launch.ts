@@ -74,8 +74,8 @@ export function missingFlags({ kernel, arrays, scalars }: HostLaunch): Map<strin
   return new Map(missing.map(({ name, constexpr }) => [name, `${constexpr ? "-D" : "--arg"} ${name}=VALUE`]));
 }
 
-export function requireComplete(launch: HostLaunch): CompleteLaunch {
-  const { kernel, grid } = launch;
+export function requireArguments(launch: HostLaunch): HostLaunch {
+  const { kernel } = launch;
   const missing = missingFlags(launch);
   if (missing.size > 0) {
     const names = [...missing.keys()];
@@ -83,6 +83,11 @@ export function requireComplete(launch: HostLaunch): CompleteLaunch {
     const { location } = parameterNamed(kernel.definition, names[0]);
     throw new CompileError(message, location, { kind: "give-values", text: `add ${[...missing.values()].join(" ")}` });
   }
+  return launch;
+}
+
+export function requireComplete(launch: HostLaunch): CompleteLaunch {
+  const { grid } = requireArguments(launch);
   if (!grid)
     throw new CompileError("the launch has no grid", undefined, {
       kind: "give-values",

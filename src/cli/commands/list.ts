@@ -14,7 +14,7 @@ export async function list(
   terminal: Terminal,
 ): Promise<number> {
   const { kernels } = await readProgram(file, flags, terminal);
-  if (kernels.length === 0) terminal.note(`${file} has no @triton.jit function`);
+  if (kernels.length === 0) terminal.note(`${file} has no @triton.jit or @tilec.jit function`);
   if (flags.json) {
     terminal.printJson({ version: 1, kernels: kernels.map(({ definition }) => toJson(definition)) });
     return EXIT.success;
@@ -49,6 +49,7 @@ function toJson({ name, location, isHelper, autotune, heuristics, parameters }: 
 function describeKernel(kernel: Kernel, style: ChalkInstance): string[] {
   const { name, location, isHelper, autotune, parameters } = kernel;
   const remarks = [formatLocation(location)];
+  if (kernel.trace) remarks.push("a function of arrays");
   if (isHelper) remarks.push("called by another kernel");
   if (autotune) remarks.push(`autotuned over ${autotune.configs.length} configs, by [${autotune.key.join(", ")}]`);
   const rows = parameters.map((parameter) => [

@@ -1,3 +1,4 @@
+import { declaredVariant, isFunction, traceFunction } from "../../driver/functions.js";
 import { lowerKernel } from "../../driver/index.js";
 import { passesFor, runPass } from "../../driver/pipeline.js";
 import { CompileError, findViolation, type Module, type Pass, printModule, suggestName } from "../../ir/index.js";
@@ -16,9 +17,11 @@ export interface OptFlags extends KernelFlags {
 export async function opt(file: string, flags: OptFlags, terminal: Terminal): Promise<number> {
   for (const name of flags.pass) passNamed(name);
   const kernel = await readKernel(file, flags, terminal);
-  const module = kernel.definition.attrs
-    ? kernel.definition.lower({ types: {}, constexprs: kernel.constexprs })
-    : lowerKernel(kernel, "ttir", { optimize: false, onNote: (note) => terminal.note(note) });
+  const module = isFunction(kernel)
+    ? traceFunction(kernel, declaredVariant(kernel), "wasm")
+    : kernel.definition.attrs
+      ? kernel.definition.lower({ types: {}, constexprs: kernel.constexprs })
+      : lowerKernel(kernel, "ttir", { optimize: false, onNote: (note) => terminal.note(note) });
   for (const name of flags.pass) runAlone(module, passNamed(name, module));
   writeOutputs([{ path: flags.output ?? STANDARD_STREAM, content: printModule(module) }], terminal);
   return EXIT.success;

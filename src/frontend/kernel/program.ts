@@ -1,13 +1,15 @@
 /** Finds the jit functions of a file: at module level, under `if` and `try`, and inside classes and host functions. */
 import { CompileError, suggestName } from "../../ir/diagnostics.js";
 import type { LoadOptions } from "../api.js";
-import { LIBRARIES } from "../library/index.js";
 import { JitFunction } from "../lower/jit-function.js";
+import { ArrayJit } from "../numpy/decorator.js";
+import { ARRAY_LIBRARIES } from "../numpy/library.js";
 import { type Scope, Variables } from "../python/frame.js";
 import { LazyScope } from "../python/lazy-scope.js";
 import { Importer, type PythonFile } from "../python/modules.js";
 import { Unknown } from "../python/values.js";
 import { type Block, namesBoundBy, type Statement, statementsIn, textOf } from "../syntax/ast.js";
+import { ArrayFunction } from "./array-function.js";
 import { hostFrame } from "./constants.js";
 import { PythonKernel } from "./kernel.js";
 import { referencesOf } from "./references.js";
@@ -17,7 +19,7 @@ export function loadProgram(
   source: string | Uint8Array,
   { fileName = "kernel.tk", resolveImport }: LoadOptions = {},
 ): PythonProgram {
-  return new PythonProgram(new Importer(LIBRARIES, resolveImport).open(fileName, source));
+  return new PythonProgram(new Importer(ARRAY_LIBRARIES, resolveImport).open(fileName, source));
 }
 
 /** A function with decorators, or the result of a call such as `triton.jit(f)`. */
@@ -26,18 +28,21 @@ function mayDefineKernel(statement: Statement): boolean {
   return statement.kind === "assign" && statement.value.kind === "call" && /\bjit\b/.test(textOf(statement.value));
 }
 
+type Found = PythonKernel | ArrayFunction;
+
 class PythonProgram {
-  readonly kernels: readonly PythonKernel[];
+  readonly kernels: readonly Found[];
   private called: Set<unknown> | undefined;
 
   constructor(private readonly file: PythonFile) {
-    const byName = new Map<string, PythonKernel>();
+    const byName = new Map<string, Found>();
     const scopes = [{ block: file.statements, scope: file.scope }];
     for (const { block, scope } of scopes) {
       const statements = statementsIn(block);
       for (const name of new Set(statements.filter(mayDefineKernel).flatMap(namesBoundBy))) {
         const found = byName.has(name) ? undefined : orUndefined(() => scope.own(name, hostFrame(scope, file)));
         if (found instanceof JitFunction) byName.set(name, new PythonKernel(name, found, () => this.isCalled(found)));
+        if (found instanceof ArrayJit) byName.set(name, new ArrayFunction(name, found, () => this.isCalled(found)));
       }
       for (const statement of statements) {
         const mayHoldKernel =
@@ -48,7 +53,7 @@ class PythonProgram {
     this.kernels = [...byName.values()].sort((a, b) => a.location.start - b.location.start);
   }
 
-  kernel(name?: string): PythonKernel {
+  kernel(name?: string): Found {
     const roots =
       name === undefined ? this.kernels.filter((kernel) => this.kernels.length === 1 || !kernel.isHelper) : [];
     const found = roots.length === 1 ? roots[0] : this.kernels.find((kernel) => kernel.name === name);
@@ -56,7 +61,7 @@ class PythonProgram {
     const { source } = this.file;
     const start = { source, start: 0, end: 0 };
     if (this.kernels.length === 0)
-      throw new CompileError("the file has no kernel", start, "a kernel is a function under @triton.jit");
+      throw new CompileError("the file has no kernel", start, "a kernel is a function under @triton.jit or @tilec.jit");
     const names = (roots.length > 0 ? roots : this.kernels).map((kernel) => kernel.name);
     if (name === undefined) {
       throw new CompileError(
@@ -81,11 +86,11 @@ class PythonProgram {
     return { block: statement.body, scope: new LazyScope(statement.body, closure, this.file) };
   }
 
-  private isCalled({ plain }: JitFunction): boolean {
+  private isCalled({ plain }: JitFunction | ArrayJit): boolean {
     this.called ??= new Set(
       this.kernels.flatMap((caller) => {
         const callees = [...referencesOf(caller.jit.plain).values()].flatMap((value) =>
-          value instanceof JitFunction ? [value.plain.node] : [],
+          value instanceof JitFunction || value instanceof ArrayJit ? [value.plain.node] : [],
         );
         return callees.filter((node) => node !== caller.jit.plain.node);
       }),

@@ -1,5 +1,6 @@
 /** What a jit function reaches outside itself. */
 import { JitFunction } from "../lower/jit-function.js";
+import { ArrayJit } from "../numpy/decorator.js";
 import { evaluate } from "../python/expressions.js";
 import { PyFunction } from "../python/functions.js";
 import { type PyValue, repr } from "../python/values.js";
@@ -40,7 +41,7 @@ interface Reach {
   readonly replaceable: string[];
 }
 
-export function reachOf(kernel: JitFunction): Reach {
+export function reachOf(kernel: { readonly plain: PyFunction }): Reach {
   const reach: Reach = { texts: [], replaceable: [] };
   const functions = new Set<PyFunction>([kernel.plain]);
   for (const plain of functions) {
@@ -48,7 +49,7 @@ export function reachOf(kernel: JitFunction): Reach {
     for (const node of defaultsOf(plain))
       reach.texts.push(orUndefined(() => repr(evaluate(node, plain.definitionFrame({})))) ?? "?");
     for (const [text, value] of referencesOf(plain)) {
-      const callee = value instanceof JitFunction ? value.plain : value;
+      const callee = value instanceof JitFunction || value instanceof ArrayJit ? value.plain : value;
       const isUsers = callee instanceof PyFunction && !callee.origin.isLibrary;
       if (isUsers) functions.add(callee);
       reach.texts.push(`${text}=${value === undefined ? "?" : orUndefined(() => repr(value))}`);

@@ -43,7 +43,7 @@ export class Tile extends PyObject {
     readonly builder: Builder,
     readonly value: Value,
     readonly dtype: DataType,
-    override readonly constant?: PyNumber,
+    private readonly known?: PyNumber,
   ) {
     super();
     // One call of the library may build dozens of ops, and each has a tile.
@@ -52,6 +52,10 @@ export class Tile extends PyObject {
 
   get shape(): Shape {
     return shapeOf(this.value.type);
+  }
+
+  override get constant(): PyNumber | undefined {
+    return this.known;
   }
 
   get type(): DataType | BlockType {

@@ -184,17 +184,22 @@ export function compare(operator: CompareOperator, left: PyValue, right: PyValue
   }
 }
 
-function sliceItems<Item>(items: readonly Item[], { bounds }: Slice): Item[] {
+/** The positions that a slice takes among `size` items. */
+export function resolveSlice({ bounds }: Slice, size: number): { start: number; length: number; step: number } {
   const [lower, upper, stride] = bounds.map((bound) =>
     bound === null ? null : Number(py.toInt(bound, "a slice bound")),
   );
   const step = stride ?? 1;
   if (step === 0) fail("the step of a slice cannot be zero");
-  const [first, last] = step > 0 ? [0, items.length] : [-1, items.length - 1];
-  const clamp = (at: number): number => Math.max(first, Math.min(last, at < 0 ? at + items.length : at));
+  const [first, last] = step > 0 ? [0, size] : [-1, size - 1];
+  const clamp = (at: number): number => Math.max(first, Math.min(last, at < 0 ? at + size : at));
   const start = lower === null ? (step > 0 ? first : last) : clamp(lower);
   const end = upper === null ? (step > 0 ? last : first) : clamp(upper);
-  const length = Math.max(0, Math.ceil((end - start) / step));
+  return { start, length: Math.max(0, Math.ceil((end - start) / step)), step };
+}
+
+function sliceItems<Item>(items: readonly Item[], slice: Slice): Item[] {
+  const { start, length, step } = resolveSlice(slice, items.length);
   return Array.from({ length }, (_, i) => items[i === 0 ? start : start + i * step]);
 }
 

@@ -40,7 +40,9 @@ export abstract class PyObject {
   choose?(node: ExpressionOf<"conditional">, frame: Frame): PyValue;
 
   /** The constant that a run-time value is known to hold. It may be used where a constant is needed. */
-  declare readonly constant?: PyNumber;
+  get constant(): PyNumber | undefined {
+    return undefined;
+  }
 
   /** A function, class or module, as opposed to data. */
   get isCode(): boolean {

@@ -31,6 +31,7 @@ import {
   type Shape,
   sameShape,
   shapeOf,
+  stridesOf,
   tensorType,
   tileType,
   withElement,
@@ -58,6 +59,12 @@ export function reachOf({ offset, strides, lookups = [] }: IndexMap, shape: Shap
   const spans = [...shape.map((size, axis) => [size, strides[axis]]), ...lookups].map(([n, step]) => (n - 1) * step);
   const end = (pick: (a: number, b: number) => number): number => spans.reduce((sum, s) => sum + pick(s, 0), offset);
   return [end(Math.min), end(Math.max)];
+}
+
+/** Whether a map puts each element of an array of this shape at its own place, in memory that has no others. */
+export function isWhole({ offset, strides, lookups = [] }: IndexMap, shape: Shape, stored: Shape = shape): boolean {
+  const inOrder = stridesOf(shape).every((stride, axis) => shape[axis] === 1 || stride === strides[axis]);
+  return inOrder && offset === 0 && lookups.length === 0 && elementCount(shape) === elementCount(stored);
 }
 
 function demandMap({ strides, lookups = [] }: IndexMap, shape: Shape, indices: readonly Value[]): void {
@@ -123,6 +130,8 @@ export const Iota = defineOp({
   attrs: { size: intAttr },
   infer: (_, { size }) => tensorType([size], i32),
 });
+
+export const outOfBounds = (size: number): string => `an index is out of bounds for an axis of size ${size}`;
 
 export const Bound = defineOp({
   name: "array.bound",

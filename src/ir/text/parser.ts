@@ -1,6 +1,6 @@
 import { type Attr, type Attrs, isDictionary } from "../attributes.js";
 import { Builder } from "../builder.js";
-import { type AttrConstraint, attrThat, boolAttr, intAttr, maybe, oneOf, stringAttr } from "../constraints.js";
+import { type AttrConstraint, attrThat, boolAttr, intAttr, listOf, maybe, oneOf, stringAttr } from "../constraints.js";
 import { Block, Value } from "../core.js";
 import { CompileError } from "../diagnostics.js";
 import { tt } from "../dialects/index.js";
@@ -15,6 +15,7 @@ import { MODULE_ATTR_PREFIX } from "./printer.js";
 const powerOfTwo = attrThat<number>("a power of two", (attr) => typeof attr === "number" && isPowerOfTwo(attr));
 
 const MODULE_ATTRS: Readonly<Record<string, AttrConstraint>> = {
+  arrays: maybe(boolAttr),
   stage: maybe(oneOf(...STAGES)),
   target: maybe(attrThat<Attrs>("a target", isTarget)),
   numWarps: maybe(powerOfTwo),
@@ -31,6 +32,7 @@ const PARAMETER_ATTRS: Readonly<Record<string, AttrConstraint>> = {
   "tilec.equals": maybe(intAttr),
   "tilec.sameAs": maybe(intAttr),
   "tilec.sharesWith": maybe(intAttr),
+  "tilec.shape": maybe(listOf(intAttr)),
 };
 
 function isTarget(attr: Attr | undefined): boolean {
@@ -68,6 +70,7 @@ function readModule(source: SourceFile): Module {
   const wrapped = parser.accept("module");
   const attrs = wrapped && parser.accept("attributes") ? ownAttrs(parser.dictionary()) : {};
   checkAttrs(attrs, MODULE_ATTRS, start);
+  parser.readsArrays = attrs.arrays === true;
   if (wrapped) parser.between("{", "}", parseFunctions);
   else parseFunctions();
   parser.skipLocation();

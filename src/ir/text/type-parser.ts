@@ -20,6 +20,8 @@ import { Scanner } from "./scanner.js";
 export class TypeParser extends Scanner {
   readonly #aliases = new Map<string, Attr>();
   #isForAmd: boolean | undefined;
+  /** In a function of arrays, a tensor may have any shape. */
+  readsArrays = false;
 
   type(): Type {
     const start = this.offset;
@@ -155,6 +157,7 @@ export class TypeParser extends Scanner {
       .split("x")
       .slice(0, -1)
       .map(Number);
+    if (this.readsArrays && shape.every(Number.isSafeInteger)) return shape;
     if (shape.every(isPowerOfTwo) && elementCount(shape) <= LIMITS.tileElements) return shape;
     const rule = `each size must be a power of two, and their product at most ${LIMITS.tileElements}`;
     throw this.error(`${shape.join("x")} is not the shape of a tile`, this.since(start), rule);

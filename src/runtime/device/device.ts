@@ -1,4 +1,5 @@
 import type { CompiledKernel } from "../../abi/compiled.js";
+import type { Plan } from "../../abi/functions.js";
 import { BYTES_PER_ELEMENT, type DType } from "../../abi/types.js";
 import { describeValue } from "../../abi/values.js";
 import type {
@@ -6,6 +7,7 @@ import type {
   Bytes,
   CacheEntry,
   CacheStats,
+  Callable,
   Device,
   DeviceOptions,
   Graph,
@@ -13,9 +15,13 @@ import type {
   Launchable,
   Meta,
   Numbers,
+  Returned,
   Shape,
   TargetName,
 } from "../api.js";
+import { Caller, type Planner } from "../call/caller.js";
+import type { Schedule, ScheduleOwner } from "../call/schedule.js";
+import { Workspace } from "../call/workspace.js";
 import { andThen, type Engine, type Eventually } from "../engine.js";
 import { DeviceError, launchError } from "../errors.js";
 import { type Call, runCall } from "../launch/call.js";
@@ -23,7 +29,7 @@ import { type Forms, flatten } from "../launch/flatten.js";
 import { PrecompiledLauncher } from "../module/precompiled.js";
 import { KernelCache } from "./cache.js";
 import { asBytes, checkDType, elementCount, encodeElements, nativeDType } from "./elements.js";
-import { DeviceGraph, type GraphOwner } from "./graph.js";
+import { DeviceGraph } from "./graph.js";
 import { TaskQueue } from "./queue.js";
 import { checkShape, fitShape, lengthOf } from "./shapes.js";
 import { DeviceTensor } from "./tensor.js";
@@ -43,11 +49,13 @@ export interface Launch {
 }
 
 /** A device without a compiler: it launches the kernels of emitted modules. */
-export class RuntimeDevice<E extends Engine = Engine> implements Device, GraphOwner {
+export class RuntimeDevice<E extends Engine = Engine> implements Device, ScheduleOwner {
   readonly queue = new TaskQueue();
   readonly cache: KernelCache;
   captured: Call[] | undefined;
   private readonly launchers = new WeakMap<Launchable<unknown, unknown>, Launcher>();
+  readonly workspace = new Workspace((bytes) => this.zeros(bytes, "u8"));
+  private readonly callers = new WeakMap<Callable<unknown, unknown>, Caller>();
   private closing: Promise<void> | undefined;
 
   constructor(
@@ -108,6 +116,21 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, GraphOw
     return this.launchAndKeep({ kernel, grid: grid as Grid, args }, [this.captured]);
   }
 
+  async call<Result = Returned>(fn: Callable<unknown, Result>, given: Arguments): Promise<Result> {
+    const { schedule, args } = this.scheduleFor(fn, given);
+    return schedule.call(args) as Promise<Result>;
+  }
+
+  /** What a call with these arguments would do. */
+  planOf(fn: Callable<unknown, unknown>, args: Arguments): Plan {
+    return this.scheduleFor(fn, args).schedule.plan;
+  }
+
+  /** Finds the code for a launch whose arguments are plain and have been checked. */
+  resolve(kernel: Launchable<unknown>, grid: Grid, args: Arguments): Eventually<Call> {
+    return (this.launchers.get(kernel) ?? this.addLauncher(kernel)).callFor(grid, args);
+  }
+
   async capture(work: () => unknown): Promise<Graph> {
     this.checkOpen();
     if (typeof work !== "function") throw new DeviceError(`capture() takes a function, not ${describeValue(work)}`);
@@ -156,6 +179,10 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, GraphOw
     return new PrecompiledLauncher(kernel, this.engine as Engine<CompiledKernel>, this.cache);
   }
 
+  protected createPlanner(fn: Callable<unknown, unknown>): Planner {
+    throw new DeviceError(`cannot call ${describeValue(fn)}: give a function that is under @tilec.jit`);
+  }
+
   /** Checks a launch now, and gives `task` its turn with the grid and arguments as they are now. */
   protected enqueue<T>(
     kernel: Launchable<unknown, unknown>,
@@ -190,6 +217,15 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, GraphOw
       await runCall(call);
       for (const calls of keepers) calls.push(call);
     });
+  }
+
+  private scheduleFor(fn: Callable<unknown, unknown>, given: Arguments): { schedule: Schedule; args: Arguments } {
+    const caller = this.callers.get(fn) ?? new Caller(this.createPlanner(fn), this);
+    this.callers.set(fn, caller);
+    const flat = this.checkArguments(fn.name, given) ? undefined : flatten(fn.name, [], given);
+    if (flat) this.checkArguments(fn.name, flat.args);
+    const args = flat?.args ?? given;
+    return { schedule: caller.scheduleFor(args, flat?.forms ?? { types: {}, composites: {} }), args };
   }
 
   private addLauncher(kernel: Launchable<unknown, unknown>): Launcher {

@@ -106,7 +106,7 @@ const pickExtreme = definePattern({
 const maskWithZero = definePattern({
   root: arith.Select,
   rewrite({ named: { condition, ifTrue, ifFalse } }, builder) {
-    if (!isVector(condition)) return undefined;
+    if (!isVector(condition) || isBool(ifTrue)) return undefined;
     if (isConstant(ifFalse, 0)) return builder.value(cpu.Mask, [ifTrue, condition]);
     return isConstant(ifTrue, 0) ? builder.value(cpu.Mask, [ifFalse, condition], { inverted: true }) : undefined;
   },

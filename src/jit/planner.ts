@@ -1,0 +1,83 @@
+import type { TargetKind } from "../abi/target.js";
+import { isScalar } from "../abi/values.js";
+import type { ConfiguredKernel } from "../driver/configured.js";
+import { toConstant } from "../driver/constants.js";
+import { type CompiledFunction, compileFunction, type FunctionVariant, PYTHON_TYPES } from "../driver/functions.js";
+import { type Constant, NeedsValues } from "../frontend/index.js";
+import { suggestName } from "../ir/diagnostics.js";
+import type { PlanOptions } from "../passes/array/index.js";
+import type { Arguments, TargetName } from "../runtime/api.js";
+import { type Planner, typesOf } from "../runtime/call/caller.js";
+import { launchError } from "../runtime/errors.js";
+import { notATensor } from "../runtime/launch/arguments.js";
+import type { Forms } from "../runtime/launch/flatten.js";
+
+/** The interpreter takes the CPU's blocks. */
+export const plannedAs = (target: TargetName): TargetKind => (target === "interp" ? "wasm" : target);
+
+/** Compiles a function of arrays for the arguments of a call. */
+export class JitPlanner implements Planner {
+  readonly fixed = new Set<string>();
+
+  constructor(
+    private readonly fn: ConfiguredKernel,
+    private readonly options: PlanOptions,
+  ) {}
+
+  /** A scalar stays a parameter until the function turns out to need its value, as for a shape. */
+  planFor(
+    args: Arguments,
+    forms: Forms,
+  ): CompiledFunction & { readonly fn: ConfiguredKernel; readonly variant: FunctionVariant } {
+    const fn = this.fn.with({ composites: forms.composites });
+    for (;;) {
+      const variant = this.variantFor(fn, args, forms);
+      try {
+        return { ...compileFunction(fn, variant, this.options), fn, variant };
+      } catch (error) {
+        if (!(error instanceof NeedsValues) || error.names.every((name) => this.fixed.has(name))) throw error;
+        for (const name of error.names) this.fixed.add(name);
+      }
+    }
+  }
+
+  private variantFor(fn: ConfiguredKernel, args: Arguments, forms: Forms): FunctionVariant {
+    const names = fn.parameters.map(({ name }) => name);
+    const float = this.options.target === "webgpu" ? "fp32" : "fp64";
+    const types = typesOf(
+      names.filter((name) => !(this.fixed.has(name) && isScalar(args[name]))),
+      args,
+      forms,
+      float,
+    );
+    const constants: Record<string, Constant> = {};
+    for (const [name, value] of Object.entries(args)) {
+      if (Object.hasOwn(fn.constexprs, name))
+        throw launchError(fn.name, `'${name}' is given as an argument and as a constant`);
+      if (value === undefined || Object.hasOwn(types, name)) continue;
+      if (!fn.accepts(name)) {
+        const help = suggestName(name, names) ?? `its parameters are ${names.join(", ")}`;
+        throw launchError(fn.name, `it has no parameter '${name}'; ${help}`);
+      }
+      const isFloat = (forms.types[name] ?? fn.declaredType(name) ?? "").includes("f");
+      const constant = isFloat && isScalar(value) ? Number(value) : toConstant(value);
+      if (constant === undefined) throw launchError(fn.name, notATensor(name, value));
+      constants[name] = constant;
+    }
+    for (const name of Object.keys(types).filter((each) => types[each].weak)) {
+      // In JavaScript 2.0 is 2, so only a declared type can say that it is a float.
+      const declared = fn.declaredType(name) as FunctionVariant["types"][string]["dtype"] | undefined;
+      if (declared)
+        types[name] = {
+          dtype: declared === "fp32" && !fn.definition.attrs ? float : declared,
+          weak: PYTHON_TYPES.includes(declared),
+        };
+    }
+    const given = [types, constants, fn.constexprs];
+    const missing = fn.parameters.filter(
+      ({ name, defaultText }) => !defaultText && !given.some((some) => Object.hasOwn(some, name)),
+    );
+    if (missing.length > 0) throw launchError(fn.name, `argument '${missing[0].name}' is missing`);
+    return { types, constants };
+  }
+}

@@ -1,0 +1,20 @@
+/**
+ * Functions of arrays, from the front end's `array` dialect to kernels in `ttir`.
+ *
+ *   indices, nest          where a kernel reads each array, and which loops it has
+ *   grouping, fuse         which kernel computes each op
+ *   blocks, tiling         how the loops become programs and tiles
+ *   lower-group, widen     the `ttir` of a fused group and of a `forall`
+ *   plan                   the launches, and the temporaries between them
+ */
+import type { Pass } from "../../ir/index.js";
+import { cleanup } from "../cleanup/index.js";
+import { fuse, separate } from "./fuse.js";
+import { narrowDoubles } from "./narrow-doubles.js";
+import { splitLong } from "./split-long.js";
+
+export { type LaunchSummary, type PlannedFunction, type PlanOptions, planFunction } from "./plan.js";
+
+export function arrayPasses(optimize: boolean): readonly Pass[] {
+  return optimize ? [narrowDoubles, cleanup, splitLong, fuse] : [narrowDoubles, splitLong, separate];
+}

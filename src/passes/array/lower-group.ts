@@ -1,0 +1,312 @@
+/**
+ * Turns an `array.fused` into a kernel. Its last store gives the loops, and each element is pulled from there through
+ * the ops behind it. Reductions and products come first, each in a loop of its own if it does not fit one tile.
+ */
+import {
+  arith,
+  array,
+  type Builder,
+  CompileError,
+  constantOf,
+  elementOf,
+  i32,
+  type Op,
+  type OpOf,
+  shapeOf,
+  tt,
+  type Value,
+} from "../../ir/index.js";
+import { chooseBlocks, type Machine } from "./blocks.js";
+import { combine, identityOf } from "./combiners.js";
+import type { Draft, Lowered } from "./draft.js";
+import { type Atom, type Index, type Variable, volumeOf } from "./indices.js";
+import { depthOf, isTiledProduct, Nest, type Step, type StoreOp, sizeOf } from "./nest.js";
+import { scalar, type Tile, Tiling } from "./tiling.js";
+
+/** A store, with the index of the element that it takes and the place that it puts it. */
+interface Output {
+  readonly op: StoreOp;
+  readonly index: Index;
+  readonly place: Index;
+}
+
+export function lowerGroup(group: Op, draft: Draft, machine: Machine): Lowered {
+  const { nest, steps, outputs } = followStores(group);
+  const loads = [...steps].flatMap(([op, taken]) =>
+    op.is(array.Load) ? taken.map(({ index }) => [op.source, index] as const) : [],
+  );
+  const stores = outputs.map(({ op, place }) => [op.named.memory, place] as const);
+  const blocks = chooseBlocks(
+    nest,
+    [...loads, ...stores].map(([, index]) => index),
+    machine,
+  );
+  const tiling = new Tiling(draft.builder, blocks);
+  for (const [memory] of [...loads.toReversed(), ...stores]) draft.import(memory);
+  const grid = tiling.distribute([...blocks.keys()].filter((variable) => nest.grid.includes(variable)));
+  const emitter = new Emitter(draft, tiling, nest, steps, machine);
+  for (const [op, taken] of [...steps].reverse()) {
+    if (op.is(array.Reduce) || op.is(array.Matmul)) for (const { index } of taken) emitter.element(op.result, index);
+  }
+  for (const output of outputs) emitter.store(output);
+  return { ...draft.finish(grid), traffic: { read: elementsAt(loads), written: elementsAt(stores) } };
+}
+
+function elementsAt(accesses: readonly (readonly [Value, Index])[]): Map<Value, number> {
+  const counts = new Map<Value, number>();
+  for (const [memory, { variables, density }] of accesses) {
+    counts.set(memory, (counts.get(memory) ?? 0) + Math.round(volumeOf(variables) * density));
+  }
+  return counts;
+}
+
+/** `steps` has the last op first. */
+function followStores(group: Op): { nest: Nest; steps: Map<Op, Step[]>; outputs: Output[] } {
+  const ops = group.regions[0].ops.slice(0, -1);
+  const [last, ...others] = ops.filter((op): op is StoreOp => op.is(array.Store)).reverse();
+  if (!last) throw cannotFuse(group, "it stores nothing");
+  const nest = new Nest(sizeOf(last.named.value));
+  const outputs = [{ op: last, index: nest.domain, place: nest.store(last) }];
+  const steps = new Map<Op, Step[]>();
+  for (const op of ops.filter(({ results }) => results.length > 0).reverse()) {
+    const indices = nest.indicesOf(op.result);
+    if (!indices.every((index) => nest.admit(op, index, Infinity)))
+      throw cannotFuse(op, "its loops do not suit this op");
+    steps.set(
+      op,
+      indices.map((index) => nest.take(op, index)),
+    );
+  }
+  for (const op of others) {
+    // A bool is widened on its way to memory.
+    const { value } = op.named;
+    const [computed] = steps.get(value.op as Op)?.length ? [value] : (value.op?.operands ?? []);
+    const index = nest.indicesOf(computed).find((each) => each.covers(sizeOf(value)));
+    if (!index || !array.isWhole(op.attrs, shapeOf(value.type)))
+      throw cannotFuse(op, "it does not compute all of this");
+    if (computed !== value) steps.set(value.op as Op, [nest.take(value.op as Op, index)]);
+    outputs.unshift({ op, index, place: index });
+  }
+  return { nest, steps, outputs };
+}
+
+function cannotFuse({ location }: Op, reason: string): CompileError {
+  return new CompileError(`this array.fused cannot be one kernel: ${reason}`, location);
+}
+
+class Emitter {
+  private readonly builder: Builder;
+  /** What has been computed, outside loops and in each loop that is open. */
+  private readonly scopes = [new Map<unknown, Tile>()];
+  private readonly steps = new Map<string, Step>();
+
+  constructor(
+    private readonly draft: Draft,
+    private readonly tiling: Tiling,
+    private readonly nest: Nest,
+    steps: ReadonlyMap<Op, readonly Step[]>,
+    private readonly machine: Machine,
+  ) {
+    this.builder = draft.builder;
+    for (const [{ result }, taken] of steps)
+      for (const step of taken) this.steps.set(`${result.serial} ${step.index.key}`, step);
+  }
+
+  store({ op, index, place }: Output): void {
+    const { builder, tiling, nest } = this;
+    const rest = index.variables.filter((variable) => !nest.grid.includes(variable));
+    this.loop(rest, [], () => {
+      const value = this.element(op.named.value, index);
+      builder.location = op.location;
+      const operands = [this.pointers(op.named.memory, place), value];
+      tiling.masked(operands, this.maskOf(index), (values) => builder.op(tt.Store, values));
+      return [];
+    });
+  }
+
+  element(value: Value, index: Index): Tile {
+    const key = `${value.serial} ${index.key}`;
+    return this.once(key, () => {
+      const { builder } = this;
+      const [step, { location }] = [this.steps.get(key), builder];
+      const constant = constantOf(value);
+      if (constant !== undefined) return this.tiling.constant(constant, elementOf(value.type));
+      if (!step || !value.op) return scalar(this.draft.import(value));
+      builder.location = value.op.location;
+      const tile = this.compute(value.op, step);
+      tile.value.name ??= value.name;
+      builder.location = location;
+      return tile;
+    });
+  }
+
+  private compute(op: Op, step: Step): Tile {
+    const { builder, tiling } = this;
+    const { index, reads } = step;
+    const operand = (at: number): Tile => this.element(op.operands[at], reads[at] as Index);
+    if (op.is(array.Load)) {
+      return tiling.masked([this.pointers(op.source, index)], this.maskOf(index), (values) =>
+        builder.op(tt.Load, values),
+      );
+    }
+    if (op.is(array.View)) return operand(0);
+    if (op.is(array.Iota)) return this.position(index);
+    if (op.is(array.Bound)) return this.bound(operand(0), op.attrs.size, index);
+    if (op.is(array.Concat)) return this.concatenate(op, step);
+    if (op.is(array.Scan)) return this.scan(op.attrs.kind, operand(0), step.along?.variable as Variable);
+    if (op.is(array.Reduce)) return this.reduce(op, step, op.attrs.kind, () => operand(0));
+    if (isTiledProduct(op)) return this.multiply(op, step, operand);
+    if (depthOf(op) === undefined)
+      return tiling.apply(
+        op,
+        op.operands.map((_, at) => operand(at)),
+      );
+    const widened = (value: Value): Value => builder.cast(arith.ExtF, value, elementOf(op.result.type));
+    return this.reduce(op, step, "add", () =>
+      tiling.map([operand(0), operand(1)], (a, b) => builder.mul(widened(a), widened(b))),
+    );
+  }
+
+  private bound(indices: Tile, size: number, index: Index): Tile {
+    const { builder, tiling } = this;
+    tiling.assert(tiling.compare("ult", indices, size), this.maskOf(index), array.outOfBounds(size));
+    return tiling.map([indices], (value) =>
+      builder.binary(arith.MinUI, builder.cast(arith.TruncI, value, i32), size - 1),
+    );
+  }
+
+  private concatenate({ operands, attrs: { axis } }: OpOf<typeof array.Concat>, { reads, along }: Step): Tile {
+    const { tiling } = this;
+    let [joined, start]: [Tile | undefined, number] = [undefined, 0];
+    for (const [at, piece] of operands.entries()) {
+      const tile = reads[at] && this.element(piece, reads[at]);
+      if (tile)
+        joined = joined
+          ? tiling.select(tiling.compare("slt", this.position(along as Index), start), joined, tile)
+          : tile;
+      start += shapeOf(piece.type)[axis];
+    }
+    return joined as Tile;
+  }
+
+  /** The lanes that are off come last, so they change none of the others. */
+  private scan(kind: array.Combiner, source: Tile, along: Variable): Tile {
+    const { builder, tiling } = this;
+    const [axes, element] = [tiling.axesAmong([...source.axes, along]), elementOf(source.value.type)];
+    const lanes = tiling.spread(source, axes);
+    const combiner = builder.region([element, element], ([a, b]) => [combine(builder, kind, a, b)], tt.ScanReturn);
+    const attrs = { axis: axes.indexOf(along), reverse: false };
+    return { value: builder.op(tt.Scan, [lanes], attrs, undefined, [combiner]).result, axes };
+  }
+
+  private reduce({ result }: Op, { index, along }: Step, kind: array.Combiner, term: () => Tile): Tile {
+    const { builder, tiling } = this;
+    const [{ variables }, element] = [along as Index, elementOf(result.type)];
+    const identity = (axes?: readonly Variable[]): Tile => tiling.constant(identityOf(kind, element), element, axes);
+    const both = (a: Value, b: Value): Value => combine(builder, kind, a, b);
+    const [all, kept] = [tiling.axesAmong([...index.variables, ...variables]), tiling.axesAmong(index.variables)];
+    const terms = (): Tile => ({
+      value: tiling.spread(tiling.select(this.maskOf(along as Index), term(), identity()), all),
+      axes: all,
+    });
+    const total = (tile: Tile): Tile => tiling.reduce(tile, variables, both);
+    if (variables.every((variable) => tiling.tripsOf(variable) === 1)) {
+      return { value: this.loop(variables, [], () => [total(terms()).value])[0], axes: kept };
+    }
+    const { reducesLast } = this.machine;
+    const axes = reducesLast ? all : kept;
+    const [value] = this.loop(variables, [identity(axes).value], ([sum]) => [
+      both(sum, (reducesLast ? terms() : total(terms())).value),
+    ]);
+    return total({ value, axes });
+  }
+
+  private multiply({ result }: Op, { along }: Step, operand: (at: number) => Tile): Tile {
+    const { builder, tiling } = this;
+    const { variables } = along as Index;
+    const axes = this.nest.product as readonly Variable[];
+    const [value] = this.loop(variables, [tiling.constant(0, elementOf(result.type), axes).value], ([sum]) => {
+      const sides = axes.map((side, at) => {
+        const tile = operand(at);
+        // A load already gives zeros where it is masked.
+        const mask = isLoaded(tile, variables) ? undefined : this.maskOf(along as Index);
+        const padded = tiling.select(mask, tile, tiling.constant(0, elementOf(tile.value.type)));
+        return tiling.spread(padded, tiling.axesAmong([side, ...variables]));
+      });
+      return [builder.value(tt.Dot, [...sides, sum])];
+    });
+    return { value, axes };
+  }
+
+  /** Where there is no loop after all, what `trip` computes stays at hand. */
+  private loop(
+    variables: readonly Variable[],
+    initial: readonly Value[],
+    trip: (carried: readonly Value[]) => Value[],
+  ): readonly Value[] {
+    const { tiling, scopes } = this;
+    const isLoop = variables.some((variable) => tiling.tripsOf(variable) > 1);
+    if (isLoop) scopes.push(new Map());
+    const results = tiling.loop(variables, initial, trip);
+    if (isLoop) scopes.pop();
+    return results;
+  }
+
+  private once(key: string, build: () => Tile): Tile {
+    const tile = this.scopes.findLast((scope) => scope.has(key))?.get(key) ?? build();
+    this.scopes[this.scopes.length - 1].set(key, tile);
+    return tile;
+  }
+
+  private pointers(memory: Value, index: Index): Tile {
+    const start = scalar(this.draft.pointerTo(memory, index.offset, index.range[0]));
+    const advance = (pointers: Tile, offsets: Tile): Tile =>
+      this.tiling.map([pointers, offsets], (...operands) => this.builder.value(tt.AddPtr, operands));
+    return this.termsOf(index).reduce(advance, start);
+  }
+
+  private position(index: Index): Tile {
+    const add = (sum: Tile, term: Tile): Tile => this.tiling.map([sum, term], (a, b) => this.builder.add(a, b));
+    return this.termsOf(index).reduce(add, scalar(this.builder.int(index.offset)));
+  }
+
+  /** The scalars come first. */
+  private termsOf({ terms }: Index): Tile[] {
+    const tiles = terms.map(({ atom, step }) =>
+      this.tiling.map([this.lanesOf(atom)], (lanes) => this.builder.mul(lanes, step)),
+    );
+    return tiles.sort((a, b) => a.axes.length - b.axes.length);
+  }
+
+  private lanesOf(atom: Atom): Tile {
+    if (atom.kind === "variable") return this.tiling.lanesOf(atom);
+    if (atom.kind === "lookup") return this.element(atom.indices, atom.of);
+    const whole = this.position(atom.of);
+    if (atom.kind === "window") return whole;
+    const def = atom.kind === "quotient" ? arith.DivSI : arith.RemSI;
+    return this.tiling.map([whole], (lanes) => this.builder.binary(def, lanes, atom.divisor));
+  }
+
+  /** The lanes in which every atom of the index lies in its range. */
+  private maskOf(index: Index): Tile | undefined {
+    return this.tiling.all([
+      ...index.variables.map((variable) => this.tiling.maskOf(variable)),
+      ...this.windowsOf(index),
+    ]);
+  }
+
+  private windowsOf({ terms }: Index): Tile[] {
+    return terms.flatMap(({ atom }) => {
+      if (atom.kind === "variable") return [];
+      const [[lowest, highest], masks] = [atom.of.range, this.windowsOf(atom.of)];
+      if (atom.kind === "window" && lowest < 0) masks.push(this.tiling.compare("sge", this.position(atom.of), 0));
+      if (atom.kind === "window" && highest >= atom.extent)
+        masks.push(this.tiling.compare("slt", this.position(atom.of), atom.extent));
+      return masks;
+    });
+  }
+}
+
+function isLoaded({ value, axes }: Tile, variables: readonly Variable[]): boolean {
+  return value.definedBy(tt.Load) !== undefined && axes.includes(variables[variables.length - 1]);
+}
