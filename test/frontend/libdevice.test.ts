@@ -60,6 +60,11 @@ onEveryTarget((run) => {
     expect(await run.value("libdevice.ll2float_ru(wide)", { wide })).toEqual([-1, 5]);
   });
 
+  test("operands that fit no overload are promoted", async () => {
+    const powers = await run.value("libdevice.pow(2.0, n)", { n: new Typed("i16", [3, -1]) });
+    expect(powers).toEqual([expect.closeTo(8, 5), expect.closeTo(0.5, 5)]);
+  });
+
   test("jn and yn take an order for each lane", async () => {
     const inputs = { n: ints(0, 2, 5, 3, 10, 2, 20, 1), x: [1, 1, 10, -2, 5, 50, 20, 2] };
     const relativeTo = async (name, values) =>

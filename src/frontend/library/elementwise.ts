@@ -124,8 +124,8 @@ export const ELEMENTWISE_FUNCTIONS: NativeTable = {
   "add(x, y, sanitize_overflow?)": operator("+"),
   "sub(x, y, sanitize_overflow?)": operator("-"),
   "mul(x, y, sanitize_overflow?)": operator("*"),
-  "logical_and(x, y)": operator("and"),
-  "logical_or(x, y)": operator("or"),
+  "logical_and(input, other)": operator("and"),
+  "logical_or(input, other)": operator("or"),
   "where(condition, x, y)": (frame, condition, x, y) => select(tileOf(frame, condition), x, y),
   "minimum(x, y, propagate_nan?)": extremum("minimum"),
   "maximum(x, y, propagate_nan?)": extremum("maximum"),
@@ -153,15 +153,22 @@ function pickOverload(overloads: readonly ExternFunction[], args: readonly PyVal
   return overloads.find(fits(false)) ?? overloads.find(fits(true));
 }
 
+/** Where no overload fitted, earlier releases of Triton gave the operands one type, as in `pow(2.0, small_ints)`. */
+function promoted(frame: Frame, args: readonly PyValue[]): readonly PyValue[] {
+  const areNumbers = args.every((arg) => isNumber(arg) || (arg instanceof Tile && arg.dtype.kind !== "pointer"));
+  return areNumbers && args.length > 1 ? alike(args.map((arg) => tileOf(frame, arg))) : args;
+}
+
 export function libdeviceFunction(name: string): Native | undefined {
   const overloads = externOverloads(name);
   if (overloads.length === 0) return undefined;
   return new Native(`libdevice.${name}`, "*args", (frame, given) => {
-    const args = toItems(given);
+    const written = toItems(given);
+    const args = pickOverload(overloads, written) ? written : promoted(frame, written);
     const overload = pickOverload(overloads, args);
     if (!overload) {
       const help = `it takes ${overloads.map(({ operands }) => `(${operands.join(", ")})`).join(" or ")}; convert with .to(...)`;
-      return fail(`libdevice.${name} cannot take ${args.map(describe).join(" and ") || "no arguments"}`, help);
+      return fail(`libdevice.${name} cannot take ${written.map(describe).join(" and ") || "no arguments"}`, help);
     }
     const builder = builderOf(frame);
     const tiles = args.map((arg, i) =>
