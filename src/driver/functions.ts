@@ -54,8 +54,8 @@ export function compileFunction(
   return { module, plan, kernels: kernels.map(wrap), summaries };
 }
 
-/** The variant that the signature states. A parameter that it leaves out takes its default. */
-export function declaredVariant(fn: ConfiguredKernel): FunctionVariant {
+/** The variant that the signature states, beside the `known` types. A parameter with neither takes its default. */
+export function declaredVariant(fn: ConfiguredKernel, known: FunctionVariant["types"] = {}): FunctionVariant {
   const { definition, signature } = fn;
   const types: Record<string, ArgumentType> = {};
   const firsts = new Map<string, string>();
@@ -68,7 +68,8 @@ export function declaredVariant(fn: ConfiguredKernel): FunctionVariant {
     const entry = signature.get(root);
     const type = fn.declaredType(name);
     const shape = entry?.kind === "type" ? entry.shape : own;
-    if (type && !isArrayType(type)) types[name] = { dtype: type, weak: PYTHON_TYPES.includes(type) };
+    if (Object.hasOwn(known, name)) types[name] = known[name];
+    else if (type && !isArrayType(type)) types[name] = { dtype: type, weak: PYTHON_TYPES.includes(type) };
     else if (type && shape) types[name] = { dtype: dtypeOf(type), shape, sharesWith: firsts.get(root) };
     else if (type || !defaultText) missing.push(name);
     if (!firsts.has(root)) firsts.set(root, name);

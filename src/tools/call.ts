@@ -2,6 +2,7 @@
 import type { Plan } from "../abi/functions.js";
 import type { JitDevice } from "../jit/index.js";
 import type { Arguments, Tensor } from "../runtime/api.js";
+import type { HostArray } from "../runtime/files/source.js";
 import type { ArrayArgument } from "./array-arguments.js";
 import { download, type HostLaunch, requireArguments, upload } from "./launch.js";
 
@@ -15,6 +16,12 @@ export interface Outputs {
 export const resultNames = ({ results, tuple }: Plan): string[] =>
   results.map((_, index) => (tuple ? `result${index}` : "result"));
 
+/** NumPy has no bf16, so its bits are saved as integers. */
+export const asResult = (array: HostArray): ArrayArgument => ({
+  ...array,
+  givenAs: array.dtype === "bf16" ? "u16" : array.dtype,
+});
+
 /** Calls the function once, on fresh copies of the launch's arrays unless `args` are given. */
 export async function callOnce(launch: HostLaunch, device: JitDevice, given?: Arguments): Promise<Outputs> {
   const args = given ?? upload(requireArguments(launch), device);
@@ -25,12 +32,7 @@ export async function callOnce(launch: HostLaunch, device: JitDevice, given?: Ar
   for (const name of launch.arrays.keys()) arrays.set(name, await download(launch, args, name));
   for (const [index, name] of resultNames(plan).entries()) {
     const { dtype, shape } = results[index];
-    arrays.set(name, {
-      dtype,
-      shape,
-      givenAs: dtype === "bf16" ? "u16" : dtype,
-      bytes: await results[index].readBytes(),
-    });
+    arrays.set(name, asResult({ dtype, shape, bytes: await results[index].readBytes() }));
     results[index].dispose();
   }
   return { arrays, changed: [...plan.written, ...resultNames(plan)] };

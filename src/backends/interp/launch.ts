@@ -69,6 +69,6 @@ export function shortId(program: readonly number[], grid: readonly number[]): nu
 }
 
 /** `program 1, lane 3`. A scalar has no lane. */
-export function formatLane(program: readonly number[], lane: readonly number[]): string {
-  return `program ${formatIndex(program)}${lane.length === 0 ? "" : `, lane ${formatIndex(lane)}`}`;
+export function formatLane(program: readonly number[], lane: readonly number[], noun = "program"): string {
+  return `${noun} ${formatIndex(program)}${lane.length === 0 ? "" : `, lane ${formatIndex(lane)}`}`;
 }

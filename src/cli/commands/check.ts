@@ -2,15 +2,15 @@ import type { ChalkInstance } from "chalk";
 import { formatLocation } from "../../ir/location.js";
 import { lacksAdapter } from "../../node/gpu-signs.js";
 import type { HostArray } from "../../runtime/files/source.js";
-import type { ArrayArgument } from "../../tools/array-arguments.js";
+import { asResult } from "../../tools/call.js";
 import type { Tolerance } from "../../tools/check/compare.js";
 import { check as checkLaunch } from "../../tools/check/index.js";
 import type { CheckReport, TargetVerdict } from "../../tools/check/report.js";
-import { requireComplete } from "../../tools/launch.js";
 import { counted } from "../../tools/words.js";
+import { saveOutputs } from "../calling.js";
 import { EXIT } from "../exit.js";
 import type { LaunchFlags } from "../flags.js";
-import { readLaunch, saveArrays } from "../launching.js";
+import { readLaunch } from "../launching.js";
 import { type Terminal, table } from "../terminal.js";
 
 const TARGETS_TO_COMPARE = { auto: undefined, interp: [], wasm: ["wasm"], webgpu: ["webgpu"] } as const;
@@ -18,7 +18,7 @@ const NO_ADAPTER = "this machine has no GPU, and no software driver for Vulkan s
 const COLOURS = { agrees: "green", differs: "red", failed: "red", skipped: "yellow" } as const;
 
 export async function check(file: string, flags: LaunchFlags & Tolerance, terminal: Terminal): Promise<number> {
-  const launch = requireComplete(await readLaunch(file, flags, terminal));
+  const launch = await readLaunch(file, flags, terminal);
   let results: ReadonlyMap<string, HostArray> = new Map();
   const report = await checkLaunch(launch, {
     ...flags,
@@ -33,7 +33,11 @@ export async function check(file: string, flags: LaunchFlags & Tolerance, termin
   if (flags.json) terminal.printJson(toJson(report));
   else terminal.print(...summarize(report, terminal.style));
   if (!report.passed) return EXIT.failure;
-  await saveArrays(flags, terminal, (name) => ({ ...launch.arrays.get(name), ...results.get(name) }) as ArrayArgument);
+  const arrays = Array.from(
+    results,
+    ([name, array]) => [name, { ...asResult(array), ...launch.arrays.get(name), ...array }] as const,
+  );
+  await saveOutputs(launch, new Map([...launch.arrays, ...arrays]), flags, terminal);
   return EXIT.success;
 }
 

@@ -131,7 +131,8 @@ export const Iota = defineOp({
   infer: (_, { size }) => tensorType([size], i32),
 });
 
-export const outOfBounds = (size: number): string => `an index is out of bounds for an axis of size ${size}`;
+export const OUT_OF_BOUNDS = "an index is out of bounds";
+export const outOfBounds = (size: number): string => `${OUT_OF_BOUNDS} for an axis of size ${size}`;
 
 export const Bound = defineOp({
   name: "array.bound",

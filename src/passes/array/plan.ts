@@ -130,6 +130,13 @@ function assignHolders(
 
 const UNREMARKABLE = /^(array\.(load|store|view|iota|bound)|arith\.constant|scf\.yield)$/;
 
+/** `exp`, `addf`, `tanh`, `reduce max`. */
+function nameOf(op: Op): string {
+  if (op.is(tt.ExternElementwise)) return op.attrs.symbol.replace(/^__nv_/, "");
+  const name = op.def.name.replace(/^\w+\./, "");
+  return op.is(array.Reduce) || op.is(array.Scan) ? `${name} ${op.attrs.kind}` : name;
+}
+
 function summarize(module: Module, step: Op, { module: kernel, traffic }: Lowered): LaunchSummary {
   const bytes = (memories: readonly Value[], counts?: ReadonlyMap<Value, number>): number =>
     memories.reduce(
@@ -141,7 +148,7 @@ function summarize(module: Module, step: Op, { module: kernel, traffic }: Lowere
     name: kernel.kernel.attrs.name,
     kind: step.is(array.Fused) ? "fused" : step.is(array.Forall) ? "forall" : "kernel",
     location: step.location,
-    operations: computed.map(({ def, location }) => ({ name: def.name, location })),
+    operations: computed.map((op) => ({ name: nameOf(op), location: op.location })),
     bytesRead: bytes(readBy(step), traffic?.read),
     bytesWritten: bytes(writtenBy(step), traffic?.written),
   };

@@ -36,6 +36,21 @@ const VERBS = { load: "reads", store: "writes", atomic: "atomically updates" } a
   string
 >;
 
+/** What runs side by side, and the advice for two of them that write one element, or write and read it. */
+export interface Wording {
+  readonly noun: string;
+  readonly conflictHelp: string;
+  readonly raceHelp: string;
+}
+
+export const PROGRAMS: Wording = {
+  noun: "program",
+  conflictHelp: "give each program its own elements, as with tl.program_id(0) * BLOCK, or use an atomic",
+  raceHelp: "programs run in any order, so what is read depends on it; write to another array, or use two launches",
+};
+
+const ORDERED_HELP = "atomics may order the two, but on WebGPU they do not make plain stores visible";
+
 /** Watches a launch in the interpreter for stray accesses, races and elements that are left out. */
 export class AccessChecker implements Observer {
   accesses = 0;
@@ -46,7 +61,10 @@ export class AccessChecker implements Observer {
   readonly #signalling = new Set<number>();
   readonly #listening = new Set<number>();
 
-  constructor(private readonly plan: LaunchPlan) {
+  constructor(
+    protected readonly plan: LaunchPlan,
+    private readonly wording = PROGRAMS,
+  ) {
     const shadows = new Map<ArrayBufferLike, Shadow>();
     const watched: Watched[] = [];
     this.#arrays = plan.parameters.map(({ name, type, written }, index) => {
@@ -110,17 +128,19 @@ export class AccessChecker implements Observer {
     const ordered = this.#listening.has(own.program) && this.#signalling.has(rival.program);
     const severity = ordered ? "warning" : "error";
     const describe = (): Omit<Finding, "kind"> => {
+      const { noun, conflictHelp, raceHelp } = this.wording;
       const culprit = this.culpritOf(access, lane);
       const where = [...this.#sites.keys()][rival.site].location;
       const other = [
-        `program ${formatIndex(shortId(programAt(rival.program, this.plan.grid), this.plan.grid))} ${VERBS[rival.kind]} it`,
+        `${noun} ${formatIndex(shortId(programAt(rival.program, this.plan.grid), this.plan.grid))} ${VERBS[rival.kind]} it`,
         bothWrite ? " too" : "",
         where && rival.site !== own.site ? ` at ${formatLocation(where)}` : "",
       ].join("");
-      const heading = bothWrite ? "several programs write the same element" : "a race between programs";
+      const heading = bothWrite ? `several ${noun}s write the same element` : `a race between ${noun}s`;
       const { program, array, offset } = culprit;
-      const message = `${heading}: ${formatLane(program, culprit.lane)} ${VERBS[own.kind]} offset ${offset} of ${array}, and ${other}`;
-      return { severity, message, location: access.op.location, culprit, help: raceHelp(bothWrite, severity) };
+      const message = `${heading}: ${formatLane(program, culprit.lane, noun)} ${VERBS[own.kind]} offset ${offset} of ${array}, and ${other}`;
+      const help = ordered ? ORDERED_HELP : bothWrite ? conflictHelp : raceHelp;
+      return { severity, message, location: access.op.location, culprit, help };
     };
     this.add(bothWrite ? "write-conflict" : "read-write-race", access.op, describe, severity);
   }
@@ -196,15 +216,8 @@ export class AccessChecker implements Observer {
   }
 
   /** The copies of an unrolled op share a location, and count as one. */
-  private add(kind: FindingKind, op: Op, describe: () => Omit<Finding, "kind">, variant = ""): void {
+  protected add(kind: FindingKind, op: Op, describe: () => Omit<Finding, "kind">, variant = ""): void {
     const key = `${kind} ${variant} ${op.location ? `${op.location.source.name} ${op.location.start}` : this.siteOf(op)}`;
     if (!this.#findings.has(key)) this.#findings.set(key, { kind, ...describe() });
   }
-}
-
-function raceHelp(bothWrite: boolean, severity: Finding["severity"]): string {
-  if (severity === "warning") return "atomics may order the two, but on WebGPU they do not make plain stores visible";
-  return bothWrite
-    ? "give each program its own elements, as with tl.program_id(0) * BLOCK, or use an atomic"
-    : "programs run in any order, so what is read depends on it; write to another array, or use two launches";
 }

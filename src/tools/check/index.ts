@@ -1,17 +1,15 @@
 // Runs a launch in the interpreter with every access checked, then on each target, and compares.
 
-import { interpret, shortId } from "../../backends/interp/index.js";
-import type { ConfiguredKernel } from "../../driver/index.js";
-import { CompileError, type Module, tt, view } from "../../ir/index.js";
-import { type JitDevice, type LaunchPlan, openDevice, planLaunch } from "../../jit/index.js";
-import type { Arguments, DeviceOptions, Grid, Tensor } from "../../runtime/api.js";
+import { isFunction } from "../../driver/index.js";
+import { CompileError, f64, type Module, scf, tt, view } from "../../ir/index.js";
+import { type JitDevice, openDevice } from "../../jit/index.js";
+import type { DeviceOptions, Tensor } from "../../runtime/api.js";
 import { DeviceError } from "../../runtime/errors.js";
 import type { HostArray } from "../../runtime/files/source.js";
-import { type CompleteLaunch, upload } from "../launch.js";
+import { type HostLaunch, requireArguments, requireComplete, upload } from "../launch.js";
 import { counted } from "../words.js";
-import { AccessChecker } from "./access-checker.js";
 import { compareArrays, rtolOf, type Tolerance } from "./compare.js";
-import { guessedTypes } from "./guesses.js";
+import { checkedCall, checkedLaunch, type Reference, type Subject } from "./reference.js";
 import type { CheckReport, Finding, TargetVerdict } from "./report.js";
 
 type Target = TargetVerdict["target"];
@@ -27,20 +25,6 @@ export interface CheckOptions extends Tolerance, Pick<DeviceOptions, "threads" |
   onResults?(arrays: ReadonlyMap<string, HostArray>): void;
 }
 
-/** A launch that can be made on any device, each time on fresh arrays. */
-export interface Subject {
-  readonly kernel: ConfiguredKernel;
-  readonly grid: Grid;
-  upload(device: JitDevice): Arguments;
-}
-
-/** What the interpreter made of the launch. */
-interface Reference {
-  readonly launch: Subject;
-  readonly plan: LaunchPlan;
-  readonly arrays: ReadonlyMap<string, HostArray>;
-}
-
 interface Trial {
   readonly verdict: Omit<TargetVerdict, "target">;
   readonly findings: readonly Finding[];
@@ -52,27 +36,17 @@ const MISMATCH_HELP =
   "integer. If the kernel has none of these, it is a bug in tilec";
 const NOT_RUN: Trial = { verdict: { outcome: "skipped", detail: "the errors come first" }, findings: [] };
 
-export function check(launch: CompleteLaunch, options: CheckOptions = {}): Promise<CheckReport> {
-  return checkSubject({ ...launch, upload: (device) => upload(launch, device) }, options);
+export function check(launch: HostLaunch, options: CheckOptions = {}): Promise<CheckReport> {
+  const { grid = [] } = isFunction(launch.kernel) ? requireArguments(launch) : requireComplete(launch);
+  return checkSubject({ kernel: launch.kernel, grid, upload: (device) => upload(launch, device) }, options);
 }
 
-export async function checkSubject(given: Subject, options: CheckOptions): Promise<CheckReport> {
-  // Every run takes the same config, and the reference owes nothing to the optimiser.
-  const launch = { ...given, kernel: given.kernel.with({ tune: false }) };
-  const args = launch.upload(await openDevice("interp"));
-  const plan = planLaunch(launch.kernel.with({ optimize: false }), launch.grid, args);
-  const checker = new AccessChecker(plan);
-  const names = plan.parameters.map(({ name }) => name);
-  interpret(plan.module, { grid: plan.grid, args: plan.values, names, print: options.print, observer: checker });
-  const results = plan.values.flatMap((bytes, index) => {
-    if (!(bytes instanceof Uint8Array)) return [];
-    const { dtype, shape } = args[names[index]] as Tensor;
-    return [[names[index], { dtype, shape, bytes }] as const];
-  });
-  const reference = { launch, plan, arrays: new Map(results) };
+export async function checkSubject(subject: Subject, options: CheckOptions): Promise<CheckReport> {
+  const { kernel } = subject;
+  const reference = await (isFunction(kernel) ? checkedCall : checkedLaunch)(subject, options.print);
   options.onResults?.(reference.arrays);
 
-  const findings = [...checker.findings(), ...guessedTypes(launch.kernel, plan.variant, args)];
+  const findings = [...reference.findings];
   const isSound = !hasError(findings);
   const targets: TargetVerdict[] = [];
   for (const target of options.targets ?? ALL_TARGETS) {
@@ -80,8 +54,8 @@ export async function checkSubject(given: Subject, options: CheckOptions): Promi
     targets.push({ target, ...trial.verdict });
     findings.push(...trial.findings);
   }
-  const grid = shortId(plan.grid, plan.grid);
-  return { kernel: plan.name, grid, accesses: checker.accesses, findings, targets, passed: !hasError(findings) };
+  const { grid, accesses } = reference;
+  return { kernel: kernel.name, grid, accesses, findings, targets, passed: !hasError(findings) };
 }
 
 function hasError(findings: readonly Finding[]): boolean {
@@ -107,12 +81,12 @@ async function tryTarget(target: Target, reference: Reference, options: CheckOpt
   }
 }
 
-async function compareOn(device: JitDevice, { launch, plan, arrays }: Reference, tolerance: Tolerance): Promise<Trial> {
-  const args = launch.upload(device);
-  await device.launch(launch.kernel, launch.grid, args);
+async function compareOn(device: JitDevice, reference: Reference, tolerance: Tolerance): Promise<Trial> {
+  const { modules, arrays, location } = reference;
+  const args = await reference.repeatOn(device);
   await device.synchronize();
-  const rtol = rtolOf(plan.module);
-  const hasOrder = dependsOnOrder(plan.module);
+  const rtol = Math.max(0, ...modules.map(rtolOf));
+  const excuse = excuseFor(device, modules);
   const findings: Finding[] = [];
   let largestError = 0;
   for (const [name, expected] of arrays) {
@@ -123,17 +97,28 @@ async function compareOn(device: JitDevice, { launch, plan, arrays }: Reference,
     if (!first) continue;
     findings.push({
       kind: "mismatch",
-      severity: hasOrder ? "warning" : "error",
+      severity: excuse ? "warning" : "error",
       message: `${device.target} differs from the interpreter in ${counted(mismatches, "element")} of ${name}: offset ${first.offset} is ${first.got}, not ${first.expected}`,
-      location: plan.module.kernel.location,
-      ...(hasOrder
-        ? { help: "the kernel uses what its atomics return, which depends on the order of the programs" }
-        : { help: MISMATCH_HELP, helpKind: "loosen-tolerance" }),
+      location,
+      ...(excuse ? { help: excuse } : { help: MISMATCH_HELP, helpKind: "loosen-tolerance" }),
     });
   }
   const closeness = largestError === 0 ? "exactly" : `to within ${largestError.toPrecision(2)}`;
   if (findings.length > 0) return { verdict: { outcome: "differs", detail: device.description }, findings };
   return { verdict: { outcome: "agrees", detail: `${closeness}, with ${device.description}` }, findings };
+}
+
+/** Why the device need not agree, if there is a reason. */
+function excuseFor({ target }: JitDevice, modules: readonly Module[]): string | undefined {
+  if (modules.some(dependsOnOrder))
+    return "the kernel uses what its atomics return, which depends on the order of the programs";
+  if (target === "webgpu" && modules.some(loopsOnDoubles))
+    return "a loop carries Python floats, which have 32 bits on WebGPU";
+  return undefined;
+}
+
+function loopsOnDoubles({ body }: Module): boolean {
+  return body.opsOf(scf.While).some(({ results }) => results.some(({ type }) => type === f64));
 }
 
 /** Sums, maxima and the like come out the same in any order. What an atomic returns, or swaps in, does not. */
