@@ -3,6 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Configuration, Failure, Outcome } from "./compare.js";
 import { generate } from "./generate/index.js";
+import type { GenerateOptions } from "./generate/kernel.js";
 import { formatSample } from "./sample.js";
 import type { Request } from "./worker.js";
 
@@ -48,12 +49,13 @@ class Worker {
 }
 
 /** Checks a range of seeds, and says whether all passed. */
-export async function runCampaign({ from, count, jobs, configurations, folder, keep }: Campaign): Promise<boolean> {
+export async function runCampaign(campaign: Campaign, options: GenerateOptions): Promise<boolean> {
+  const { from, count, jobs, configurations, folder, keep } = campaign;
   const kernelsRun = new Map(configurations.map((name) => [name, 0]));
   const failuresByKind = new Map<string, number>();
   let [next, done, failed] = [from, 0, 0];
   const summary = (): string =>
-    `${done} kernels, ${failed} failed (${[...kernelsRun].map(([name, runs]) => `${runs} on ${name}`).join(", ")})`;
+    `${done} ${options.functions ? "functions" : "kernels"}, ${failed} failed (${[...kernelsRun].map(([name, runs]) => `${runs} on ${name}`).join(", ")})`;
 
   const save = (seed: number, text: string): void => {
     mkdirSync(folder, { recursive: true });
@@ -71,15 +73,15 @@ export async function runCampaign({ from, count, jobs, configurations, folder, k
         .join("\n")}`,
     );
     if (earlier >= keep) return;
-    const text = await worker.ask<string>({ task: "shrink", seed, failure });
-    save(seed, text instanceof Error ? formatSample(generate(seed).sample) : text);
+    const text = await worker.ask<string>({ task: "shrink", seed, options, failure });
+    save(seed, text instanceof Error ? formatSample(generate(seed, options).sample) : text);
   };
   const work = async (worker: Worker): Promise<void> => {
     for (let seed = next++; seed < from + count; seed = next++) {
-      const outcome = await worker.ask<Outcome>({ task: "check", seed, configurations });
+      const outcome = await worker.ask<Outcome>({ task: "check", seed, options, configurations });
       if (outcome instanceof Error) {
         console.log(`seed ${seed}: ${outcome.message}`);
-        save(seed, formatSample(generate(seed).sample));
+        save(seed, formatSample(generate(seed, options).sample));
       } else {
         for (const name of outcome.ran) kernelsRun.set(name, (kernelsRun.get(name) ?? 0) + 1);
         if (outcome.failures.length > 0) await report(seed, outcome.failures[0], worker);

@@ -1,9 +1,10 @@
 import { BYTES_PER_ELEMENT } from "../src/abi/types.js";
 import { type ConfiguredKernel, compile, load } from "../src/driver/index.js";
 import { type JitDevice, openDevice } from "../src/jit/index.js";
-import type { DeviceOptions } from "../src/runtime/api.js";
+import type { DeviceOptions, Tensor } from "../src/runtime/api.js";
 import { decodeElements } from "../src/runtime/device/elements.js";
-import { initialBytes, parameterTypeIn, type Sample } from "./sample.js";
+import { runInNumpy } from "./numpy.js";
+import { expectResult, initialBytes, type Memory, parameterTypeIn, resultsOf, type Sample } from "./sample.js";
 
 /** Each way to run a kernel that is compared with the reference. */
 const CONFIGURATIONS = {
@@ -14,11 +15,14 @@ const CONFIGURATIONS = {
   "webgpu-features": ["webgpu", {}],
 } as const satisfies Record<string, readonly [string, DeviceOptions]>;
 
-export type Configuration = keyof typeof CONFIGURATIONS;
+type OnDevice = keyof typeof CONFIGURATIONS;
+
+/** NumPy runs only functions of arrays. */
+export type Configuration = OnDevice | "numpy";
 
 /** `wasm` names both of its configurations. */
 export const configurationsOf = (target: string): Configuration[] =>
-  (Object.keys(CONFIGURATIONS) as Configuration[]).filter((name) => name.startsWith(target));
+  ([...Object.keys(CONFIGURATIONS), "numpy"] as Configuration[]).filter((name) => name.startsWith(target));
 
 export const TOLERANCE = { relative: 1e-4, absolute: 1e-5 };
 
@@ -35,12 +39,9 @@ export interface Outcome {
   readonly failures: readonly Failure[];
 }
 
-/** Every allocation after a launch, with its guards. */
-export type Memory = Readonly<Record<string, Uint8Array>>;
-
 /** Runs kernels in the interpreter on unoptimised `ttir`, and then in the other ways, and compares. */
 export class Comparison {
-  private readonly devices = new Map<Configuration, JitDevice>();
+  private readonly devices = new Map<OnDevice, JitDevice>();
 
   /** With `verify`, the IR is checked after every pass. */
   constructor(private readonly settings: { readonly verify?: boolean } = {}) {}
@@ -52,12 +53,11 @@ export class Comparison {
     } catch (error) {
       return { ran: [], failures: [thrown("reference", error)] };
     }
-    const ran = configurations.filter((name) => !name.startsWith("webgpu") || suitsWebGpu(sample));
+    const ran = configurations.filter((name) => suits(name, sample));
     const failures: Failure[] = [];
     for (const where of ran) {
       try {
-        if (sample.edit) await this.run(this.kernelFor(beforeEdit(sample, sample.edit), where), sample, where);
-        const actual = await this.run(this.kernelFor(sample, where), sample, where);
+        const actual = where === "numpy" ? runInNumpy(sample) : await this.runAfterEdit(sample, where);
         const message = difference(sample, expected, actual, where);
         if (message) failures.push({ where, kind: "mismatch", message });
       } catch (error) {
@@ -75,36 +75,50 @@ export class Comparison {
     for (const device of this.devices.values()) await device.close();
   }
 
+  private async runAfterEdit(sample: Sample, where: OnDevice): Promise<Memory> {
+    if (sample.edit) await this.run(this.kernelFor(beforeEdit(sample, sample.edit), where), sample, where);
+    return this.run(this.kernelFor(sample, where), sample, where);
+  }
+
   /** A launch must find the types of plain whole numbers by itself, which the reference is told. */
-  private kernelFor(sample: Sample, configuration: Configuration): ConfiguredKernel {
+  private kernelFor(sample: Sample, configuration: OnDevice): ConfiguredKernel {
     if (sample.aheadOfTime && configuration === "wasm-strict")
       return compiledAhead(kernelOf(sample).with(this.settings));
     const args = Object.fromEntries(Object.entries(sample.args).filter(([, arg]) => typeof arg !== "number"));
     return kernelOf({ ...sample, args }).with(this.settings);
   }
 
-  private async run(kernel: ConfiguredKernel, sample: Sample, configuration: Configuration): Promise<Memory> {
+  private async run(kernel: ConfiguredKernel, sample: Sample, configuration: OnDevice): Promise<Memory> {
     const device = await this.device(configuration);
-    const entries = Object.entries(sample.allocations);
-    const tensors = Object.fromEntries(
-      entries.map(([name, each]) => [name, device.fromBytes(initialBytes(name, each), each.dtype)]),
+    const tensors: Record<string, Tensor> = Object.fromEntries(
+      Object.entries(sample.allocations).map(([name, each]) => [
+        name,
+        device.fromBytes(initialBytes(name, each), each.dtype),
+      ]),
     );
     try {
       const args = Object.entries(sample.args).map(([name, arg]) => {
         if (typeof arg === "number") return [name, arg];
         if ("value" in arg) return [name, arg.value];
-        const { guard, length } = sample.allocations[arg.allocation];
-        return [name, tensors[arg.allocation].subarray(guard + arg.from, guard + length)];
+        const { guard, length, shape } = sample.allocations[arg.allocation];
+        const inside = tensors[arg.allocation].subarray(guard + arg.from, guard + length);
+        return [name, shape ? inside.reshape(shape) : inside];
       });
-      await device.launch(kernel, sample.grid, { ...Object.fromEntries(args), num_warps: sample.numWarps });
-      const results = entries.map(async ([name]) => [name, await tensors[name].readBytes()]);
-      return Object.fromEntries(await Promise.all(results));
+      if (sample.results) {
+        const results = (await device.call(kernel, Object.fromEntries(args))) as readonly Tensor[];
+        for (const [index, [name, expected]] of Object.entries(resultsOf(sample)).entries()) {
+          tensors[name] = results[index];
+          expectResult(name, results[index], expected);
+        }
+      } else await device.launch(kernel, sample.grid, { ...Object.fromEntries(args), num_warps: sample.numWarps });
+      const contents = Object.entries(tensors).map(async ([name, tensor]) => [name, await tensor.readBytes()]);
+      return Object.fromEntries(await Promise.all(contents));
     } finally {
       for (const tensor of Object.values(tensors)) tensor.dispose();
     }
   }
 
-  private async device(configuration: Configuration): Promise<JitDevice> {
+  private async device(configuration: OnDevice): Promise<JitDevice> {
     const [target, options] = CONFIGURATIONS[configuration];
     const device = this.devices.get(configuration) ?? (await openDevice(target, { ...options, cacheSize: 4 }));
     this.devices.set(configuration, device);
@@ -112,18 +126,24 @@ export class Comparison {
   }
 }
 
+function suits(configuration: Configuration, sample: Sample): boolean {
+  if (configuration === "numpy") return sample.results !== undefined;
+  return !configuration.startsWith("webgpu") || suitsWebGpu(sample);
+}
+
 /** WebGPU has no fp64, and by default no binding above 128 MiB, into which several arrays may have to go. */
-function suitsWebGpu({ source, allocations }: Sample): boolean {
+function suitsWebGpu({ source, allocations, results }: Sample): boolean {
   const bytes = Object.values(allocations).reduce(
     (sum, { dtype, length }) => sum + length * BYTES_PER_ELEMENT[dtype],
     0,
   );
-  return !/fp64|float64/.test(source) && bytes < 100e6;
+  return !/fp64|float64/.test(source + JSON.stringify([allocations, results])) && bytes < 100e6;
 }
 
 export function kernelOf(sample: Sample): ConfiguredKernel {
   const signature = Object.entries(sample.args).map(([name, arg]) => `${name}=${parameterTypeIn(sample, arg)}`);
-  return load(sample.source, { fileName: "fuzz.tk" }).kernel("kernel").with({ signature: signature.join() });
+  const kernel = load(sample.source, { fileName: "fuzz.tk" }).kernel("kernel");
+  return sample.results ? kernel : kernel.with({ signature: signature.join() });
 }
 
 function beforeEdit(sample: Sample, [before, after]: NonNullable<Sample["edit"]>): Sample {
@@ -154,13 +174,8 @@ function agree(expected: number | bigint, actual: number | bigint, isApproximate
   );
 }
 
-function difference(
-  { allocations }: Sample,
-  expected: Memory,
-  actual: Memory,
-  where: Configuration,
-): string | undefined {
-  for (const [name, allocation] of Object.entries(allocations)) {
+function difference(sample: Sample, expected: Memory, actual: Memory, where: Configuration): string | undefined {
+  for (const [name, allocation] of Object.entries({ ...sample.allocations, ...resultsOf(sample) })) {
     if (Buffer.compare(expected[name], actual[name]) === 0) continue;
     const [want, got] = [expected, actual].map((memory) => decodeElements(memory[name].slice(), allocation.dtype));
     const isApproximate =

@@ -15,11 +15,12 @@ function whole(text: string): number {
 
 function targets(text: string): string[] {
   const unknown = text.split(",").find((target) => target === "" || configurationsOf(target).length === 0);
-  if (unknown !== undefined) throw new InvalidArgumentError("It must be a list of interp, wasm and webgpu.");
+  if (unknown !== undefined) throw new InvalidArgumentError("It must be a list of interp, wasm, webgpu and numpy.");
   return text.split(",");
 }
 
 const targetOption = new Option("--target <names>", "what to compare").argParser(targets).default(["wasm", "webgpu"]);
+const functionsOption = new Option("--functions", "functions of arrays, in place of kernels");
 const fromOption = new Option("--from <seed>", "the first seed").argParser(whole).default(1);
 
 program.name("npm run fuzz --").description("Compares compiled kernels with the interpreter, on generated kernels.");
@@ -29,12 +30,13 @@ program
   .description("check a range of seeds, and shrink what fails")
   .addOption(targetOption)
   .addOption(fromOption)
+  .addOption(functionsOption)
   .option("--count <n>", "the number of seeds", whole, 20000)
   .option("--jobs <n>", "the number of processes", whole, availableParallelism())
   .option("--folder <path>", "where shrunk failures go", "fixtures/fuzz")
   .option("--keep <n>", "how many failures of one kind to shrink", whole, 3)
-  .action(async (options) => {
-    const passed = await runCampaign({ ...options, configurations: options.target.flatMap(configurationsOf) });
+  .action(async ({ functions, target, ...campaign }) => {
+    const passed = await runCampaign({ ...campaign, configurations: target.flatMap(configurationsOf) }, { functions });
     process.exitCode = passed ? 0 : 1;
   });
 
@@ -42,7 +44,8 @@ program
   .command("show")
   .description("print the kernel of a seed")
   .argument("<seed>", "the seed", whole)
-  .action((seed) => console.log(formatSample(generate(seed).sample)));
+  .addOption(functionsOption)
+  .action((seed, options) => console.log(formatSample(generate(seed, options).sample)));
 
 program
   .command("replay")

@@ -6,6 +6,8 @@ import { seededRandom } from "./choices.js";
 export interface Allocation {
   readonly dtype: DType;
   readonly length: number;
+  /** For a function of arrays. */
+  readonly shape?: readonly number[];
   /** The number of guard elements on each side, which also decides the alignment. */
   readonly guard: number;
   /** It holds results of inexact math, and is compared with a tolerance. */
@@ -18,7 +20,7 @@ export interface Allocation {
 export type SampleArgument =
   number | { readonly dtype: DType; readonly value: number } | { readonly allocation: string; readonly from: number };
 
-/** A kernel named `kernel`, with one launch of it. */
+/** A kernel named `kernel`, with one launch of it, or a function of arrays with one call. */
 export interface Sample {
   readonly source: string;
   /** The same device first launches the source as it was before this edit. */
@@ -29,6 +31,25 @@ export interface Sample {
   readonly aheadOfTime?: boolean;
   readonly allocations: Readonly<Record<string, Allocation>>;
   readonly args: Readonly<Record<string, SampleArgument>>;
+  /** The tuple that a function returns. A kernel has none. */
+  readonly results?: readonly Allocation[];
+}
+
+/** Every allocation after a launch, with its guards, and every result. */
+export type Memory = Readonly<Record<string, Uint8Array>>;
+
+export function resultsOf({ results = [] }: Sample): Record<string, Allocation> {
+  return Object.fromEntries(results.map((result, index) => [`result${index}`, result]));
+}
+
+interface ArrayType {
+  readonly dtype: string;
+  readonly shape?: readonly number[];
+}
+
+export function expectResult(name: string, actual: ArrayType, expected: ArrayType): void {
+  const [got, want] = [actual, expected].map(({ dtype, shape }) => `${dtype}[${shape}]`);
+  if (got !== want) throw new Error(`a result has the wrong type: ${name} is ${got}, but should be ${want}`);
 }
 
 export function parameterTypeIn({ allocations }: Sample, arg: SampleArgument): ParameterType {

@@ -24,7 +24,7 @@ function replacing(root: Part, id: number, replacement: Part): Part {
   return root.id === id ? replacement : { ...root, parts: root.parts.map((part) => replacing(part, id, replacement)) };
 }
 
-const sizeOf = ({ sample }: Generated): number => sample.source.length + sample.grid.reduce((a, b) => a * b);
+const sizeOf = ({ sample }: Generated): number => sample.source.length + sample.grid.reduce((a, b) => a * b, 1);
 
 /** A small kernel that still fails. It shrinks the generator's decisions, not the text, so every try is valid. */
 export async function shrink(

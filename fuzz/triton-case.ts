@@ -2,8 +2,8 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BYTES_PER_ELEMENT } from "../src/abi/types.js";
 import { encodeNpy } from "../src/runtime/files/npy.js";
-import { type Memory, TOLERANCE } from "./compare.js";
-import { initialBytes, parameterTypeIn, type Sample } from "./sample.js";
+import { TOLERANCE } from "./compare.js";
+import { initialBytes, type Memory, parameterTypeIn, type Sample } from "./sample.js";
 
 /** Writes a conformance case, in which the interpreter's results are the expected ones, for real Triton to check. */
 export function writeTritonCase(folder: string, sample: Sample, expected: Memory): void {

@@ -1,18 +1,20 @@
 /** The process that runs kernels. It is apart from the command so that a crash or a hang costs one seed, not the run. */
 import { Comparison, type Configuration, type Failure } from "./compare.js";
-import { generate } from "./generate/index.js";
+import { type Generated, generate } from "./generate/index.js";
+import type { GenerateOptions } from "./generate/kernel.js";
 import { formatSample } from "./sample.js";
 import { shrink } from "./shrink.js";
 
-export type Request =
-  | { readonly task: "check"; readonly seed: number; readonly configurations: readonly Configuration[] }
-  | { readonly task: "shrink"; readonly seed: number; readonly failure: Failure };
+export type Request = { readonly seed: number; readonly options: GenerateOptions } & (
+  | { readonly task: "check"; readonly configurations: readonly Configuration[] }
+  | { readonly task: "shrink"; readonly failure: Failure }
+);
 
 /** The text of a small kernel that fails in the same way, opening with what goes wrong. */
-async function shrunk(seed: number, failure: Failure, comparison: Comparison): Promise<string> {
+async function shrunk(start: Generated, failure: Failure, comparison: Comparison): Promise<string> {
   const configurations = failure.where === "reference" ? [] : [failure.where];
   let { message } = failure;
-  const { sample } = await shrink(generate(seed), async (candidate) => {
+  const { sample } = await shrink(start, async (candidate) => {
     const { failures } = await comparison.check(candidate.sample, configurations);
     const same = failures.find(({ where, kind }) => where === failure.where && kind === failure.kind);
     message = same?.message ?? message;
@@ -24,10 +26,11 @@ async function shrunk(seed: number, failure: Failure, comparison: Comparison): P
 const comparison = new Comparison();
 
 process.on("message", async (request: Request) => {
+  const generated = generate(request.seed, request.options);
   process.send?.(
     request.task === "check"
-      ? await comparison.check(generate(request.seed).sample, request.configurations)
-      : await shrunk(request.seed, request.failure, comparison),
+      ? await comparison.check(generated.sample, request.configurations)
+      : await shrunk(generated, request.failure, comparison),
   );
 });
 process.on("disconnect", () => process.exit());

@@ -1,4 +1,5 @@
 import { Choices, type Part } from "../choices.js";
+import { generateFunction } from "../functions/index.js";
 import type { Sample } from "../sample.js";
 import { type GenerateOptions, Kernel } from "./kernel.js";
 import { observe, statements } from "./statements.js";
@@ -13,6 +14,7 @@ export interface Generated {
 /** A valid kernel without races, from a seed or from a record of decisions. */
 export function generate(source: number | Part, options: GenerateOptions = {}): Generated {
   const choices = new Choices(source);
+  if (options.functions) return { sample: generateFunction(choices), options, record: choices.record };
   const kernel = new Kernel(choices, options);
   statements([1, 4], kernel);
   for (const variable of kernel.scope.variables) {

@@ -1,10 +1,12 @@
-import type { DType } from "../../src/abi/types.js";
+import { BYTES_PER_ELEMENT, type DType } from "../../src/abi/types.js";
 import type { Choices } from "../choices.js";
 import type { Allocation, Sample, SampleArgument } from "../sample.js";
 import { chooseStyle, type Style } from "./style.js";
 import { countOf, type Expression, type Index, isFloat, isSigned, type Shape, type Tile, typeText } from "./types.js";
 
 export interface GenerateOptions {
+  /** Write a function of arrays, and not a kernel. */
+  readonly functions?: boolean;
   /** Keep to what Triton itself defines: barriers around stores, `other` on masked loads, no small dots, no fp8 arrays. */
   readonly forTriton?: boolean;
 }
@@ -166,14 +168,16 @@ export class Kernel {
     return this.style.interleaved && isOwned(role) ? countOf(this.style.grid) : 1;
   }
 
-  /** A pointer to the first element that this program may use, at times through a parameter that overlaps it. */
+  /** A pointer to the first element that this program may use, at times through an integer or an overlapping parameter. */
   origin(array: KernelArray): string {
     const isAlias = array.role !== "output" && this.choices.chance(0.2);
     const early = isAlias && !this.options.forTriton ? this.choices.pick([0, 0, 1, 4]) : 0;
     const name = isAlias ? `${array.name}_alias${early}` : array.name;
     this.args[array.name] = { allocation: array.name, from: 0 };
     this.args[name] = { allocation: array.name, from: 0 - early };
-    const start = early === 0 ? name : `${name} + ${early}`;
+    const start = this.choices.chance(0.1 * this.style.oddness)
+      ? `(${name}.to(tl.int64) + ${early * BYTES_PER_ELEMENT[array.dtype]}).to(${name}.dtype)`
+      : `${name}${early === 0 ? "" : ` + ${early}`}`;
     if (!isOwned(array.role) || countOf(this.style.grid) === 1) return start;
     return `${start} + pid${this.style.interleaved ? "" : ` * ${array.name}_each`}`;
   }
@@ -229,12 +233,16 @@ export class Kernel {
 const isOwned = (role: Role): boolean => role === "scratch" || role === "output";
 
 /** One way to write something. Its weight is its chance, and 0 where it does not apply. */
-export interface Form<Subject, Result> {
-  weight(subject: Subject, kernel: Kernel): number;
-  write(subject: Subject, kernel: Kernel): Result;
+export interface Form<Subject, Result, Writer = Kernel> {
+  weight(subject: Subject, writer: Writer): number;
+  write(subject: Subject, writer: Writer): Result;
 }
 
-export function writeSomeForm<S, R>(forms: Readonly<Record<string, Form<S, R>>>, subject: S, kernel: Kernel): R {
-  const weights = Object.entries(forms).map(([name, form]) => [name, form.weight(subject, kernel)] as const);
-  return forms[kernel.choices.weighted(weights)].write(subject, kernel);
+export function writeSomeForm<S, R, W extends { readonly choices: Choices }>(
+  forms: Readonly<Record<string, Form<S, R, W>>>,
+  subject: S,
+  writer: W,
+): R {
+  const weights = Object.entries(forms).map(([name, form]) => [name, form.weight(subject, writer)] as const);
+  return forms[writer.choices.weighted(weights)].write(subject, writer);
 }
