@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { cdiv, load } from "tilec";
-import { checkedError, medianMs, randomInputs, sampleIndices } from "./workloads.mjs";
+import { checkedError, medianMs, pick, randomInputs, sampleIndices } from "./workloads.mjs";
 
 const pathOf = (relative) => fileURLToPath(new URL(relative, import.meta.url));
 
@@ -75,12 +75,7 @@ export async function timeWorkload(device, workload, configs) {
       await timeLaunch(device, kernel, grid, { ...Object.fromEntries(arrays), ...scalars, ...config }),
     );
     const result = await out.read();
-    checkedError(
-      workload,
-      inputs,
-      indices,
-      indices.map((index) => result[index]),
-    );
+    checkedError(workload, inputs, indices, pick(result, indices));
     out.dispose();
   }
   for (const tensor of tensors) tensor.dispose();

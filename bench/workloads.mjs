@@ -1,14 +1,16 @@
 // The benchmark workloads: their sizes on each target, their inputs, and how a result is timed and checked.
 
-const product = (shape) => shape.reduce((a, b) => a * b, 1);
-const sum = (n, term) => {
+export const product = (shape) => shape.reduce((a, b) => a * b, 1);
+export const sum = (n, term) => {
   let total = 0;
   for (let i = 0; i < n; i++) total += term(i);
   return total;
 };
 
+export const pick = (data, indices) => indices.map((i) => data[i]);
+
 /** Taylor series; exact to double precision for |x| < 2. */
-function erf(x) {
+export function erf(x) {
   let total = 0;
   for (let n = 0, term = x; n < 40; n++, term *= (-x * x) / n) total += term / (2 * n + 1);
   return (total * 2) / Math.sqrt(Math.PI);
@@ -147,18 +149,19 @@ export function workloadsFor(target, small = false) {
   );
 }
 
-/** One Float32Array per input, uniform in [-1, 1). */
-export function randomInputs({ inputShapes }) {
-  return inputShapes.map((shape) => {
-    const data = new Float32Array(product(shape));
-    for (let i = 0; i < data.length; i++) data[i] = Math.random() * 2 - 1;
+/** One Float32Array per input, uniform in [-1, 1) times its scale. */
+export function randomInputs({ inputShapes, scales = [] }) {
+  return inputShapes.map((shape, index) => {
+    const [data, scale] = [new Float32Array(product(shape)), scales[index] ?? 1];
+    for (let i = 0; i < data.length; i++) data[i] = (Math.random() * 2 - 1) * scale;
     return data;
   });
 }
 
-/** Flat output positions to check: the first, the last and some at random. */
+/** Flat output positions to check: all of a few, or else the first, the last and some at random. */
 export function sampleIndices({ outputShape }) {
   const n = product(outputShape);
+  if (n <= 200) return Array.from({ length: n }, (_, i) => i);
   return [0, n - 1, ...Array.from({ length: 198 }, () => Math.floor(Math.random() * n))];
 }
 
