@@ -7,7 +7,7 @@ import { compileUnit, digestOf, type Unit, unitOf } from "../driver/lowering.js"
 import { TARGETS } from "../driver/targets.js";
 import { describeVariant, type Variant } from "../driver/variant.js";
 import { hasMessages } from "../passes/log-messages.js";
-import type { Cached, KernelCache, Loaded } from "../runtime/device/cache.js";
+import type { Cached, KernelCache, Loaded, Obtained } from "../runtime/device/cache.js";
 import type { NativeEngine } from "../runtime/device/open.js";
 import type { Engine } from "../runtime/engine.js";
 import type { Request } from "./bind.js";
@@ -32,7 +32,11 @@ export interface Code {
   readonly omitsMessages: boolean;
 }
 
-export async function obtainCode(context: CodeContext, { kernel, memo }: Request, launched: Variant): Promise<Code> {
+export async function obtainCode(
+  context: CodeContext,
+  { kernel, memo }: Request,
+  launched: Variant,
+): Promise<Code & Obtained> {
   const { engine, cache, store, log } = context;
   const interprets = engine.kind === "interp";
   const variant = !interprets && TARGETS[engine.kind].hasWarps ? launched : { ...launched, numWarps: undefined };
@@ -50,9 +54,9 @@ export async function obtainCode(context: CodeContext, { kernel, memo }: Request
     const loaded = await load(engine, store, `${digest} with a log`, () => withLog(unit()));
     return { ...loaded, executable: log.attach(loaded.executable, () => unitOf(kernel, variant)) };
   };
-  const cached = await cache.obtain(`${digest} ${label}`, { kernel: kernel.name, variant: label }, build);
+  const obtained = await cache.obtain(`${digest} ${label}`, { kernel: kernel.name, variant: label }, build);
   await memo.save();
-  return { cached, digest, omitsMessages: talks && !interprets && !log };
+  return { ...obtained, digest, omitsMessages: talks && !interprets && !log };
 }
 
 async function load(

@@ -45,9 +45,8 @@ export class JitLauncher implements Launcher {
       const args = withAdded(given, route.added);
       const size = resolveGrid(this.kernel.name, grid, args);
       const fits = programCount(size) <= (route.variant.promises.maxPrograms ?? Infinity);
-      if (fits && this.context.cache.reuse(route.cached)) {
-        return this.checked({ route, call: callOf(route, size, args), trials: [] });
-      }
+      const executable = fits && this.context.cache.reuse(route.cached);
+      if (executable) return this.checked({ route, call: callOf(route, executable, size, args), trials: [] });
     }
     const copy = snapshot(grid, given);
     return this.resolveAnew(copy.grid, copy.args, options);

@@ -4,7 +4,7 @@ import { DeviceTensor } from "../runtime/device/tensor.js";
 import type { Executable } from "../runtime/engine.js";
 import type { Call } from "../runtime/launch/call.js";
 import type { GridSize } from "../runtime/launch/grid.js";
-import { type BoundLaunch, bindLaunch, type Request } from "./bind.js";
+import { type BoundLaunch, bindLaunch, type Request, withAdded } from "./bind.js";
 import { type Code, type CodeContext, obtainCode } from "./code.js";
 
 /** How to run a kernel for one pattern of arguments. */
@@ -12,13 +12,19 @@ export interface Route extends BoundLaunch, Code {
   readonly config: Config | undefined;
 }
 
-export async function findRoute(context: CodeContext, request: Request, config: Config | undefined): Promise<Route> {
+export async function findRoute(
+  context: CodeContext,
+  request: Request,
+  config: Config | undefined,
+): Promise<{ route: Route; call: Call }> {
   const bound = bindLaunch(request, config);
-  return { ...bound, ...(await obtainCode(context, request, bound.variant)), config };
+  const { executable, ...code } = await obtainCode(context, request, bound.variant);
+  const route = { ...bound, ...code, config };
+  return { route, call: callOf(route, executable, route.size, withAdded(request.args, route.added)) };
 }
 
-/** `args` has what the route adds. Its code must still be in the cache. */
-export function callOf({ cached, config }: Route, grid: GridSize, args: Arguments): Call {
+/** `args` has what the route adds. */
+export function callOf({ cached, config }: Route, executable: Executable, grid: GridSize, args: Arguments): Call {
   const zeroed = config?.zeroed.map((array) => args[array]).filter((value) => value instanceof DeviceTensor);
-  return { kernel: cached.kernel, executable: cached.executable as Executable, grid, args, zeroed };
+  return { kernel: cached.kernel, executable, grid, args, zeroed };
 }

@@ -6,10 +6,10 @@ import { hashText } from "../ir/hash.js";
 import { DeviceTensor } from "../runtime/device/tensor.js";
 import { type Call, runCall, zeroing } from "../runtime/launch/call.js";
 import { type Contender, type Trial, type TuningProgress, tune } from "./autotune.js";
-import { type Request, withAdded } from "./bind.js";
+import type { Request } from "./bind.js";
 import type { CodeContext } from "./code.js";
 import type { Recorder } from "./recorder.js";
-import { callOf, findRoute, type Route } from "./route.js";
+import { findRoute, type Route } from "./route.js";
 import type { Choice, TuningCase, TuningTable } from "./tuning-table.js";
 
 export interface JitContext extends CodeContext {
@@ -36,10 +36,10 @@ export async function resolveLaunch(
   const { engine, tuning, store } = context;
   const { kernel, args, given } = request;
   const { autotune } = kernel.definition;
-  const resolve = async (config: Config | undefined): Promise<Resolution> => {
-    const route = await findRoute(context, request, config);
-    return { route, call: callOf(route, route.size, withAdded(args, route.added)), trials: [] };
-  };
+  const resolve = async (config: Config | undefined): Promise<Resolution> => ({
+    ...(await findRoute(context, request, config)),
+    trials: [],
+  });
   const configs = candidateConfigs(kernel, given);
   const zeroed = zeroedByTuning(kernel, given).map((name) => args[name]);
   // The interpreter's times would say nothing about any real target.

@@ -207,3 +207,11 @@ test("a choice of the autotuner does not outlive an edit to a helper behind a di
   const { saved } = await tune(1);
   expect([(await tune(1, saved)).tried, (await tune(2, saved)).tried]).toEqual([0, 2]);
 });
+
+test("a function whose kernels compile together runs although the cache holds only one", async () => {
+  const device = await testDevice("wasm", { cacheSize: 1 });
+  const source = "import tilec\n@tilec.jit\ndef f(x):\n    return x + 1, x[1:] * 2, x[2:] - 3\n";
+  const fn = load(source).kernel("f").with({ optimize: false });
+  const results = await device.call(fn, { x: device.tensor([1, 2, 3]) });
+  expect(await Promise.all(results.map(numbersOf))).toEqual([[2, 3, 4], [4, 6], [0]]);
+});

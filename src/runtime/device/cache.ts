@@ -12,6 +12,12 @@ export interface Cached {
   lastUse: number;
 }
 
+/** Holds on to the code, since other compilations may evict the entry before its launch is made. */
+export interface Obtained {
+  readonly cached: Cached;
+  readonly executable: Executable;
+}
+
 export interface Loaded {
   readonly executable: Executable;
   /** An earlier run compiled it, so it counts as a hit. */
@@ -27,16 +33,17 @@ export class KernelCache {
   constructor(private readonly capacity: number = DEFAULT_CACHE_SIZE) {}
 
   /** The entry under this key, which `load` makes if there is none. */
-  async obtain(key: string, about: Pick<Cached, "kernel" | "variant">, load: () => Promise<Loaded>): Promise<Cached> {
+  async obtain(key: string, about: Pick<Cached, "kernel" | "variant">, load: () => Promise<Loaded>): Promise<Obtained> {
     const known = this.entries.get(key);
-    if (known && this.reuse(known)) return known;
+    const ready = known && this.reuse(known);
+    if (ready) return { cached: known, executable: ready };
     const { executable, wasStored } = await load();
     if (wasStored) this.hits++;
     else this.misses++;
     const entry = { ...about, executable, hits: 0, lastUse: this.hits + this.misses };
     if (this.entries.size >= this.capacity) this.evictOldest();
     this.entries.set(key, entry);
-    return entry;
+    return { cached: entry, executable };
   }
 
   /** Counts a hit on an entry that the caller remembered, unless it has been evicted since. */

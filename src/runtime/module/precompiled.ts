@@ -10,7 +10,7 @@ import type { Arguments, Grid } from "../api.js";
 import type { Cached, KernelCache, Loaded } from "../device/cache.js";
 import type { Launcher } from "../device/device.js";
 import { DeviceTensor } from "../device/tensor.js";
-import type { Engine, Eventually, Executable } from "../engine.js";
+import type { Engine, Eventually } from "../engine.js";
 import { DeviceError, launchError } from "../errors.js";
 import { brokenAssumption, tooManyPrograms } from "../launch/arguments.js";
 import type { Call } from "../launch/call.js";
@@ -61,10 +61,12 @@ export class PrecompiledLauncher implements Launcher {
     const load = async (): Promise<Loaded> => ({
       executable: await this.engine.load(await codeOf(this.kernel, instance, variant)),
     });
-    return this.cache.obtain(`${instance.fingerprint} ${name} ${about.variant}`, about, load).then((cached) => {
-      variant.cached = cached;
-      return { kernel: name, executable: cached.executable as Executable, grid: size, args, zeroed };
-    });
+    return this.cache
+      .obtain(`${instance.fingerprint} ${name} ${about.variant}`, about, load)
+      .then(({ cached, executable }) => {
+        variant.cached = cached;
+        return { kernel: name, executable, grid: size, args, zeroed };
+      });
   }
 
   private chooseVariant({ parameters, variants, webgpuRefusal }: Instance, grid: GridSize, args: Arguments): Variant {
