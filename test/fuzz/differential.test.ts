@@ -1,8 +1,9 @@
 // A short run of the fuzzer, with the verifier on. `npm run fuzz` is the long one.
-import { afterAll, describe, expect, test } from "vitest";
+import { afterAll, describe, expect, test, vi } from "vitest";
 import { Comparison, configurationsOf, kernelOf } from "../../fuzz/compare.js";
 import { generate } from "../../fuzz/generate/index.js";
 import { parseSample } from "../../fuzz/sample.js";
+import { findPython } from "../../scripts/lib/python.mjs";
 import { dumpStages } from "../../src/driver/index.js";
 import { parseModule, printModule, SourceFile, STAGES } from "../../src/ir/index.js";
 import { filesUnder, readProjectFile } from "../support/files.js";
@@ -32,9 +33,21 @@ describe.each([
   );
 });
 
-test("replaying a kernel's decisions gives the same kernel", () => {
-  for (const { record, sample } of seeds(50).map((seed) => generate(seed)))
-    expect(generate(record).sample).toEqual(sample);
+describe.each([
+  ["wasm", seeds(30), true],
+  ["webgpu", seeds(6), machineHas.webgpu],
+  ["numpy", seeds(30), machineHas.python],
+])("a function of arrays on %s", (target, chosen, isRunnable) => {
+  test.runIf(isRunnable).each(chosen)("seed %i agrees with its unfused form in the interpreter", async (seed) => {
+    vi.stubEnv("PYTHON", findPython());
+    const { sample } = generate(seed, { functions: true });
+    expect((await comparison.check(sample, configurationsOf(target))).failures, sample.source).toEqual([]);
+  });
+});
+
+test.each([{}, { functions: true }])("replaying the decisions gives the same source, with %o", (options) => {
+  for (const { record, sample } of seeds(50).map((seed) => generate(seed, options)))
+    expect(generate(record, options).sample).toEqual(sample);
 });
 
 test.each(seeds(10))("every dump of seed %i parses back and prints the same", (seed) => {
