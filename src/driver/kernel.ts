@@ -14,6 +14,8 @@ import type { Location, Module, ModuleAttrs } from "../ir/index.js";
 
 export interface Program {
   readonly kernels: readonly Kernel[];
+  /** The names of the kernels that the file imports and does not call, which `kernel` gives too. */
+  reexports?(): string[];
   /** The kernel of that name, or with no name the only one that no other calls. Otherwise a CompileError. */
   kernel(name?: string): Kernel;
 }
@@ -44,6 +46,8 @@ export interface Kernel {
    * with no type are known to hold whole numbers, one gets a type other than `i32` only if the kernel has no use for that.
    */
   inferSignature(binding: Instantiation, untyped?: "whole numbers"): Record<string, ParameterType>;
+  /** The same, with no type for a parameter whose uses say nothing. Constexprs may be missing. */
+  evidentTypes?(binding: Instantiation): ReadonlyMap<string, ParameterType | undefined>;
   /**
    * A fresh module, on which no pass has run. Its function has the parameters that are not in `constexprs`, in order. Types left out are
    * inferred, and constexprs left out take their default; an error lists any that are still missing.

@@ -10,6 +10,7 @@ import { Sources } from "./sources.js";
 export interface LoadedProgram {
   readonly kernels: readonly ConfiguredKernel[];
   kernel(name?: string): ConfiguredKernel;
+  reexports(): ConfiguredKernel[];
 }
 
 const IR_EXTENSIONS = ["array", ...STAGES, "mlir"];
@@ -36,6 +37,7 @@ export function load(source: string | Uint8Array, options: LoadOptions = {}): Lo
       return program.kernels.map(wrap);
     },
     kernel: (name) => wrap(program.kernel(name)),
+    reexports: () => (program.reexports?.() ?? []).map((name) => wrap(program.kernel(name))),
   };
 }
 

@@ -15,12 +15,16 @@ export interface Known {
 
 /** The type of each run-time parameter, from how the kernel uses it. With nothing to go by it is `i32`. */
 export function inferTypes(kernel: JitFunction, known: Known): Map<string, ParameterType> {
+  return new Map([...evidentTypes(kernel, known)].map(([name, type]) => [name, type ?? "i32"]));
+}
+
+export function evidentTypes(kernel: JitFunction, known: Known): Known["types"] {
   let { types } = known;
   // A parameter that only a dead arm uses still has the type that this arm expects.
   for (const arms of ["live", "every"] as const) {
     if ([...types.values()].includes(undefined)) types = infer(kernel, { ...known, types }, arms);
   }
-  return new Map([...types].map(([name, type]) => [name, type ?? "i32"]));
+  return types;
 }
 
 function infer(kernel: JitFunction, { constants, types, assemble }: Known, arms: Arms): Known["types"] {

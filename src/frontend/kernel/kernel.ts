@@ -3,7 +3,7 @@ import type { ParameterType } from "../../abi/types.js";
 import { hashText } from "../../ir/hash.js";
 import { CompileError, type Location, type Module } from "../../ir/index.js";
 import type { Autotune, Completion, Constexprs, Instantiation, KernelParameter, PythonArguments } from "../api.js";
-import { inferTypes, type Known } from "../inference/index.js";
+import { evidentTypes, inferTypes, type Known } from "../inference/index.js";
 import { settleWholeNumbers } from "../inference/whole-numbers.js";
 import type { JitFunction } from "../lower/jit-function.js";
 import { metered } from "../python/budget.js";
@@ -112,6 +112,10 @@ export class PythonKernel {
     return Object.fromEntries(
       untyped ? settleWholeNumbers(known.types, this.typesFor(known), attempt) : this.typesFor(known),
     );
+  }
+
+  evidentTypes(binding: Instantiation): Known["types"] {
+    return metered(() => evidentTypes(this.jit, this.known(binding)));
   }
 
   lower(binding: Instantiation): Module {

@@ -22,6 +22,11 @@ export function loadProgram(
   return new PythonProgram(new Importer(ARRAY_LIBRARIES, resolveImport).open(fileName, source));
 }
 
+/** Only a helper does. */
+function givesValue({ plain }: JitFunction): boolean {
+  return statementsIn(plain.node.body).some((statement) => statement.kind === "return" && statement.value);
+}
+
 /** A function with decorators, or the result of a call such as `triton.jit(f)`. */
 function mayDefineKernel(statement: Statement): boolean {
   if (statement.kind === "def") return statement.decorators.length > 0;
@@ -58,6 +63,8 @@ class PythonProgram {
       name === undefined ? this.kernels.filter((kernel) => this.kernels.length === 1 || !kernel.isHelper) : [];
     const found = roots.length === 1 ? roots[0] : this.kernels.find((kernel) => kernel.name === name);
     if (found) return found;
+    const imported = name === undefined ? undefined : this.imported(name);
+    if (imported) return imported;
     const { source } = this.file;
     const start = { source, start: 0, end: 0 };
     if (this.kernels.length === 0)
@@ -77,6 +84,22 @@ class PythonProgram {
     );
   }
 
+  reexports(): string[] {
+    const names = new Set(orUndefined(() => this.file.importedNames()));
+    for (const { name } of this.kernels) names.delete(name);
+    const imported = [...names].flatMap((name) => this.imported(name) ?? []);
+    const called = calleesOf([...this.kernels, ...imported]);
+    return imported.filter(({ jit, isHelper }) => !isHelper && !called.has(jit.plain.node)).map(({ name }) => name);
+  }
+
+  private imported(name: string): Found | undefined {
+    const { file } = this;
+    const found = orUndefined(() => file.scope.own(name, hostFrame(file.scope, file)));
+    if (found instanceof ArrayJit) return new ArrayFunction(name, found, () => false);
+    if (!(found instanceof JitFunction) || found.plain.origin.isLibrary) return undefined;
+    return new PythonKernel(name, found, () => givesValue(found));
+  }
+
   private enter(statement: Statement & { readonly body: Block }, outer: Scope): { block: Block; scope: LazyScope } {
     const parameters = new Variables(outer);
     for (const { name } of statement.kind === "def" ? statement.parameters : []) {
@@ -87,14 +110,19 @@ class PythonProgram {
   }
 
   private isCalled({ plain }: JitFunction | ArrayJit): boolean {
-    this.called ??= new Set(
-      this.kernels.flatMap((caller) => {
-        const callees = [...referencesOf(caller.jit.plain).values()].flatMap((value) =>
-          value instanceof JitFunction || value instanceof ArrayJit ? [value.plain.node] : [],
-        );
-        return callees.filter((node) => node !== caller.jit.plain.node);
-      }),
-    );
+    this.called ??= calleesOf(this.kernels);
     return this.called.has(plain.node);
   }
+}
+
+/** The definitions of the other jit functions that these refer to. */
+function calleesOf(callers: readonly Found[]): Set<unknown> {
+  return new Set(
+    callers.flatMap((caller) => {
+      const callees = [...referencesOf(caller.jit.plain).values()].flatMap((value) =>
+        value instanceof JitFunction || value instanceof ArrayJit ? [value.plain.node] : [],
+      );
+      return callees.filter((node) => node !== caller.jit.plain.node);
+    }),
+  );
 }

@@ -1,7 +1,7 @@
 /** Modules: the user's files, found through a resolver, and the libraries that tilec has built in. */
 import type { SourceFile } from "../../ir/location.js";
 import type { ImportResolver } from "../api.js";
-import type { Block } from "../syntax/ast.js";
+import { type Block, namesBoundBy, statementsIn } from "../syntax/ast.js";
 import { parseStatements } from "../syntax/parser.js";
 import { readSource } from "../syntax/source.js";
 import type { Frame, Origin, Scope } from "./frame.js";
@@ -69,6 +69,17 @@ export class PythonFile implements Origin {
     if (library !== undefined) return library;
     const file = this.importer.find(name, this);
     return file ? new FileModule(name, file, this) : new MissingModule(name, this);
+  }
+
+  /** The names that `from ... import` binds, those behind a `*` included. */
+  importedNames(visited = new Set<PythonFile>()): string[] {
+    visited.add(this);
+    return statementsIn(this.statements).flatMap((statement) => {
+      if (statement.kind !== "from") return [];
+      if (statement.names[0].name !== "*") return namesBoundBy(statement);
+      const file = this.importer.libraries.module(statement.module) ? null : this.importer.find(statement.module, this);
+      return file && !visited.has(file) ? [...file.scope.ownNames(), ...file.importedNames(visited)] : [];
+    });
   }
 }
 
