@@ -9,6 +9,7 @@ import * as diagnostics from "./ir/diagnostics.js";
 import * as jit from "./jit/index.js";
 import { checkCheck, checkCompile, checkLoad, checkOpenDevice } from "./jit/public-calls.js";
 import type {
+  Argument,
   Arguments,
   Device as BareDevice,
   DeviceOptions,
@@ -17,6 +18,9 @@ import type {
   Meta,
   PreparedLaunch,
   TargetName,
+  Tensor,
+  TensorDescriptor,
+  Tuple,
 } from "./runtime/api.js";
 import * as errors from "./runtime/errors.js";
 import * as numbers from "./runtime/numbers.js";
@@ -34,6 +38,7 @@ export type {
   CacheStats,
   Callable,
   Constexpr,
+  Device as BareDevice,
   DeviceOptions,
   GpuRange,
   Graph,
@@ -67,7 +72,11 @@ export const DeviceError: new (message: string) => DeviceError = errors.DeviceEr
 /** `a / b`, rounded up: the number of blocks of size `b` that cover `a` elements. */
 export const cdiv: (a: number, b: number) => number = numbers.cdiv;
 
-export interface Kernel extends Launchable {
+/** What may be passed for a parameter that a kernel uses as a pointer, and for one that it uses as a number. */
+export type PointerArgument = Tensor | TensorDescriptor | Tuple | readonly Tensor[] | null;
+export type ScalarArgument = Exclude<Argument, Tensor | TensorDescriptor | string>;
+
+export interface Kernel<Args = Arguments, M = Meta> extends Launchable<Args, M> {
   readonly parameters: readonly { readonly name: string; readonly constexpr: boolean }[];
 }
 

@@ -1,11 +1,11 @@
 // An application pays only for the parts of the library that it uses.
-import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { build as esbuild } from "esbuild";
 import { build as vite } from "vite";
 import { describe, expect, test } from "vitest";
 import { ADD_SOURCE } from "./jit/support.js";
-import { projectPath, scratchFolder } from "./support/files.js";
+import { installedFolder } from "./support/apps.js";
+import { scratchFolder } from "./support/files.js";
 import { outputOf } from "./support/programs.js";
 
 const BUNDLERS = {
@@ -22,9 +22,7 @@ const BUNDLERS = {
 describe.each(Object.keys(BUNDLERS))("with %s", (bundler) => {
   /** The size of the application's bundle, and what it prints. */
   async function bundle(names, code) {
-    const root = scratchFolder({ "main.js": `import { ${names} } from "tilec";\n${code}` });
-    mkdirSync(join(root, "node_modules"));
-    symlinkSync(projectPath(), join(root, "node_modules", "tilec"), "junction");
+    const root = installedFolder({ "main.js": `import { ${names} } from "tilec";\n${code}` });
     const text = await BUNDLERS[bundler](root);
     return { size: text.length, output: outputOf(process.execPath, ["app.mjs"], scratchFolder({ "app.mjs": text })) };
   }

@@ -19,6 +19,7 @@ test("it exports these values, and its types lead to none of the compiler's", ()
     "CompileError",
     "DeviceError",
     "cdiv",
+    "check",
     "compile",
     "load",
     "openDevice",

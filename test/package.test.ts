@@ -2,10 +2,9 @@
 import { cpSync, readdirSync, symlinkSync } from "node:fs";
 import { join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import { build } from "vite";
 import { expect, test } from "vitest";
-import { serveFolder } from "../src/cli/static-server.js";
 import { PROGRAM, pythonEnvironment } from "./python/support.js";
+import { buildApp, checkTypes, developApp, serveApp } from "./support/apps.js";
 import { openPage } from "./support/browser.js";
 import { projectPath, readProjectFile, scratchFolder } from "./support/files.js";
 import { machineHas } from "./support/machine.js";
@@ -26,14 +25,42 @@ console.log("sum", (await x.read()).join());
 export const wrong = () => device.zeros(1, "float");
 `;
 
+const PAGE = `
+import * as early from "./add.tk?BLOCK=2";
+import * as late from "./add.tk?jit";
+
+const device = await late.openDevice("wasm");
+const x = device.tensor([1, 2, 3]);
+const args = { x_ptr: x, y_ptr: x, out_ptr: x, n: 3, BLOCK: 2 };
+await device.launch(early.add, (meta) => [early.cdiv(3, meta.BLOCK)], args);
+await device.launch(late.add, [2], args);
+document.title = (await x.read()).join();
+
+// @ts-expect-error If this passes, the import has no types.
+export const wrong = () => device.launch(early.add, [1], { n: 3 });
+`;
+
+const VITE_CONFIG = `
+import tilec from "tilec/vite";
+import { defineConfig } from "vite";
+
+export default defineConfig({ plugins: [tilec()] });
+`;
+
 const USER_FILES = {
   "package.json": '{ "private": true, "type": "module" }',
   "tsconfig.json": JSON.stringify({
     compilerOptions: { module: "nodenext", strict: true, types: [] },
     files: ["app.ts"],
   }),
+  "web/tsconfig.json": JSON.stringify({
+    compilerOptions: { module: "nodenext", strict: true, types: [], noEmit: true, skipLibCheck: true },
+  }),
+  "web/vite.config.ts": VITE_CONFIG,
+  "web/index.html": '<script type="module" src="./page.ts"></script>',
+  "web/page.ts": PAGE,
+  "web/add.tk": readProjectFile("examples/add.tk"),
   "app.ts": APP,
-  "index.html": '<script type="module" src="./app.ts"></script>',
   "add.tk": readProjectFile("examples/add.tk"),
   "program.py": PROGRAM,
 };
@@ -62,7 +89,7 @@ async function expectEverythingWorks(folder: string) {
   expect(outputOf("npx", "tilec compile add.tk -D BLOCK=64 --emit wgsl".split(" "), folder)).toContain("@compute");
   expect(outputOf("npx", RUN_ADD, folder)).toMatch(/0\S* +2\S* +4/);
 
-  outputOf(process.execPath, [projectPath("node_modules/typescript/bin/tsc")], folder);
+  checkTypes(folder);
   expect(outputOf(process.execPath, ["app.js"], folder)).toBe("sum 2,4,6\n");
 
   if (machineHas.python) {
@@ -73,21 +100,24 @@ async function expectEverythingWorks(folder: string) {
   const url = await startPlayground(join(folder, "node_modules/tilec/bin/tilec.js"));
   expect(await (await fetch(url)).text()).toContain("tilec playground");
   expect((await fetch(`${url}worker.js`)).status).toBe(200);
+
+  symlinkSync(projectPath("node_modules/vite"), join(folder, "node_modules/vite"), "junction");
+  await expectViteAppWorks(join(folder, "web"));
 }
 
 async function expectViteAppWorks(folder: string) {
-  const warnings = [];
-  const rolldownOptions = { onLog: (_, log) => warnings.push(log.message) };
-  await build({ root: folder, configFile: false, logLevel: "error", build: { assetsDir: "", rolldownOptions } });
-  expect(warnings.filter((message) => message.includes("externalized"))).toEqual([]);
+  outputOf(process.execPath, ["../node_modules/tilec/bin/tilec.js", "types"], folder);
+  checkTypes(folder);
+  expect(buildApp(folder)).not.toContain("externalized");
   if (!machineHas.browser) return;
 
-  const server = await serveFolder(join(folder, "dist"), 0);
   const page = await openPage();
-  const printed = page.waitForEvent("console", (message) => message.text().startsWith("sum"));
-  await page.goto(server.url);
-  expect((await printed).text()).toBe("sum 2,4,6");
-  await server.close();
+  for (const start of [serveApp, developApp]) {
+    await page.goto(await start(folder));
+    await page.waitForFunction("document.title");
+    expect(await page.title()).toBe("4,8,12");
+    expect(page.workers(), "the one that compiled").toHaveLength(1);
+  }
 }
 
 test("from the tarball, without the optional webgpu package", async () => {
@@ -116,7 +146,6 @@ test("from the tarball, without the optional webgpu package", async () => {
   expect(files.filter((name) => /(?<!\.d)\.ts$|\.map$|\.pyc$|^python\/tests/.test(name))).toEqual([]);
 
   await expectEverythingWorks(folder);
-  await expectViteAppWorks(folder);
   expect(outputOf(process.execPath, ["node_modules/tilec/examples/add.mjs"], folder)).toContain("values are right");
   const { status, output } = runProgram("npx", [...RUN_ADD, "--target", "webgpu"], folder);
   expect(output).toContain("npm install webgpu");

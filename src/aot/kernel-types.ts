@@ -1,25 +1,33 @@
 // The TypeScript type of an exported kernel, in terms of src/runtime/api.ts.
 import { type Composite, isComposite, itemName, type Plain, partsOf } from "../abi/composites.js";
-import type { PrecompiledInstance, PrecompiledKernel } from "../abi/precompiled.js";
+import type { Choice, PrecompiledKernel } from "../abi/precompiled.js";
 import { BYTES_PER_ELEMENT, dtypeOf, isArrayType, type ParameterType } from "../abi/types.js";
 import type { FixedValue } from "../abi/values.js";
+import type { ConfiguredKernel } from "../driver/configured.js";
+import { fromConstant } from "../driver/constants.js";
 import { LAUNCH_OPTIONS } from "../runtime/launch/arguments.js";
 import { literal, nameOrString } from "./literal.js";
+import type { Interface } from "./precompile.js";
 
 interface Field {
   readonly name: string;
   readonly type: string;
   readonly optional?: boolean;
-  /** How a grid function sees it, where that differs. */
-  readonly inMeta?: string;
+  /** How a grid function sees it, where that differs, or null if it does not. */
+  readonly inMeta?: string | null;
+}
+
+export interface TypedKernel {
+  readonly name: string;
+  /** Each list of fields is one way to give the arguments. */
+  readonly ways: readonly (readonly Field[])[];
 }
 
 export function precompiledType({ instances }: PrecompiledKernel): string {
   return launchableType(instances.map(fieldsOf));
 }
 
-/** Each list of fields is one way to give the arguments. */
-function launchableType(ways: readonly (readonly Field[])[]): string {
+export function launchableType(ways: TypedKernel["ways"], generic = "Launchable"): string {
   const withOptions = (fields: readonly Field[]): Field[] => [
     ...fields,
     ...LAUNCH_OPTIONS.filter((option) => fields.every(({ name }) => name !== option)).map((name) => ({
@@ -30,9 +38,9 @@ function launchableType(ways: readonly (readonly Field[])[]): string {
   ];
   const args = ways.map((fields) => objectType(withOptions(fields)));
   const metas = ways.map((fields) =>
-    objectType(fields.map(({ name, type, inMeta = type }) => ({ name, type: inMeta }))),
+    objectType(fields.flatMap(({ name, type, inMeta = type }) => (inMeta === null ? [] : { name, type: inMeta }))),
   );
-  return `Launchable<${[args, metas].map((types) => [...new Set(types)].join(" | ")).join(", ")}>`;
+  return `${generic}<${[args, metas].map((types) => [...new Set(types)].join(" | ")).join(", ")}>`;
 }
 
 function objectType(fields: readonly Field[]): string {
@@ -42,7 +50,8 @@ function objectType(fields: readonly Field[]): string {
   return ["{", ...lines, "}"].join("\n");
 }
 
-function fieldsOf({ parameters, constexprs, defaults, required = [], composites = {} }: PrecompiledInstance): Field[] {
+export function fieldsOf(instance: Interface & Choice): Field[] {
+  const { parameters, constexprs, defaults, required = [], composites = {} } = instance;
   const plain: Field[] = [
     ...parameters.map(({ name, type }) => ({ name, ...parameterType(type), optional: Object.hasOwn(defaults, name) })),
     ...Object.entries(constexprs).map(([name, value]) => ({
@@ -63,6 +72,28 @@ function fieldsOf({ parameters, constexprs, defaults, required = [], composites 
     ...plain.filter(({ name }) => !parts.has(name)),
     ...whole.map(([name, form]) => ({ name, type: typeOf(name, form) })),
   ];
+}
+
+/** Of a kernel that is compiled at launch, and so takes arrays of any type, and None for any of them. */
+export function fieldsAtLaunch(kernel: ConfiguredKernel): Field[] {
+  const { definition } = kernel;
+  const { parameters, heuristics, autotune, globals } = definition;
+  const usual = Object.assign({}, definition.complete({}), ...(autotune?.configs ?? []).map((each) => each.constexprs));
+  const evident = definition.evidentTypes?.({ types: {}, constexprs: {} });
+  const fields = parameters.map(({ name, constexpr, annotation, defaultText }): Field => {
+    const optional = defaultText !== undefined || heuristics.includes(name) || Object.hasOwn(usual, name);
+    if (constexpr) {
+      const value = Object.hasOwn(usual, name) ? fromConstant(usual[name]) : null;
+      // What a grid function reads of the others is a size.
+      return { name, optional, type: "Constexpr", inMeta: value === null ? "number" : constantType(value) };
+    }
+    if (annotation) return { name, optional, ...parameterType(annotation) };
+    const type = evident?.get(name);
+    if (type === undefined) return { name, optional, type: "Argument", inMeta: "number" };
+    if (isArrayType(type)) return { name, optional, type: "PointerArgument", inMeta: "Tensor" };
+    return { name, optional, type: "ScalarArgument", inMeta: "number" };
+  });
+  return [...fields, ...globals.map((name) => ({ name, optional: true, type: "Constexpr", inMeta: null }))];
 }
 
 function parameterType(type: ParameterType): Pick<Field, "type" | "inMeta"> {

@@ -1,5 +1,5 @@
 // One instance of a kernel as plain data, with code for every device and for any arguments of its types.
-import type { ArgumentFacts } from "../abi/compiled.js";
+import type { ArgumentFacts, Parameter } from "../abi/compiled.js";
 import type { PrecompiledInstance } from "../abi/precompiled.js";
 import type { Target, TargetKind } from "../abi/target.js";
 import { isArrayType } from "../abi/types.js";
@@ -25,6 +25,11 @@ export interface PrecompileOptions extends TargetOptions {
 export interface Use {
   readonly variant: Variant;
   readonly targets: readonly Target[];
+}
+
+/** What a launch of an instance must give, and may. */
+export interface Interface extends Pick<PrecompiledInstance, "constexprs" | "defaults" | "composites"> {
+  readonly parameters: readonly Pick<Parameter, "name" | "type">[];
 }
 
 type Wish = Omit<Build, "code">;
@@ -60,13 +65,23 @@ export function precompile(
   const packed = packBuilds(builds);
   return {
     fingerprint: hashText(literal([parameters, packed])),
+    ...interfaceOf(kernel, plan),
     parameters,
-    constexprs: mapValues(plan.variant.constexprs, fromConstant),
-    defaults: mapValues(plan.defaults, fromConstant),
-    composites: kernel.composites,
     zeroed: plan.zeroed?.length ? plan.zeroed : undefined,
     webgpuRefusal,
     ...packed,
+  };
+}
+
+export function interfaceOf(
+  { definition, composites }: ConfiguredKernel,
+  { variant, defaults }: AheadOfTime,
+): Interface {
+  return {
+    parameters: runTimeNames(definition, variant).map((name) => ({ name, type: variant.types[name] })),
+    constexprs: mapValues(variant.constexprs, fromConstant),
+    defaults: mapValues(defaults, fromConstant),
+    composites,
   };
 }
 

@@ -3,33 +3,52 @@ import { type Choice, type Occasion, PRECOMPILED_FORMAT, type PrecompiledKernel 
 import { fromConstant, literalOf, mapValues } from "../driver/constants.js";
 import { canonical } from "../driver/recording.js";
 import type { Constexprs } from "../frontend/index.js";
-import { type PrecompileOptions, precompile } from "./precompile.js";
+import { fieldsOf, type TypedKernel } from "./kernel-types.js";
+import { interfaceOf, type PrecompileOptions, precompile } from "./precompile.js";
 import { parseLiterals, type Revived } from "./revive.js";
 
 export function recordedKernels(all: readonly Revived[], options: PrecompileOptions): PrecompiledKernel[] {
+  return sortIntoKernels(all, options.onNote).map(({ name, instances }) => ({
+    format: PRECOMPILED_FORMAT,
+    name,
+    instances: instances.map((members) => {
+      const uses = members
+        .toSorted((a, b) => worthOf(b) - worthOf(a))
+        .map(({ variant, recorded }) => ({ variant, targets: recorded.targets ?? [] }));
+      const [{ kernel, plan }] = members;
+      return { ...precompile(kernel, plan, options, uses), ...choiceOf(members, instances.flat()) };
+    }),
+  }));
+}
+
+/** The types that those kernels will have. */
+export function typedRecording(all: readonly Revived[]): TypedKernel[] {
+  return sortIntoKernels(all).map(({ name, instances }) => ({
+    name,
+    ways: instances.map((members) =>
+      fieldsOf({ ...interfaceOf(members[0].kernel, members[0].plan), ...choiceOf(members, instances.flat()) }),
+    ),
+  }));
+}
+
+function sortIntoKernels(
+  all: readonly Revived[],
+  onNote?: PrecompileOptions["onNote"],
+): { name: string; instances: Revived[][] }[] {
   const kernels = groupBy(all, ({ recorded: { file, kernel, sources } }) => [file, kernel, sources]);
   const names = exportedNames(
     kernels.map(([first]) => first),
-    options.onNote,
+    onNote,
   );
-  return kernels.map((variants, index) => {
-    const instances = groupBy(variants, ({ kernel, plan }) => [
+  return kernels.map((variants, index) => ({
+    name: names[index],
+    instances: groupBy(variants, ({ kernel, plan }) => [
       plan.variant.types,
       literalsOf(plan.variant.constexprs),
       kernel.composites,
       plan.variant.numWarps,
-    ]);
-    return {
-      format: PRECOMPILED_FORMAT,
-      name: names[index],
-      instances: instances.map((members) => {
-        const uses = members
-          .toSorted((a, b) => worthOf(b) - worthOf(a))
-          .map(({ variant, recorded }) => ({ variant, targets: recorded.targets ?? [] }));
-        return { ...precompile(members[0].kernel, members[0].plan, options, uses), ...choiceOf(members, variants) };
-      }),
-    };
-  });
+    ]),
+  }));
 }
 
 /** A launch takes the first variant that is right for it, so those that assume more come first. */

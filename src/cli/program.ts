@@ -157,6 +157,14 @@ const COMMANDS: readonly CommandSpec[] = [
     run: async (call) => (await import("./commands/python.js")).pythonBridge(call.opts()),
   },
   {
+    name: "types",
+    summary: "declare a Vite application's imports of kernels, for TypeScript",
+    operands: {},
+    example: "--config vite.config.ts",
+    options: () => [new Option("--config <FILE>", "Vite's configuration, if it is not the usual file")],
+    run: async (call, terminal) => (await import("./commands/types.js")).types(call.opts(), terminal),
+  },
+  {
     name: "playground",
     summary: "serve the browser playground on this machine",
     operands: {},

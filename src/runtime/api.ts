@@ -177,6 +177,7 @@ export interface Device {
   tensor(data: Float32Array | readonly number[]): Tensor<"fp32">;
   tensor(data: Int32Array): Tensor<"i32">;
   tensor<D extends DType = DType>(data: Numbers, dtype?: D, shape?: Shape): Tensor<D>;
+  zeros(shape: number | Shape): Tensor<"fp32">;
   zeros<D extends DType = "fp32">(shape: number | Shape, dtype?: D): Tensor<D>;
   fromBytes<D extends DType>(bytes: Bytes, dtype: D, shape?: Shape): Tensor<D>;
   /** Adopts a storage buffer, or its first elements, without a copy. The application still owns it. */

@@ -1,12 +1,12 @@
 // Where a page compiles, and what it keeps for its next load.
-import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { build as esbuild } from "esbuild";
 import { build as vite } from "vite";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { serveFolder } from "../../src/cli/static-server.js";
+import { installedFolder } from "../support/apps.js";
 import { openPage } from "../support/browser.js";
-import { projectPath, readProjectFile, scratchFolder } from "../support/files.js";
+import { readProjectFile, scratchFolder } from "../support/files.js";
 import { machineHas } from "../support/machine.js";
 
 const SOURCE = `
@@ -50,22 +50,18 @@ const BUILDS = {
     "tilec.js": readProjectFile("dist/browser/index.js"),
   }),
   async Vite() {
-    const root = project();
+    const root = installedFolder({ "main.js": APP });
     const build = { write: false, modulePreload: false, rollupOptions: { input: join(root, "main.js") } };
     return { "app.js": (await vite({ root, configFile: false, logLevel: "silent", build })).output[0].code };
   },
   async esbuild() {
     const options = { bundle: true, minify: true, format: "esm", write: false, logLevel: "silent" };
-    return { "app.js": (await esbuild({ ...options, entryPoints: [join(project(), "main.js")] })).outputFiles[0].text };
+    return {
+      "app.js": (await esbuild({ ...options, entryPoints: [join(installedFolder({ "main.js": APP }), "main.js")] }))
+        .outputFiles[0].text,
+    };
   },
 };
-
-function project() {
-  const root = scratchFolder({ "main.js": APP });
-  mkdirSync(join(root, "node_modules"));
-  symlinkSync(projectPath(), join(root, "node_modules", "tilec"), "junction");
-  return root;
-}
 
 /** `visit` loads the page anew, and gives what its `run` gives. */
 async function openApp({ build = "no bundler", head = "", webgpu = false } = {}) {

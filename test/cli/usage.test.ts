@@ -7,7 +7,7 @@ import { readProjectFile } from "../support/files.js";
 import { TILEC } from "../support/programs.js";
 import { addFlags, enterFolder, tilec } from "./support.js";
 
-const COMMANDS = ["compile", "run", "check", "bench", "explain", "list", "opt", "diff", "playground"];
+const COMMANDS = ["compile", "run", "check", "bench", "explain", "list", "opt", "diff", "types", "playground"];
 
 test("--version is the package's", async () => {
   const { version } = JSON.parse(readProjectFile("package.json"));
@@ -35,7 +35,7 @@ test.each([
   ["compile", "missing required argument"],
   ["compile add.tk extra.tk", "too many arguments"],
   ["compile add.tk --emitt wgsl", "Did you mean --emit?"],
-  ["compile add.tk --emit ptx", "Allowed choices are ttir, views"],
+  ["compile add.tk --emit ptx", "Allowed choices are array, ttir, views"],
   ["compile add.tk -D BLOCK", "NAME=VALUE"],
   ["compile add.tk -D BLOCK=4 -D BLOCK=8", "BLOCK already has a value"],
   ["compile add.tk --num-warps 3", "power of two"],

@@ -1,0 +1,3 @@
+import tilec from "tilec/vite";
+
+export default { plugins: [tilec()] };
