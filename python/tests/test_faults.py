@@ -86,6 +86,16 @@ def test_check(checked):
     with pytest.raises(tilec.CheckError, match="several programs write the same element"):
         race[(2,)](out)
 
+    @tilec.jit
+    def shifted(x, y, by):
+        for i in tilec.forall(len(x)):
+            y[i + by] = x[i] * 2
+
+    shifted(x, out, 6)
+    assert out[-1] == 2
+    with pytest.raises(tilec.CheckError, match=rf"test_faults.py:{line_of(shifted, 'by] =')}:"):
+        shifted(x, out, 7)
+
 
 def test_node_dies():
     x, out = torch.ones(1), torch.zeros(1)

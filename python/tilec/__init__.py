@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .errors import CheckError, CompileError, LaunchError, TilecError
+from .functions import forall, jit
 from .host import enable
 
-__all__ = ["CheckError", "CompileError", "LaunchError", "TilecError", "enable"]
+__all__ = ["CheckError", "CompileError", "LaunchError", "TilecError", "enable", "forall", "jit"]

@@ -37,7 +37,7 @@ class Encoder:
         if kind is int:
             return _integer(value)
         if kind is float:
-            return {"value": value if math.isfinite(value) else _SPECIAL_FLOATS.get(value, "NaN"), "dtype": "fp32"}
+            return {"value": float_on_wire(value), "dtype": "fp32"}
         if value is None or kind is bool or kind is str:
             return value
         if isinstance(value, (tuple, list)):
@@ -70,6 +70,10 @@ class Encoder:
 
 
 _SPECIAL_FLOATS = {math.inf: "Infinity", -math.inf: "-Infinity"}
+
+
+def float_on_wire(value: float) -> float | str:
+    return value if math.isfinite(value) else _SPECIAL_FLOATS.get(value, "NaN")
 
 
 def _integer(value: int) -> Any:

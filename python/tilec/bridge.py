@@ -30,7 +30,7 @@ ERRORS: dict[str, type[TilecError]] = {
     "static-assert": StaticAssertError,
     "launch": LaunchError,
     "check": CheckError,
-    "internal": TilecError,
+    "other": TilecError,
 }
 
 _SECONDS_TO_END = 5
@@ -98,6 +98,10 @@ class _Connection:
             print(reply["print"])
         for index, start, end in reply.get("written", ()):
             if self._reader.readinto(regions[index].bytes()[start:end]) < end - start:
+                raise self._death()
+        for result in reply.get("results", ()):
+            result["bytes"] = bytearray(result["byteLength"])
+            if self._reader.readinto(result["bytes"]) < result["byteLength"]:
                 raise self._death()
         return reply
 

@@ -7,6 +7,7 @@ import math
 import numbers
 import operator
 import re
+import sys
 from types import ModuleType
 from typing import Any
 
@@ -15,7 +16,7 @@ from .dtypes import language_name, signature_name
 #: The modules that the compiler has its own version of. Their functions are sent by name.
 _BUILT_IN = re.compile(
     r"triton$|triton\.language|torch\._inductor\.runtime\.triton_helpers$"
-    r"|(torch|numpy|math|builtins|_?operator|_?functools|itertools|typing)$"
+    r"|(numpy|scipy)(\.[a-z]\w*)*$|(torch|tilec|math|builtins|_?operator|_?functools|itertools|typing)$"
 )
 
 
@@ -49,6 +50,17 @@ def spell(value: Any) -> str | None:
     return _spell_type(value) or _spell_member(value)
 
 
+def spell_as_numpy(value: Any) -> str | None:
+    """NumPy's scalars and dtypes, which to a kernel are Python's numbers and Triton's types."""
+    if type(value).__module__ not in ("numpy", "numpy.dtypes"):
+        return None
+    dtype = getattr(value, "dtype", value)
+    if not signature_name(dtype) or getattr(value, "ndim", 0) or type(value).__name__ == "ndarray":
+        return None
+    numpy = _spell_module("numpy")
+    return f"{numpy}.dtype({dtype.name!r})" if dtype is value else f"{numpy}.{dtype.name}({spell(value.item())})"
+
+
 def spell_sequence(value: Any, items: list[Any]) -> str:
     return f"[{', '.join(items)}]" if isinstance(value, list) else f"({', '.join(items)}{',' * (len(items) == 1)})"
 
@@ -71,6 +83,10 @@ def _spell_member(value: Any) -> str | None:
     if isinstance(value, ModuleType):
         return _spell_module(value.__name__)
     module, name = getattr(value, "__module__", None), getattr(value, "__name__", None)
+    if type(value).__name__ == "ufunc":
+        module = "numpy" if getattr(sys.modules["numpy"], str(name), None) is value else "scipy.special"
+    elif module == "tilec.functions":
+        module = "tilec"
     if not (isinstance(module, str) and isinstance(name, str)):
         return None
     owner = _spell_module(module)

@@ -32,7 +32,7 @@ def enable(
     if record is not None:
         from .recording import record_until_exit
 
-        changes["parts"] = record_until_exit(os.path.abspath(record))
+        changes["notes"] = record_until_exit(os.path.abspath(record))
     Settings.inherited()._replace(**{name: value for name, value in changes.items() if value is not None}).export()
 
     enable_in_children()

@@ -13,6 +13,7 @@ from .arguments import Encoder, identity
 from .constants import unwrap
 from .driver import TARGET
 from .memory import Array, lay_out, lay_out_apart
+from .recording import occasion_of
 from .snapshot import Snapshot, takes_constexpr
 
 #: What Triton's back ends take beside the arguments. Only `num_warps` means anything to tilec.
@@ -32,12 +33,16 @@ _SLACK_BYTES = 1 << 18
 def run(jit: Any, *args: Any, grid: Any, warmup: bool = False, **kwargs: Any) -> CompiledKernel:
     """Stands in for `JITFunction.run`."""
     __tracebackhide__ = True
+    for hook in getattr(jit, "pre_run_hooks", ()):
+        hook(*args, **kwargs)
+    return kernel_of(jit).launch(None if warmup else grid, args, kwargs)
+
+
+def kernel_of(jit: Any) -> Kernel:
     kernel = vars(jit).get("_tilec_kernel")
     if kernel is None or kernel.jit is not jit:
         kernel = jit._tilec_kernel = Kernel(jit)
-    for hook in getattr(jit, "pre_run_hooks", ()):
-        hook(*args, **kwargs)
-    return kernel.launch(None if warmup else grid, args, kwargs)
+    return kernel
 
 
 class Kernel:
@@ -61,16 +66,21 @@ class Kernel:
         values = self._bind(args, kwargs)
         sizes = None if grid is None else self._sizes(grid(values) if callable(grid) else grid)
         encoder = Encoder()
-        wire = self._encode(values, encoder)
+        wire = self.encode(values, encoder)
         if kwargs.get("num_warps") is not None:
             wire.setdefault("num_warps", encoder.constant(kwargs["num_warps"]))
-        snapshot = self._snapshot(encoder.undefined)
+        snapshot = self.snapshot(encoder.undefined)
         # A check needs whole storages, to tell what is outside them.
         if sizes and any(array.slack > _SLACK_BYTES for array in encoder.arrays) and not bridge.settings.check:
             _narrow(encoder.arrays, snapshot, wire, sizes)
         regions = lay_out(encoder.arrays)
         message = {"kernel": snapshot.digest, "args": wire, "regions": [region.wire() for region in regions]}
-        bridge.request({"launch": sizes, **message}, snapshot, regions if sizes else ())
+        request = {"launch": sizes, **message}
+        if bridge.settings.notes:
+            request["occasion"] = occasion_of(
+                {name: values[name] for name in self.names if name not in self.constexprs}
+            )
+        bridge.request(request, snapshot, regions if sizes else ())
         return CompiledKernel(self, snapshot, message, {name: values[name] for name in self.constexprs}, kwargs)
 
     def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -98,7 +108,7 @@ class Kernel:
         except TypeError:
             raise TypeError(f"the grid of {self.name} must be a tuple of integers, not {grid!r}") from None
 
-    def _encode(self, values: dict[str, Any], encoder: Encoder) -> dict[str, Any]:
+    def encode(self, values: Mapping[str, Any], encoder: Encoder) -> dict[str, Any]:
         __tracebackhide__ = True
         wire: dict[str, Any] = {}
         for name, value in values.items():
@@ -108,7 +118,7 @@ class Kernel:
                 raise TypeError(f"argument '{name}' of {self.name}: {error}") from None
         return wire
 
-    def _snapshot(self, undefined: list[tuple[Any, dict[str, str]]]) -> Snapshot:
+    def snapshot(self, undefined: list[tuple[Any, dict[str, str]]]) -> Snapshot:
         """Also gives those constants their names."""
         constants = [value for value, _ in undefined]
         key = identity(constants) if constants else None

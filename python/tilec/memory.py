@@ -82,7 +82,7 @@ def find_array(value: Any) -> Array | None:
     if not (hasattr(value, "data_ptr") and hasattr(value, "dtype")):
         return None
     # A wrapper, such as `triton.reinterpret` gives, holds the array that it points into. One for a warm-up holds none.
-    dtype, address = _element_type(value.dtype), value.data_ptr()
+    dtype, address = element_type(value.dtype), value.data_ptr()
     if address == 0:
         return Array(dtype)
     for held in getattr(value, "__dict__", {}).values():
@@ -96,7 +96,7 @@ def find_array(value: Any) -> Array | None:
 _element_types: dict[Any, str] = {}
 
 
-def _element_type(dtype: Any) -> str:
+def element_type(dtype: Any) -> str:
     name = _element_types.get(dtype) or signature_name(dtype)
     if name is None:
         raise TypeError(f"Triton has no element type for {dtype}")
@@ -111,7 +111,7 @@ def _of_tensor(tensor: Any) -> Array:
     start, address = storage.data_ptr(), tensor.data_ptr()
     if start == 0 and tensor.numel() > 0:
         raise TypeError(f"this {type(tensor).__name__} has no memory of its own")
-    dtype = _element_type(tensor.dtype)
+    dtype = element_type(tensor.dtype)
     # An empty tensor has no address, even as a view of one that has.
     return Array(dtype, address, start, start + storage.nbytes(), tensor.nbytes) if address else Array(dtype)
 
@@ -124,7 +124,7 @@ def _of_ndarray(view: Any) -> Array:
         if hasattr(owner, "__array_interface__"):
             first, last = _extent(owner)
             start, end = min(start, first), max(end, last)
-    array = Array(_element_type(view.dtype), address, start, end, view.nbytes)
+    array = Array(element_type(view.dtype), address, start, end, view.nbytes)
     if is_read_only:
         array.wire["readOnly"] = True
     return array

@@ -14,8 +14,8 @@ class Settings(NamedTuple):
     autotune: bool = False
     #: Zero is one for each core.
     threads: int = 0
-    #: Where each process leaves its part of the recording.
-    parts: str = ""
+    #: Where each process notes what it launches, for a recording.
+    notes: str = ""
 
     @classmethod
     def inherited(cls) -> Settings:
@@ -25,7 +25,7 @@ class Settings(NamedTuple):
             check=read("TILEC_CHECK") == "1",
             autotune=read("TILEC_AUTOTUNE") == "1",
             threads=int(read("TILEC_THREADS") or 0),
-            parts=read("TILEC_RECORDING_PARTS", ""),
+            notes=read("TILEC_RECORDING_NOTES", ""),
         )
 
     def export(self) -> None:
@@ -34,5 +34,5 @@ class Settings(NamedTuple):
             TILEC_CHECK=str(int(self.check)),
             TILEC_AUTOTUNE=str(int(self.autotune)),
             TILEC_THREADS=str(self.threads),
-            TILEC_RECORDING_PARTS=self.parts,
+            TILEC_RECORDING_NOTES=self.notes,
         )

@@ -13,6 +13,7 @@ A class, a module or another object becomes a module too, with the members that 
 
 from __future__ import annotations
 
+import ast
 import enum
 import hashlib
 import inspect
@@ -22,9 +23,11 @@ from functools import partial
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .constants import is_from_triton, spell, spell_sequence, unwrap
+from .constants import is_from_triton, spell, spell_as_numpy, spell_sequence, unwrap
 from .errors import CompileError
-from .source import FunctionSource, Uses, plain_function
+from .functions import ArrayFunction
+from .origin import origin_of
+from .source import FunctionSource, Uses, plain_function, uses_in
 
 _MISSING: Any = object()
 _CONSTRUCTORS = ("__init__", "__post_init__")
@@ -51,6 +54,9 @@ class Snapshot:
         self._watches: list[tuple[Callable[[], Any], Any]] = []
         self._left_out: dict[str, str] = {}
         self._constants = constants
+        self._is_of_arrays = isinstance(kernel, ArrayFunction)
+        #: The globals and closure of each function, the kernel first.
+        self._outer: dict[FunctionType, dict[str, Any]] = {}
 
         module, name = self._define_function(kernel)
         imports: list[str] = []
@@ -65,7 +71,9 @@ class Snapshot:
             f"{_label(constant)}_{index}_{self.digest[:8]}" for index, constant in enumerate(constants)
         ]
         self._files[module]["source"] += _joined(imports, zip(self.constant_names, texts))
-        self.definition = {"module": module, "name": name, "files": self._files}
+        (root, outer), *_ = self._outer.items()
+        origin = origin_of(root, outer, self._outer, dict(zip(self.constant_names, constants)))
+        self.definition = {"module": module, "name": name, "files": self._files, "origin": origin}
 
     def is_current(self) -> bool:
         return all(read() is value for read, value in self._watches)
@@ -92,7 +100,7 @@ class Snapshot:
     def _express(self, value: Any, uses: Uses, imports: list[str]) -> str:
         """An expression for the value. Adds the modules that it names to `imports`."""
         value = unwrap(value)
-        if text := spell(value):
+        if text := (self._is_of_arrays and spell_as_numpy(value)) or spell(value):
             return text
         express = partial(self._express, uses={}, imports=imports)
         if isinstance(value, enum.Enum):
@@ -123,7 +131,9 @@ class Snapshot:
     def _define_function(self, value: Any, decorator: str = "") -> tuple[str, str]:
         function = plain_function(value)
         assert function
+        wrappers: list[Any] = []
         while value is not function and value.fn is not function:
+            wrappers.append(value)
             value = value.fn
         if id(value) in self._defined:
             return self._defined[id(value)][0]
@@ -131,7 +141,7 @@ class Snapshot:
         self._watch(partial(getattr, value, "src", None))
         source = FunctionSource(function, value)
         function = inspect.unwrap(function)
-        outer = self._outer_values(function, source.uses)
+        outer = self._outer[function] = self._outer_values(function, source.uses)
 
         name = function.__code__.co_name
         if plain_function(outer.get(name)) is plain_function(value):
@@ -147,9 +157,31 @@ class Snapshot:
         header = _joined(imports, bindings)
         gap = source.line - 1 - decorator.count("\n")
         text = header + "\n" * (gap - 1) + definition if gap > 0 else definition + header
-        generic = list(getattr(value, "do_not_specialize", None) or ())
-        self._files[module]["source"] = text + f"{name} = triton.jit({name}, do_not_specialize={generic})\n" * is_jit
+        if isinstance(value, ArrayFunction):
+            text += f"import tilec; {name} = tilec.jit({name})\n"
+        elif is_jit:
+            generic = list(getattr(value, "do_not_specialize", None) or ())
+            text += f"{name} = triton.jit({name}, do_not_specialize={generic})\n"
+        if self._is_of_arrays:
+            text += self._decorations(name, function, source, wrappers)
+        self._files[module]["source"] = text
         return module, name
+
+    def _decorations(self, name: str, function: FunctionType, source: FunctionSource, wrappers: list[Any]) -> str:
+        """A function of arrays launches a kernel with no Python in between, to run its heuristics or its autotuner."""
+        lines: list[str] = []
+        heuristics = iter(source.heuristics)
+        for wrapper in reversed(wrappers):
+            imports: list[str] = []
+            if hasattr(wrapper, "configs"):
+                config = wrapper.configs[0]
+                first = f"triton.Config({self._express(config.kwargs, {}, imports)}, num_warps={config.num_warps})"
+                lines += [_joined(imports, ()), f"{name} = triton.autotune([{first}], key=[])({name})\n"]
+            elif decorator := next(heuristics, None):
+                uses = uses_in(decorator)
+                bindings = self._bind(self._outer_values(function, uses), uses, imports)
+                lines += [_joined(imports, bindings), f"{name} = {ast.unparse(decorator)}({name})\n"]
+        return "".join(lines)
 
     def _outer_values(self, function: FunctionType, names: Iterable[str]) -> dict[str, Any]:
         cells = dict(zip(function.__code__.co_freevars, function.__closure__ or ()))

@@ -14,12 +14,13 @@ from .errors import CompileError
 
 #: The attributes that are read from a name, and from those in turn: `a.b.c` gives `{"a": {"b": {"c": {}}}}`.
 Uses = dict[str, "Uses"]
+_WRAPPERS = ("triton.", "tilec.functions")
 
 
 def plain_function(value: Any) -> FunctionType | None:
-    """The function under `@triton.jit` and any decorators above it."""
+    """The function under `@triton.jit` and any decorators above it, or under `@tilec.jit`."""
     while not isinstance(value, FunctionType):
-        if isinstance(value, type) or not any(kind.__module__.startswith("triton.") for kind in type(value).__mro__):
+        if isinstance(value, type) or not any(kind.__module__.startswith(_WRAPPERS) for kind in type(value).__mro__):
             return None
         value = getattr(value, "fn", None)
     return value
@@ -45,7 +46,9 @@ class FunctionSource:
             node = _parse(lines)
         #: What follows the colon of the `def`, with each statement on the line and in the column that it has now.
         self.body = _body_of(node, lines)
-        self.uses = _uses_in(node)
+        self.uses = uses_in(node)
+        #: The decorators that make heuristics, the innermost first. Their lambdas have no text of their own.
+        self.heuristics = [each for each in node.decorator_list[::-1] if "heuristics(" in ast.unparse(each)]
 
     @property
     def shown_file(self) -> str:
@@ -83,8 +86,9 @@ def _body_of(node: ast.FunctionDef, lines: list[str]) -> str:
     return " " + text[len(before) :] if before.strip() else "\n" * (line - node.lineno) + text
 
 
-def _uses_in(node: ast.FunctionDef) -> Uses:
-    parts = [part for statement in node.body for part in ast.walk(statement)]
+def uses_in(node: ast.AST) -> Uses:
+    statements = node.body if isinstance(node, ast.FunctionDef) else [node]
+    parts = [part for statement in statements for part in ast.walk(statement)]
     own = {part.arg for part in ast.walk(node) if isinstance(part, ast.arg)}
     own.update(part.id for part in parts if isinstance(part, ast.Name) and not isinstance(part.ctx, ast.Load))
     uses: Uses = {}

@@ -69,7 +69,7 @@ function embeddedProgram(fileName: string, sources: Readonly<Record<string, stri
   });
 }
 
-function argumentsOf({ types }: RecordedVariant, occasion: Constexprs): PythonArguments {
+export function argumentsOf({ types }: RecordedVariant, occasion: Constexprs): PythonArguments {
   const arrays = Object.entries(types).flatMap(([name, array]) => {
     const shape = occasion[name];
     return isArrayType(array) ? [[name, { array, shape: Array.isArray(shape) ? shape.map(Number) : undefined }]] : [];

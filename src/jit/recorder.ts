@@ -10,7 +10,7 @@ import type { Request } from "./bind.js";
 import type { Route } from "./route.js";
 
 /** For each variant. A module asks the launches beyond these for what their heuristics would compute. */
-const MAX_OCCASIONS = 1024;
+export const MAX_OCCASIONS = 1024;
 
 interface Noted {
   readonly definition: Kernel;
@@ -34,22 +34,34 @@ export class Recorder {
   }
 
   variants(target: Target | undefined): RecordedVariant[] {
-    return Array.from(this.noted.values(), ({ definition, identity, launches }) => {
-      const key = definition.autotune?.key ?? [];
-      const keyOf = (launch: PythonArguments): Literals =>
-        literalsOf(Object.entries(launch).filter(([name, value]) => key.includes(name) && isScalar(value)));
-      const derivedFrom = launches.map((launch) => readByHeuristics(definition, identity, launch));
-      return {
-        ...identity,
-        derivedFrom: derivedFrom.filter((values) => Object.keys(values).length > 0),
-        tunedFor: definition.autotune && launches.map(keyOf),
-        targets: target && [target],
-      };
-    });
+    return Array.from(this.noted.values(), ({ definition, identity, launches }) => ({
+      ...withOccasions(definition, identity, launches),
+      targets: target && [target],
+    }));
   }
 }
 
-function identityOf({ kernel, given }: Request, { variant, config }: Route): VariantIdentity | undefined {
+/** Adds what the heuristics and the autotuner read of these launches. */
+export function withOccasions(
+  definition: Kernel,
+  identity: VariantIdentity,
+  launches: readonly PythonArguments[],
+): RecordedVariant {
+  const key = definition.autotune?.key ?? [];
+  const keyOf = (launch: PythonArguments): Literals =>
+    literalsOf(Object.entries(launch).filter(([name, value]) => key.includes(name) && isScalar(value)));
+  const derivedFrom = launches.map((launch) => readByHeuristics(definition, identity, launch));
+  return {
+    ...identity,
+    derivedFrom: derivedFrom.filter((values) => Object.keys(values).length > 0),
+    tunedFor: definition.autotune && launches.map(keyOf),
+  };
+}
+
+export function identityOf(
+  { kernel, given }: Pick<Request, "kernel" | "given">,
+  { variant, config }: Pick<Route, "variant" | "config">,
+): VariantIdentity | undefined {
   if (!kernel.sources) return undefined;
   const names = runTimeNames(kernel.definition, variant);
   const nameAt = (index: number | undefined): string | undefined => (index === undefined ? undefined : names[index]);

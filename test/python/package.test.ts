@@ -12,7 +12,7 @@ function expectToPass(target: string, triton: boolean, files: string[] = []) {
 }
 
 /** The others do not depend on the target. */
-const ON_EVERY_TARGET = ["test_arrays.py", "test_arguments.py", "test_faults.py"];
+const ON_EVERY_TARGET = ["test_arrays.py", "test_arguments.py", "test_faults.py", "test_functions.py"];
 
 describe.runIf(machineHas.python)("pytest", () => {
   test("with no Triton", () => expectToPass("wasm", false));

@@ -12,8 +12,8 @@ const run = (program: string, words: string[] = [], env = {}) =>
 
 describe.runIf(machineHas.python)("tilec python", () => {
   test("passes the arguments on, and exits as Python does", () => {
-    const words = ["--target", "interp", "-c", "import sys; print(sys.argv[1:]); sys.exit(7)", "--check"];
-    expect(tilecPython(words, scratchFolder())).toEqual({ status: 7, output: "['--check']\n" });
+    const words = ["--target", "interp", "-c", "import sys; print(sys.argv[1:]); sys.exit(7)", "--check", "-h"];
+    expect(tilecPython(words, scratchFolder())).toEqual({ status: 7, output: "['--check', '-h']\n" });
   });
 
   test("says when Python is missing", () => {

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { projectPath, scratchFolder } from "../support/files.js";
@@ -19,5 +20,10 @@ test.runIf(machineHas.python)("the wheel needs only Node", () => {
 
   expect(python("-m", "tilec", "--check", "program.py")).toBe("[0. 2. 4.]\n");
   expect(python("enables.py")).toBe("[0. 2. 4.]\n");
-  expect(python("-m", "pytest", "--tilec", "-n", "1", "test_double.py")).toContain("1 passed");
+  expect(python("-m", "pytest", "--tilec", "--tilec-record=used.json", "-n", "1", "test_double.py")).toContain(
+    "1 passed",
+  );
+  expect(JSON.parse(readFileSync(join(folder, "used.json"), "utf8")).variants).toMatchObject([
+    { file: "test_double.py" },
+  ]);
 });

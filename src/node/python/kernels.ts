@@ -6,6 +6,7 @@ import type { Definition } from "./protocol.js";
 
 /** A kernel that Python has described. It is read when it is first needed, so a fault in it answers a request. */
 export class LiveKernel {
+  private readonly byFloats = new Map<string, ConfiguredKernel>();
   private loaded: ConfiguredKernel | undefined;
   /** The variants that are known to follow no address of Python's, or undefined if no variant can. */
   private readonly cleared: Set<string> | undefined;
@@ -27,7 +28,16 @@ export class LiveKernel {
     this.cleared.add(digest);
   }
 
+  /** A function of arrays, with these parameters declared as floats. */
+  takingFloats(names: readonly string[]): ConfiguredKernel {
+    const signature = names.map((name) => `${name}=fp32`).join();
+    const fn = this.byFloats.get(signature) ?? this.kernel.with({ signature: signature || undefined });
+    this.byFloats.set(signature, fn);
+    return fn;
+  }
+
   get kernel(): ConfiguredKernel {
+    if (this.loaded) return this.loaded;
     const { files, module, name } = this.definition;
     const { fileName, source } = files[module];
     const resolveImport: ImportResolver = (path) => {
@@ -35,7 +45,7 @@ export class LiveKernel {
       const file = imported === module ? undefined : files[imported];
       return file ? { ...file, fileName: `${file.fileName}#${imported}` } : files[imported];
     };
-    this.loaded ??= load(source, { fileName, resolveImport }).kernel(name);
+    this.loaded = load(source, { fileName, resolveImport }).kernel(name);
     return this.loaded;
   }
 }

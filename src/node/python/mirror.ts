@@ -16,6 +16,8 @@ export class Mirror {
   private readonly written = new Map<number, Uint8Array | undefined>();
   private pool: BufferPool | undefined;
   private received = 0;
+  /** What a function gave. */
+  results: readonly Tensor[] = [];
 
   constructor(private readonly call: Call) {
     this.regions = call.regions;
@@ -47,9 +49,12 @@ export class Mirror {
 
   async expectWrites(written: Readonly<Record<string, Tensor>>): Promise<void> {
     for (const name in written) {
-      const { array, readOnly, isPart } = this.arrays.get(written[name]) as WireArray;
+      const { array, readOnly, isPart, overlapsCopy } = this.arrays.get(written[name]) as WireArray;
       const [region] = array;
       if (readOnly) throw new DeviceError(`argument '${name}' is a read-only array, and the kernel writes to it`);
+      if (overlapsCopy) {
+        throw new DeviceError(`argument '${name}' is written, and overlaps a strided argument; pass a copy of one`);
+      }
       if (!this.written.get(region)) this.written.set(region, isPart && (await this.whole(region).readBytes()));
     }
   }
@@ -73,10 +78,12 @@ export class Mirror {
 
   async send(stretches: readonly Stretch[], channel: Channel): Promise<void> {
     for (const stretch of stretches) await this.bytesOf(stretch).readInPlace((bytes) => channel.sendBytes(bytes));
+    for (const result of this.results) await result.readInPlace((bytes) => channel.sendBytes(bytes));
   }
 
   release(): void {
     for (const buffer of this.buffers) this.pool?.giveBack(buffer);
+    for (const result of this.results) result.dispose();
   }
 
   private whole(region: number): Tensor<"u8"> {
@@ -92,9 +99,10 @@ export class Mirror {
     if (typeof value !== "object" || value === null) return value;
     if (Array.isArray(value)) return value.map((item) => this.revive(item, name));
     if ("array" in value) return this.tensorFor(value as WireArray, name);
+    if ("float" in value) return Number(value.float);
     if ("value" in value && "dtype" in value) {
       if (typeof value.value !== "string") return value;
-      return { dtype: value.dtype, value: value.dtype === "fp32" ? Number(value.value) : BigInt(value.value) };
+      return { dtype: value.dtype, value: /^[iu]/.test(`${value.dtype}`) ? BigInt(value.value) : Number(value.value) };
     }
     if ("base" in value) return { ...value, base: this.revive(value.base, name) };
     return "items" in value ? { ...value, items: this.revive(value.items, name) } : value;
@@ -104,7 +112,8 @@ export class Mirror {
     const [region, start, end, dtype] = wire.array;
     const width = BYTES_PER_ELEMENT[dtype];
     if (width === undefined) throw new DeviceError(`argument '${name}' is an array of ${dtype}, which tilec lacks`);
-    const tensor = this.bytesOf([region, start, end - ((end - start) % width)]).view(dtype);
+    const flat = this.bytesOf([region, start, end - ((end - start) % width)]).view(dtype);
+    const tensor = wire.shape ? flat.reshape(wire.shape) : flat;
     this.arrays.set(tensor, wire);
     return tensor;
   }

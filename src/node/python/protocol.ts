@@ -1,7 +1,9 @@
 // What the Python package and its Node process say to each other. Both ends ship together, so it has no version.
 // A message is a line of JSON, and raw bytes may follow it. Python asks and Node answers, strictly in turn.
+import type { ArrayType } from "../../abi/functions.js";
 import type { DType } from "../../abi/types.js";
 import type { Extent } from "../../analysis/index.js";
+import type { Literals } from "../../driver/recording.js";
 import type { EmitStage, ImportedFile, TargetName } from "../../index.js";
 
 /** The first message. It gets no reply. */
@@ -10,8 +12,8 @@ export interface Greeting {
     readonly target: TargetName | "auto";
     readonly check: boolean;
     readonly threads: number;
-    /** The folder for this process's part of the recording, or empty. */
-    readonly parts: string;
+    /** The folder for the notes that a recording is made from, or empty. */
+    readonly notes: string;
   };
 }
 
@@ -22,6 +24,20 @@ export interface Definition {
   readonly module: string;
   readonly name: string;
   readonly files: Readonly<Record<string, ImportedFile & { readonly source: string }>>;
+  readonly origin: Origin;
+}
+
+/** Where a kernel came from. */
+export interface Origin {
+  readonly file: string;
+  /** Its name in that file. Null if there is no such file, as for a notebook. */
+  readonly kernel: string | null;
+  /** The folders from which its helpers were imported. */
+  readonly include: readonly string[];
+  /** Its globals and closure. */
+  readonly values: Literals;
+  /** For the generated name of a constexpr's value, an expression in that file. */
+  readonly constants: Literals;
 }
 
 /** A stretch of Python's memory, which is to start `padding` bytes after an aligned address. */
@@ -33,6 +49,10 @@ export interface WireArray {
   readonly readOnly?: true;
   /** It is a view of less than its storage. */
   readonly isPart?: true;
+  /** Only for a function of arrays, as is the next. */
+  readonly shape?: readonly number[];
+  /** It shares memory with another argument in Python, and does not here, since one of them was strided. */
+  readonly overlapsCopy?: true;
 }
 
 /** The arguments are as the library takes them, but with `WireArray`s, and with text for a number that JSON lacks. */
@@ -45,6 +65,14 @@ export interface Call {
 export interface Launch extends Call {
   /** The grid. The bytes of each region follow. With no grid, none do, and the kernel is only compiled. */
   readonly launch: readonly number[] | null;
+  /** For a recording: the scalars, and the shape of each array. */
+  readonly occasion?: Literals;
+}
+
+/** Of a function of arrays. The bytes of each region follow. */
+export interface Invocation extends Call {
+  /** The parameters that hold Python's floats, which JavaScript cannot tell from whole numbers. */
+  readonly floats: readonly string[];
 }
 
 export interface Emit extends Call {
@@ -54,21 +82,27 @@ export interface Emit extends Call {
 export type Request =
   | Definition
   | Launch
+  | Invocation
   | Emit
   /** What a launch on this grid could touch. Each array has an empty region of its own. */
   | (Call & { readonly reach: readonly number[] })
+  /** Writes a recording from the notes. Without them, it only checks the path. */
+  | { readonly record: string; readonly notes?: string }
   /** Whether a module of `triton.language` has this name. */
   | { readonly has: string; readonly module: string };
 
 /** In bytes from the start of the region. */
 export type Stretch = readonly [region: number, start: number, end: number];
 
-export type FailureKind = "compile" | "static-assert" | "launch" | "check" | "internal";
+export type FailureKind = "compile" | "static-assert" | "launch" | "check" | "other";
 
 export interface Written {
   /** The bytes of each follow. */
   readonly written: readonly Stretch[];
   readonly warnings?: readonly string[];
+  /** What a function gave. Their bytes come last. */
+  readonly results?: readonly (ArrayType & { readonly byteLength: number })[];
+  readonly isTuple?: boolean;
 }
 
 export type Reply =
@@ -78,4 +112,5 @@ export type Reply =
   | { readonly reach: readonly Extent[] | null }
   | { readonly text: string }
   | { readonly found: boolean }
+  | { readonly recorded: string }
   | { readonly error: string; readonly kind: FailureKind };
