@@ -51,6 +51,7 @@ test.each([
   ["p, q", "x = -1\nif q.dtype.element_ty == tl.float32:\n    x = tl.load(p)", "*fp32 *fp32"],
   ["p", "tl.load((tl.load(p) + i).to(tl.pointer_type(tl.int8)))", "*i64"],
   ["unused", "pass", "i32"],
+  ["a: 'u1', b: 'tl.uint1', c: '*u1'", "pass", "i1 i1 *i1"],
   [
     "a: tl.int64, b: float, c: '*bf16', d: tl.pointer_type(tl.uint8), e: torch.Tensor",
     "tl.load(e)",

@@ -193,7 +193,10 @@ export function integerType(bits: number, signedness: "signed" | "unsigned"): Da
 export function findDataType(text: string): DataType | undefined {
   if (/^\*k\w/.test(text)) return findDataType(text.slice(2))?.constPointer;
   if (text.startsWith("*")) return text[1] === "*" ? undefined : findDataType(text.slice(1))?.pointer;
-  const name = text.slice(text.lastIndexOf(".") + 1);
+  const name = text
+    .slice(text.lastIndexOf(".") + 1)
+    .replace(/^u(?=1$)/, "i")
+    .replace(/^u(?=int1$)/, "");
   return NUMBER_TYPES.find((type) => [type.traits.dtype, type.name, type.pythonName].includes(name));
 }
 
