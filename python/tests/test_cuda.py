@@ -94,6 +94,7 @@ def test_queries():
     assert torch.cuda.is_available() and torch.cuda.device_count() == 1
     assert driver.get_active_torch_device() == torch.ones(1, device="cuda").device
     assert torch.cuda.get_device_capability() == divmod(driver.get_current_target().arch, 10)
+    assert isinstance(driver.get_current_target(), triton.backends.compiler.GPUTarget)
     count = torch.cuda.get_device_properties(torch.cuda.current_device()).multi_processor_count
     assert count == driver.utils.get_device_properties(0)["multiprocessor_count"]
     with torch.cuda.stream(torch.cuda.Stream()):

@@ -47,12 +47,16 @@ class Utilities:
 class Driver:
     utils = Utilities()
 
+    def __init__(self, target: GPUTarget = TARGET) -> None:
+        """Real Triton takes only a target of its own class."""
+        self._target = target
+
     @staticmethod
     def is_active() -> bool:
         return True
 
     def get_current_target(self) -> GPUTarget:
-        return TARGET
+        return self._target
 
     def get_current_device(self) -> int:
         return 0

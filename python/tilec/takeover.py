@@ -7,7 +7,7 @@ import sys
 from typing import Any
 
 from . import bridge, launch, standin, timing
-from .driver import Driver
+from .driver import TARGET, Driver
 from .errors import CompileError, TilecError
 from .imports import after_import
 from .tuning import quicken
@@ -21,7 +21,7 @@ def take_over_triton() -> None:
         raise TilecError(f"tilec works beside Triton 3, or with none installed, and this is {triton.__version__}")
     triton.runtime.JITFunction.run = launch.run
     after_import("triton.runtime.interpreter", _take_over_interpreter)
-    triton.runtime.driver.set_active(Driver())
+    triton.runtime.driver.set_active(Driver(importlib.import_module("triton.backends.compiler").GPUTarget(*TARGET)))
     triton.testing.do_bench, triton.testing.do_bench_cudagraph = timing.do_bench, timing.do_bench_cudagraph
     quicken(triton.runtime.Autotuner)
     errors = importlib.import_module("triton.compiler.errors")
