@@ -12,6 +12,11 @@ const DAWN_TOGGLES = ["allow_unsafe_apis", "vulkan_enable_f16_on_nvidia"];
 /** Some of Node's own modules take milliseconds to load, which most commands need not spend. */
 const loadBuiltin = createRequire(import.meta.url);
 
+function setV8Flags(flags: string): void {
+  const v8: typeof import("node:v8") = loadBuiltin("node:v8");
+  v8.setFlagsFromString(flags);
+}
+
 /** Dawn shuts down when this object is collected, even under devices that are still open. */
 let dawn: Promise<GPU> | undefined;
 
@@ -20,9 +25,14 @@ export const host: Host = {
   sharesMemory: true,
   startsWorkersLate: false,
   startWorker: (script, listener) => startNodeWorker(loadBuiltin("node:worker_threads"), script, listener),
-  enableRelaxedSimd() {
-    const v8: typeof import("node:v8") = loadBuiltin("node:v8");
-    v8.setFlagsFromString("--experimental-wasm-relaxed-simd");
+  enableRelaxedSimd: () => setV8Flags("--experimental-wasm-relaxed-simd"),
+  compileOptimized(binary) {
+    setV8Flags("--no-liftoff --no-wasm-lazy-compilation");
+    try {
+      return new WebAssembly.Module(binary);
+    } finally {
+      setV8Flags("--liftoff --wasm-lazy-compilation");
+    }
   },
   lacksGpu,
   loadWebGpu() {

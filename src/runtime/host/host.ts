@@ -23,6 +23,8 @@ export interface Host {
   startWorker(script: string, listener: WorkerListener): HostWorker;
   /** Switches relaxed SIMD on, in an engine that has it behind a flag. */
   enableRelaxedSimd?(): void;
+  /** Compiles with the optimising compiler at once, where an engine would start with its quick one. */
+  compileOptimized?(binary: Uint8Array<ArrayBuffer>): WebAssembly.Module;
   /** The machine shows no sign of a GPU, so that `auto` need not ask WebGPU. */
   lacksGpu?(): boolean;
   /** Throws a DeviceError that says what is missing, if there is no WebGPU. */

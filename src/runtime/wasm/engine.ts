@@ -1,5 +1,6 @@
 import { WASM_BLOCK, WASM_SCRATCH_ALIGNMENT, type WasmKernel } from "../../abi/compiled.js";
 import type { WasmTarget } from "../../abi/target.js";
+import { isArrayType } from "../../abi/types.js";
 import type { Arguments, DeviceOptions } from "../api.js";
 import type { DeviceTensor } from "../device/tensor.js";
 import { type Allocation, andThen, type Engine, type Eventually, type Executable } from "../engine.js";
@@ -15,6 +16,8 @@ import { type Scratch, Timing, type WasmProgram } from "./pool.js";
 import { Scheduler } from "./scheduler.js";
 
 const MAX_THREADS = 256;
+/** An engine swaps in optimised code only between programs, which is too late where each has this much to work on. */
+const LONG_PROGRAM_BYTES = 2 ** 18;
 
 /** `(func (param v128) (result v128) (f32x4.relaxed_madd (local.get 0) (local.get 0) (local.get 0)))` */
 const RELAXED_SIMD_PROBE = [
@@ -71,7 +74,11 @@ export class WasmEngine implements Engine<WasmKernel> {
   private running: Eventually<string | undefined>;
   private scratch: Scratch & Span = { address: 0, size: 0, stride: 0 };
 
-  constructor(host: Host, options: DeviceOptions, whyNoGpu?: string) {
+  constructor(
+    private readonly host: Host,
+    options: DeviceOptions,
+    whyNoGpu?: string,
+  ) {
     this.threads = host.sharesMemory ? Math.min(options.threads ?? host.cores, MAX_THREADS) : 1;
     const relaxedSimd = !options.portable && hasRelaxedSimd(host);
     this.target = { kind: "wasm", relaxedSimd, sharedMemory: this.threads > 1 };
@@ -86,7 +93,11 @@ export class WasmEngine implements Engine<WasmKernel> {
   }
 
   load(kernel: WasmKernel): Executable {
-    const program = this.prepare(kernel);
+    let prepared: WasmProgram | undefined;
+    const programFor = (grid: GridSize, args: Arguments): WasmProgram => {
+      prepared ??= this.prepare(kernel, bytesOf(kernel, args) >= LONG_PROGRAM_BYTES * programCount(grid));
+      return prepared;
+    };
     const writeSlots = slotWriterFor(kernel, WASM_BLOCK.slotBytes);
     const blockBytes = WASM_BLOCK.slots + kernel.parameters.length * WASM_BLOCK.slotBytes;
     const report = (failure: string | undefined): void => {
@@ -96,7 +107,7 @@ export class WasmEngine implements Engine<WasmKernel> {
       writeGrid(block, start + WASM_BLOCK.grid, grid);
       writeSlots(block, start + WASM_BLOCK.slots, args, addressOf);
     };
-    const execute = (programs: number, timing: Timing, sum: number): Eventually<void> => {
+    const execute = (program: WasmProgram, programs: number, timing: Timing, sum: number): Eventually<void> => {
       this.running = this.scheduler.execute(program, programs, this.scratch, timing, sum);
       return andThen(this.running, report);
     };
@@ -105,14 +116,15 @@ export class WasmEngine implements Engine<WasmKernel> {
       parameters: kernel.parameters,
       run: (grid, args) => {
         writeBlock(this.heap.view, ARGUMENT_BLOCK, grid, args);
-        return execute(programCount(grid), latest, checksum(this.heap.view, blockBytes));
+        return execute(programFor(grid, args), programCount(grid), latest, checksum(this.heap.view, blockBytes));
       },
       keep: (grid, args) => {
         const [block, programs, timing] = [new Uint8Array(blockBytes), programCount(grid), new Timing()];
         writeBlock(new DataView(block.buffer), 0, grid, args);
+        const program = programFor(grid, args);
         return () => {
           this.heap.bytes.set(block, ARGUMENT_BLOCK);
-          return execute(programs, timing, 0);
+          return execute(program, programs, timing, 0);
         };
       },
     };
@@ -125,10 +137,11 @@ export class WasmEngine implements Engine<WasmKernel> {
     return this.scheduler.close();
   }
 
-  private prepare(kernel: WasmKernel): WasmProgram {
+  private prepare(kernel: WasmKernel, isLong: boolean): WasmProgram {
     try {
       this.reserveScratch(kernel.scratchBytes);
-      const module = new WebAssembly.Module(kernel.binary as Uint8Array<ArrayBuffer>);
+      const binary = kernel.binary as Uint8Array<ArrayBuffer>;
+      const module = (isLong && this.host.compileOptimized?.(binary)) || new WebAssembly.Module(binary);
       return { module, run: instantiate(module, this.heap.memory) };
     } catch (error) {
       throw launchError(kernel.name, messageOf(error));
@@ -142,6 +155,11 @@ export class WasmEngine implements Engine<WasmKernel> {
     if (this.scratch.size > 0) this.heap.free(this.scratch);
     this.scratch = { ...larger, stride };
   }
+}
+
+function bytesOf({ parameters }: WasmKernel, args: Arguments): number {
+  const tensors = parameters.filter(({ type }) => isArrayType(type)).map(({ name }) => args[name] as DeviceTensor);
+  return tensors.reduce((sum, { byteLength }) => sum + byteLength, 0);
 }
 
 function checksum(view: DataView, byteLength: number): number {

@@ -76,11 +76,16 @@ export class Scheduler {
   }
 }
 
-/** Runs and times the first few programs, and gives their number. */
+/** Runs and times the first few programs, and gives their number. A kernel that is new may show much sooner that it is long. */
 function probe(program: WasmProgram, scratch: Scratch, end: number, timing: Timing): number {
-  const count = cdiv(end, PROBE_PARTS);
+  const most = cdiv(end, PROBE_PARTS);
   const start = performance.now();
-  program.run(ARGUMENT_BLOCK, scratch.address, 0, count);
-  timing.msPerProgram = (performance.now() - start) / count;
+  let [count, elapsed] = [0, 0];
+  while (count < most && elapsed < WORTH_STARTING_MS) {
+    const next = timing.msPerProgram > 0 ? most : Math.min(2 * count + 1, most);
+    program.run(ARGUMENT_BLOCK, scratch.address, count, next);
+    [count, elapsed] = [next, performance.now() - start];
+  }
+  timing.msPerProgram = elapsed / count;
   return count;
 }
