@@ -29,8 +29,11 @@ export const PROGRAM_PARAMETERS: readonly Variable[] = integers(
   "program_x",
   "program_y",
   "program_z",
+  "batch_index",
+  "batch_size",
 );
-const [block, scratch, ...programIds] = PROGRAM_PARAMETERS;
+const [block, scratch, programX, programY, programZ, batchIndex, batchSize] = PROGRAM_PARAMETERS;
+const programIds = [programX, programY, programZ];
 
 const gridSize = (axis: number): Instruction[] => [get(block), memoryAccess("i32.load", 4, WASM_BLOCK.grid + 4 * axis)];
 
@@ -44,16 +47,18 @@ export function argumentRecipe({ type, index }: Value): Recipe {
 export const ENVIRONMENT: readonly (readonly [OpDef, Selector])[] = [
   selecting(tt.ProgramId, ({ attrs }) => [get(programIds[tt.GRID_AXES.indexOf(attrs.axis)])]),
   selecting(tt.NumPrograms, ({ attrs }) => gridSize(tt.GRID_AXES.indexOf(attrs.axis))),
+  [cpu.BatchIndex, () => [get(batchIndex)]],
+  [cpu.BatchSize, () => [get(batchSize)]],
   selecting(cpu.Scratch, ({ attrs }) => [get(scratch), i32Const(attrs.offset), "i32.add"]),
 ];
 
 /**
- * Calls `program` for each program of a range. That is a function of its own because engines swap in optimised code
+ * Calls `program` for each program of a range, a batch. That is a function of its own because engines swap in optimised code
  * only between calls.
  */
 export function runFunction(): WasmFunction {
-  const variables = integers("block", "scratch", "next", "end", "x", "y", "z");
-  const [, , next, end, x, y, z] = variables;
+  const variables = integers("block", "scratch", "first", "end", "x", "y", "z", "done", "size");
+  const [, , first, end, x, y, z, done, size] = variables;
   const increment = (variable: Named): Instruction[] => [
     get(variable),
     i32Const(1),
@@ -64,16 +69,17 @@ export function runFunction(): WasmFunction {
     ...[get(from), ...gridSize(axis), { name: "i32.eq" }, { name: "if" }],
     ...[i32Const(0), set(from), ...increment(to), { name: "end" }],
   ];
-  const row = [get(next), ...gridSize(0), { name: "i32.div_u" }];
+  const row = [get(first), ...gridSize(0), { name: "i32.div_u" }];
   const body: Instruction[] = [
-    ...[get(next), get(end), { name: "i32.lt_u" }, { name: "if" }],
-    ...[get(next), ...gridSize(0), { name: "i32.rem_u" }, set(x)],
+    ...[get(first), get(end), { name: "i32.lt_u" }, { name: "if" }],
+    ...[get(end), get(first), { name: "i32.sub" }, set(size)],
+    ...[get(first), ...gridSize(0), { name: "i32.rem_u" }, set(x)],
     ...[...row, ...gridSize(1), { name: "i32.rem_u" }, set(y)],
     ...[...row, ...gridSize(1), { name: "i32.div_u" }, set(z)],
     { name: "loop" },
-    ...[...[block, scratch, x, y, z].map(get), variableAccess("call", PROGRAM)],
+    ...[...[block, scratch, x, y, z, done, size].map(get), variableAccess("call", PROGRAM)],
     ...[...increment(x), ...carry(0, x, y), ...carry(1, y, z)],
-    ...[...increment(next), get(next), get(end), { name: "i32.lt_u" }, withIndex("br_if", 0)],
+    ...[...increment(done), get(done), get(size), { name: "i32.lt_u" }, withIndex("br_if", 0)],
     ...[{ name: "end" }, { name: "end" }],
   ];
   return { name: "run", index: 1, exported: true, parameters: variables.slice(0, 4), locals: variables.slice(4), body };

@@ -94,13 +94,17 @@ export function constantRecipe({ attrs: { value }, result: { type } }: OpOf<type
   return [{ constant: new Uint8Array(bytes.buffer) }];
 }
 
-function shuffle(lanes: readonly number[], laneBytes: number): Instruction {
+/** Each lane is given by its first byte in the two operands. */
+export function shuffle(lanes: readonly number[], laneBytes: number): Instruction {
   const bytes = Uint8Array.from({ length: VECTOR_BYTES }, (_, byte) => {
     const lane = lanes[Math.floor(byte / laneBytes) % lanes.length];
     return lane + (byte % laneBytes);
   });
   return { name: "i8x16.shuffle", immediate: { kind: "bytes", bytes } };
 }
+
+export const swizzleFor = ({ relaxedSimd }: WasmTarget): string =>
+  relaxedSimd ? "i8x16.relaxed_swizzle" : "i8x16.swizzle";
 
 const shuffleOp = selecting(vector.Shuffle, ({ operands, attrs: { lanes }, result }) => {
   const [count] = shapeOf(operands[0].type);
@@ -206,6 +210,7 @@ export const ARITHMETIC: readonly (readonly [OpDef, Selector])[] = [
   [tt.Bitcast, bitcast],
   [arith.Select, select],
   selecting(cpu.Mask, (op, target) => bitwise(op.attrs.inverted ? "andnot" : "and")(op, target)),
+  [cpu.Swizzle, ({ operands }, target) => [...operands, swizzleFor(target)]],
   [tt.MulHiUI, highProduct],
   [vector.Splat, fill],
   [vector.FromElements, fill],

@@ -30,10 +30,26 @@ const FLAG = maybe(boolAttr);
 
 export const Buffer = defineOp({
   name: "cpu.buffer",
-  summary: "An array of `bytes` in the thread's scratch memory, which overlaps no other while it is in use.",
+  summary:
+    "An array of `bytes` in the thread's scratch memory, which overlaps no other while it is in use. If it `lasts`, " +
+    "the next program of the batch finds it as it was left.",
   traits: ["reads"],
-  attrs: { bytes: intAttr },
+  attrs: { bytes: intAttr, lasts: FLAG },
   result: anyPointer,
+});
+
+export const BatchSize = defineOp({
+  name: "cpu.batch_size",
+  summary: "How many programs this thread runs in a row, with the same arguments and scratch memory.",
+  traits: ["pure"],
+  infer: () => i32,
+});
+
+export const BatchIndex = defineOp({
+  name: "cpu.batch_index",
+  summary: "How many programs of the batch have run before this one.",
+  traits: ["pure"],
+  infer: () => i32,
 });
 
 export const Scratch = defineOp({
@@ -207,10 +223,11 @@ const IN_MEMORY = { bytes: intAttr, offset: maybe(intAttr) };
 export const Load = defineOp({
   name: "cpu.load",
   summary:
-    "Reads a scalar, or a vector of adjacent elements. Narrow ones gain zeros, or in a `signed` vector their sign.",
+    "Reads a scalar, or a vector of adjacent elements. Narrow ones gain zeros, or in a `signed` vector their sign. " +
+    "In one that is `high`, they are the upper halves of their lanes.",
   traits: ["reads"],
   operands: { address: index },
-  attrs: { ...IN_MEMORY, signed: maybe(boolAttr) },
+  attrs: { ...IN_MEMORY, signed: FLAG, high: FLAG },
   result: numberLike,
 });
 
@@ -225,10 +242,11 @@ export const LoadSplat = defineOp({
 
 export const Store = defineOp({
   name: "cpu.store",
-  summary: "Writes a scalar, or a vector to adjacent elements.",
+  summary:
+    "Writes a scalar, or a vector to adjacent elements. If that is `high`, they are the upper halves of its lanes.",
   traits: ["writes"],
   operands: { value: numberLike, address: index },
-  attrs: IN_MEMORY,
+  attrs: { ...IN_MEMORY, high: FLAG },
 });
 
 export const Gather = defineOp({
@@ -312,6 +330,14 @@ export const Shift = defineOp({
   traits: ["pure"],
   operands: { source: anyVector, count: index },
   attrs: { kind: oneOf("shl", "shr_s", "shr_u") },
+  infer: ([source]) => source,
+});
+
+export const Swizzle = defineOp({
+  name: "cpu.swizzle",
+  summary: "Each byte of `places`, from 0 to 15, picks a byte of the register that holds `source`.",
+  traits: ["pure"],
+  operands: { source: anyVector, places: exactly(vectorType(4, i32)) },
   infer: ([source]) => source,
 });
 

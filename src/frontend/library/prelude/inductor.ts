@@ -100,7 +100,12 @@ def online_softmax_combine_with_sum(lhs_max, lhs_sum, rhs_max, rhs_sum, use_fast
     return top, lhs_sum * _rescaling(lhs_max, top) + rhs_sum * _rescaling(rhs_max, top)
 
 def online_softmax_combine(lhs_max, lhs_sum, rhs_max, use_fast_math):
-    return online_softmax_combine_with_sum(lhs_max, lhs_sum, rhs_max, 1.0, use_fast_math)
+    "Only the side with the lower maximum needs an exponential. That of the other is 1, or NaN at infinity."
+    stays = (lhs_max > rhs_max) | (lhs_max != lhs_max)
+    top = tl.where(stays, lhs_max, rhs_max)
+    lower = _rescaling(tl.where(stays, rhs_max, lhs_max), top)
+    higher = tl.where(top == float("inf"), float("nan"), 1.0)
+    return top, lhs_sum * tl.where(stays, higher, lower) + tl.where(stays, lower, higher)
 
 def welford_reduce(value, mean, m2, weight, first_iteration):
     "Welford's update of a running mean and sum of squared deviations, by one value."

@@ -18,7 +18,7 @@ def _merge(x, axis, run, reversed):
     while distance > 0:
         partner = tl.gather(x, lanes ^ distance, axis)
         wants_later = ((lanes & distance) != 0) ^ reversed
-        x = tl.where(tl.where(wants_later, _sorts_after(partner, x), _sorts_after(x, partner)), partner, x)
+        x = tl.where(_sorts_after(tl.where(wants_later, partner, x), tl.where(wants_later, x, partner)), partner, x)
         distance //= 2
     return x
 

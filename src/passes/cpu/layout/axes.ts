@@ -6,6 +6,7 @@ import {
   numberOf,
   type Op,
   type Shape,
+  sameShape,
   scf,
   shapeOf,
   sourceAxes,
@@ -49,10 +50,19 @@ export function preferredAxes(body: Block): Map<Value, number> {
         const preference = result.type.kind === "tensor" ? preferenceOf(op, result, preferences) : undefined;
         if (preference && preference.axis >= 0) preferences.set(result, preference);
       }
+      if (op.is(scf.For)) agree(op.results, preferences);
     }
   };
   visit(body);
   return new Map([...preferences].map(([value, { axis }]) => [value, axis]));
+}
+
+/** Tiles that one loop carries mostly meet in it, so one with no source of its own goes along with the others. */
+function agree(carried: readonly Value[], preferences: Map<Value, Preference>): void {
+  for (const tile of carried) {
+    const like = carried.find((other) => preferences.has(other) && sameShape(shapeOf(other.type), shapeOf(tile.type)));
+    if (like && !preferences.has(tile)) preferences.set(tile, preferences.get(like) as Preference);
+  }
 }
 
 function preferenceOf(op: Op, result: Value, known: ReadonlyMap<Value, Preference>): Preference | undefined {

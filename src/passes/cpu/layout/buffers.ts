@@ -30,22 +30,29 @@ export interface Region {
   readonly strides: readonly number[];
 }
 
-/** `dense` is row-major with no padding, so that it can be read in another shape. */
-type Arrangement = "dense" | { readonly innerAxis: number | undefined };
+/** `dense` is row-major with no padding, so that it can be read in another shape. `lasting` is dense too. */
+type Arrangement = "dense" | "lasting" | { readonly innerAxis: number | undefined };
 
-/** A new buffer for a tile or a scalar. It is declared at the kernel's start, and lives only while it is used. */
+/** A new buffer for a tile or a scalar. It is declared at the kernel's start, and lives while it is used, unless it is `lasting`. */
 export function allocate(builder: Builder, type: Type, arrangement: Arrangement, name?: string): Region {
   const [shape, element] = [shapeOf(type), elementOf(type)];
-  const { strides, length } = arrange(shape, byteSize(element), arrangement);
+  const { strides, length } = arrange(shape, byteSize(element), arrangement === "lasting" ? "dense" : arrangement);
   let entry = builder.block;
   while (entry.parent?.parent && entry.parent.block) entry = entry.parent.block;
-  const buffer = Builder.atStart(entry).op(cpu.Buffer, [], { bytes: length * byteSize(element) }, [
-    pointerType(element),
-  ]);
+  const buffer = Builder.atStart(entry).op(
+    cpu.Buffer,
+    [],
+    { bytes: length * byteSize(element), lasts: arrangement === "lasting" || undefined },
+    [pointerType(element)],
+  );
   return { array: named(name && `${name}_buffer`, buffer.result), element, shape, offset: 0, strides };
 }
 
-function arrange(shape: Shape, bytes: number, arrangement: Arrangement): { strides: number[]; length: number } {
+function arrange(
+  shape: Shape,
+  bytes: number,
+  arrangement: Exclude<Arrangement, "lasting">,
+): { strides: number[]; length: number } {
   const last = shape.length - 1;
   const inner = arrangement === "dense" ? last : (arrangement.innerAxis ?? defaultVectorAxis(shape) ?? last);
   const strides = shape.map(() => 1);

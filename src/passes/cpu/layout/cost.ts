@@ -33,10 +33,22 @@ const INDEX_OPS: ReadonlySet<OpDef> = new Set<OpDef>([
   ...[arith.MinSI, arith.MaxSI],
 ]);
 
+const FUNCTIONS: readonly OpDef[] = [
+  math.Exp,
+  math.Exp2,
+  math.Log,
+  math.Log2,
+  math.Sin,
+  math.Cos,
+  math.Erf,
+  tt.ExternElementwise,
+];
+
+/** Whether the op stands for a long formula. */
+export const isTranscendental = ({ def }: Op): boolean => FUNCTIONS.includes(def);
+
 const INSTRUCTIONS = new Map<OpDef, number>([
-  ...[math.Exp, math.Exp2, math.Log, math.Log2, math.Sin, math.Cos, math.Erf, tt.ExternElementwise, arith.RemF].map(
-    (def): [OpDef, number] => [def, 16],
-  ),
+  ...[...FUNCTIONS, arith.RemF].map((def): [OpDef, number] => [def, 16]),
   ...[arith.DivF, math.Sqrt, math.Rsqrt, tt.PreciseDivF, tt.PreciseSqrt, tt.MulHiUI].map((def): [OpDef, number] => [
     def,
     5,
@@ -59,6 +71,8 @@ export function instructionsOf(op: Op): number {
   const isShift = op.is(arith.ExtF) && types[0].text === "bf16";
   return (INSTRUCTIONS.get(op.def) ?? 1) + (isEmulated && !isShift ? CONVERSION_INSTRUCTIONS : 0);
 }
+
+export const instructionsIn = (ops: readonly Op[]): number => ops.reduce((sum, op) => sum + instructionsOf(op), 0);
 
 /** The cost of an op together with all that it depends on. */
 export function costOf(op: Op, costOfOperand: (operand: Value) => Cost): Cost {

@@ -25,7 +25,7 @@ import { contiguousAxis } from "./axes.js";
 import { aligned, coneOf, isAligned, type Placed } from "./cone.js";
 import { NestBuilder, type Outputs, shapeOfSink } from "./nest-builder.js";
 
-/** More sinks than this would run out of registers. */
+/** More held tiles than this, or more other sinks, would run out of registers. */
 const MAX_SINKS = 8;
 /** A store weighs more than a load in the choice of the vector axis, since only loads can be transposed by squares. */
 const VOTES = { store: 5, load: 4, repeatedLoad: 1 } as const;
@@ -62,8 +62,9 @@ function fuseBlock(module: Module, block: Block, outputs: Outputs): void {
   for (const op of block.ops) {
     if (isSink(op)) {
       const cone = coneOf(op);
+      if (open && !canJoin(module, open.footprint, footprintOf(op, cone, outputs), cone)) close();
+      // A nest that was just closed has settled its axis, and now votes for it.
       const footprint = footprintOf(op, cone, outputs);
-      if (open && !canJoin(module, open.footprint, footprint, cone)) close();
       open = open
         ? { ...open, footprint: merge(open.footprint, footprint) }
         : { nest: new NestBuilder(op, outputs), footprint };
@@ -133,7 +134,10 @@ function isProfitable(group: Footprint, next: Footprint): boolean {
   const covers = (a: Footprint, b: Footprint): boolean => b.windows.every((window) => a.windows.includes(window));
   const areBoundsAlike = covers(group, next) || covers(next, group);
   const onlyReduce = [...group.sinks, ...next.sinks].every((sink) => sink.is(cpu.Reduce));
-  return group.sinks.length < MAX_SINKS && new Set(axes).size <= 1 && (areBoundsAlike || onlyReduce);
+  const holds = group.sinks.filter((sink) => sink.is(cpu.Hold)).length;
+  return (
+    Math.max(holds, group.sinks.length - holds) < MAX_SINKS && new Set(axes).size <= 1 && (areBoundsAlike || onlyReduce)
+  );
 }
 
 /** Whether the group's sinks may be delayed until after a scalar op. */

@@ -24,7 +24,7 @@ import {
 import { shareCommonOps } from "../../cleanup/cse.js";
 import { contiguousAxis } from "./axes.js";
 import { sourcesOf } from "./copy-scalar.js";
-import { instructionsOf } from "./cost.js";
+import { instructionsIn } from "./cost.js";
 
 const STREAMS = 4;
 /** Hardware prefetchers need a long run to get going. */
@@ -54,7 +54,7 @@ function onlyStreams(body: Block): boolean {
   const [place] = main.operands;
   const isStream = contiguousAxis(place) !== undefined && sourcesOf(view.partsOf(place).offset).some(isProgramX);
   const onTiles = body.walk().filter((op) => op.parent?.is(tt.Reduce) || op.results[0]?.type.kind === "tensor");
-  const isLight = onTiles.reduce((sum, op) => sum + instructionsOf(op), 0) <= MAX_INSTRUCTIONS;
+  const isLight = instructionsIn(onTiles) <= MAX_INSTRUCTIONS;
   const isStraight = ops.every((op) => !op.is(tt.Dot) && (op.regions.length === 0 || op.is(tt.Reduce)));
   return isStream && isLight && isStraight && sizeOf(main) * byteSize(elementOf(place.type)) >= MIN_TILE_BYTES;
 }

@@ -25,7 +25,7 @@ import {
 import { CACHE_LINE_BYTES } from "../machine.js";
 import { isBuffer } from "./accesses.js";
 import { ScalarCopier, sourcesOf } from "./copy-scalar.js";
-import { instructionsOf } from "./cost.js";
+import { instructionsIn } from "./cost.js";
 
 type Nest = OpOf<typeof cpu.Nest>;
 
@@ -54,8 +54,7 @@ export const prefetch = definePass("cpu-prefetch", "Lets the busiest nest fetch 
 function prefetchAmong(nests: readonly Nest[], copier: ScalarCopier): void {
   const streams = streamsOf(nests);
   const waiting = new Set(streams.filter(({ access }) => access.is(view.Load)).map(({ access }) => access.parent));
-  const work = (nest: Nest): number =>
-    elementCount(nest.attrs.shape) * nest.regions[0].ops.reduce((sum, op) => sum + instructionsOf(op), 0);
+  const work = (nest: Nest): number => elementCount(nest.attrs.shape) * instructionsIn(nest.regions[0].ops);
   const hosts = nests.filter((nest) => !waiting.has(nest)).map((nest) => ({ nest, work: work(nest) }));
   const host = hosts.sort((a, b) => b.work - a.work)[0]?.nest;
   const wanted = streams.filter(({ access }) => host && access.parent !== host && fits(view.viewOf(access), host));

@@ -5,7 +5,7 @@
  *   after:   %y = math.fma %a, %b, %c
  */
 
-import { applyPatterns, arith, definePass, definePattern, elementOf, math } from "../../../ir/index.js";
+import { applyPatterns, arith, definePass, definePattern, elementOf, math, tt } from "../../../ir/index.js";
 import { wasmTargetOf } from "../machine.js";
 
 const fuseProduct = definePattern({
@@ -15,7 +15,8 @@ const fuseProduct = definePattern({
     const side = op.operands.findIndex(
       ({ op: product, users }) => product?.is(arith.MulF) && product.block === op.block && users.size === 1,
     );
-    if (side < 0 || type.kind !== "tensor" || elementOf(type).bits < 32) return undefined;
+    const runsOnVectors = type.kind === "tensor" || op.parent?.is(tt.Reduce);
+    if (side < 0 || !runsOnVectors || elementOf(type).bits < 32) return undefined;
     const [product, other] = [op.operands[side], op.operands[1 - side]];
     // Two equal products cancel only if both are rounded.
     if (product === other || (op.is(arith.SubF) && other.definedBy(arith.MulF))) return undefined;

@@ -15,7 +15,7 @@ export const allocateScratch = definePass(
     const buffers = module.body.opsOf(cpu.Buffer);
     const tenants = buffers.map(({ attrs, result }) => ({
       size: Math.ceil(attrs.bytes / CACHE_LINE_BYTES) * CACHE_LINE_BYTES,
-      uses: accessesOf(result),
+      uses: attrs.lasts ? module.body.ops : accessesOf(result),
     }));
     const { offsets, end } = placeByLifetime(module.body, tenants, { start: SPARE_SLOT_BYTES });
     for (const [index, buffer] of buffers.entries()) {

@@ -107,10 +107,18 @@ const gather: Rule = (op, builder, destinations) => {
   const [source, indices] = op.operands;
   const region = destinations.spill(builder, source);
   // An index that is out of range may give any element, but must not leave the buffer.
-  const inRange = builder.and(toIndex(builder, indices), region.shape[axis] - 1);
+  const inRange = lowBits(builder, toIndex(builder, indices), region.shape[axis] - 1);
   const others: Region = { ...region, shape: shapeOf(indices.type), strides: region.strides.with(axis, 0) };
   return [builder.value(view.Load, [viewOf(builder, others, [builder.mul(inRange, region.strides[axis])])])];
 };
+
+/** `i ^ d` keeps its form, which is quick to load through. */
+function lowBits(builder: Builder, index: Value, mask: number): Value {
+  const [line, distance] = index.definedBy(arith.XOrI)?.operands ?? [];
+  return line
+    ? builder.binary(arith.XOrI, builder.and(line, mask), builder.and(distance, mask))
+    : builder.and(index, mask);
+}
 
 const histogram: Rule = (op, builder, destinations) => {
   const [source, mask] = op.operands;

@@ -16,6 +16,7 @@ import {
   i1,
   i32,
   i64,
+  intType,
   isConstant,
   isPowerOfTwo,
   math,
@@ -120,6 +121,19 @@ const negateInFma = definePattern({
   },
 });
 
+/** Engines rebuild the sign mask of `abs` and `neg` each time, in two more instructions. */
+const maskSign = definePattern({
+  root: [math.AbsF, arith.NegF],
+  rewrite({ def, source, result }, builder) {
+    const isFactor = (user: Op): boolean => def === arith.NegF && user.is(math.Fma) && user.source === result;
+    if (!isVector(source) || [...result.users].some(isFactor)) return undefined;
+    const element = elementOf(source.type);
+    const [bits, sign] = [builder.cast(arith.Bitcast, source, intType(element.bits)), 1n << BigInt(element.bits - 1)];
+    const masked = def === arith.NegF ? builder.binary(arith.XOrI, bits, sign) : builder.and(bits, sign - 1n);
+    return builder.cast(arith.Bitcast, masked, element);
+  },
+});
+
 const SHIFTS = new Map<OpDef, "shl" | "shr_s" | "shr_u">([
   [arith.ShLI, "shl"],
   [arith.ShRSI, "shr_s"],
@@ -141,11 +155,44 @@ const loadSigned = definePattern({
   rewrite({ operands: [atTop, back], attrs: { kind } }) {
     const up = atTop.definedBy(cpu.Shift);
     const load = up?.named.source.definedBy(cpu.Load);
-    if (!load || up?.attrs.kind !== "shl" || kind !== "shr_s" || load.result.users.size > 1) return undefined;
+    if (!load || load.attrs.high || up?.attrs.kind !== "shl" || kind !== "shr_s" || load.result.users.size > 1)
+      return undefined;
     const spare = 32 - 8 * load.attrs.bytes;
     if (spare <= 0 || numberOf(up.operands[1]) !== spare || numberOf(back) !== spare) return undefined;
     load.attrs = { ...load.attrs, signed: true };
     return load.result;
+  },
+});
+
+/** A narrow load has zeros above it already. */
+const dropLoadMask = definePattern({
+  root: arith.AndI,
+  rewrite({ named: { lhs, rhs } }) {
+    const { bytes = 0, signed, high } = lhs.definedBy(cpu.Load)?.attrs ?? {};
+    return bytes > 0 && !signed && !high && numberOf(rhs) === 2 ** (8 * bytes) - 1 ? lhs : undefined;
+  },
+});
+
+/** A 16-bit float is widened at the top of a lane, and a load can put it there. */
+const loadHigh = definePattern({
+  root: cpu.Shift,
+  rewrite({ named: { source, count }, attrs: { kind }, result }) {
+    const load = source.definedBy(cpu.Load);
+    if (load?.attrs.bytes !== 2 || kind !== "shl" || numberOf(count) !== 16 || source.users.size > 1) return undefined;
+    // Where the sign is wanted, the load gives that instead.
+    if (load.attrs.signed || load.attrs.high || [...result.users].some((user) => user.is(arith.ShRSI)))
+      return undefined;
+    load.attrs = { ...load.attrs, high: true };
+    return source;
+  },
+});
+
+const storeHigh = definePattern({
+  root: cpu.Store,
+  rewrite({ named: { value, address }, attrs }, builder) {
+    const down = attrs.bytes === 2 && !attrs.high ? value.definedBy(cpu.Shift) : undefined;
+    if (!down || down.attrs.kind === "shl" || numberOf(down.named.count) !== 16) return undefined;
+    return builder.op(cpu.Store, [down.named.source, address], { ...attrs, high: true }).results;
   },
 });
 
@@ -156,6 +203,11 @@ const multiplyByShifting = definePattern({
     const isExact = isVector(source) && Number.isSafeInteger(constant) && isPowerOfTwo(constant);
     return isExact ? builder.binary(arith.ShLI, source, Math.log2(constant)) : undefined;
   },
+});
+
+const multiplyByOne = definePattern({
+  root: arith.MulF,
+  rewrite: ({ operands: [lhs, rhs] }) => (numberOf(rhs) === 1 ? lhs : undefined),
 });
 
 /** The only divisors whose reciprocal is exact. The range keeps it a normal number. */
@@ -240,10 +292,15 @@ const PATTERNS = [
   pickExtreme,
   maskWithZero,
   negateInFma,
+  maskSign,
   shiftWhole,
   loadSigned,
+  dropLoadMask,
+  loadHigh,
+  storeHigh,
   multiplyByShifting,
   divideByPowerOfTwo,
+  multiplyByOne,
   fuseInVector,
   divideInF64,
   scalarize,

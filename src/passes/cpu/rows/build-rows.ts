@@ -11,10 +11,11 @@
 
 import { IndexAnalysis } from "../../../analysis/index.js";
 import { Builder, cpu, definePass, named, type Value, view } from "../../../ir/index.js";
+import { instructionsIn } from "../layout/cost.js";
 import { count } from "../loops.js";
 import { LANES } from "../machine.js";
 import { buildRow, type Position } from "./nest-row.js";
-import { axesOf, type Nest, opsOf, rowLengthOf, unrollOf, windowsOf } from "./nests.js";
+import { axesOf, type Nest, opsOf, rowLengthOf, windowsOf } from "./nests.js";
 import { allOf, isInWindow, least, roundDown, startsAtZero } from "./windows.js";
 
 export const buildRows = definePass("cpu-build-rows", "Turns each nest into loops around a row.", (module) => {
@@ -30,7 +31,7 @@ function buildLoops(builder: Builder, analysis: IndexAnalysis, nest: Nest): void
   const span = [builder.int(0), builder.int(rowLengthOf(nest))] as const;
   const descend = ([axis, ...inner]: readonly number[], position: Position): void => {
     if (axis === undefined) {
-      buildRow(builder, analysis, nest, { position, span, unroll: unrollOf(nest) });
+      buildRow(builder, analysis, nest, { position, span, unrolls: true });
     } else if (inner.length === 0 && transposing) {
       buildStrips(builder, analysis, nest, position, axis);
     } else if (inner.length === 0 && banded) {
@@ -47,11 +48,15 @@ function buildLoops(builder: Builder, analysis: IndexAnalysis, nest: Nest): void
   );
 }
 
+/** With more work than this, more than one square would not stay in registers. */
+const LIGHT_STRIP_INSTRUCTIONS = 12;
+
 /**
  * Two squares side by side use half of each cache line that they read, where one would fetch it four times. Four use
  * all of it, which pays for its code where the rows have no windows and the result leaves the cache as well.
  */
 function stripHeight(nest: Nest): number {
+  if (instructionsIn(opsOf(nest)) > LIGHT_STRIP_INSTRUCTIONS) return LANES;
   const leavesCache = opsOf(nest).some((op) => op.is(view.Store) && !view.arrayOf(op).definedBy(cpu.Scratch));
   return LANES * (windowsOf(nest).length === 0 && leavesCache ? 4 : 2);
 }

@@ -12,7 +12,7 @@
 import { IndexAnalysis } from "../../../analysis/index.js";
 import { arith, Builder, cpu, definePass, isConstant, named, tt, type Value, view } from "../../../ir/index.js";
 import { LANES } from "../machine.js";
-import { isShortRow } from "./nests.js";
+import { isShortRow, unrollUpTo } from "./nests.js";
 import { type Row, RowBuilder } from "./row-builder.js";
 import { pieceLengths, Stretch } from "./stretch.js";
 import { allOf } from "./windows.js";
@@ -86,10 +86,11 @@ class StretchLoop {
 
   /** The first loop is for where no access is masked off, which is nearly everywhere in a padded convolution. */
   #cover(stretch: Stretch, start: Value, end: Value, alignment: number): readonly Value[] {
-    const { length, unroll } = this.row.attrs;
-    const totals = stretch.copy.finish([start, end], { length, unroll, zone: "stretch" });
+    const totals = stretch.copy.finish([start, end], { ...this.row.attrs, zone: "stretch" });
     const rest = stretch.copy.row;
     if (!rest) return totals;
+    unrollUpTo(rest, alignment);
+    const { length, unroll } = rest.attrs;
     const accesses = rest.regions[0].ops.filter(view.isAccess);
     const masks = new Set(accesses.flatMap((access) => view.maskOf(access)?.definedBy(tt.Splat)?.source ?? []));
     if (masks.size === 0 && alignment >= LANES * unroll) return totals;

@@ -18,7 +18,7 @@ import { isFold } from "../layout/accesses.js";
 import { range } from "../loops.js";
 import { LANES } from "../machine.js";
 import { applyCombiner, type Fold, startTotal, storeTotals, type Total } from "../vector/totals.js";
-import { axesOf, leafOf, type Nest, opsOf, rowLengthOf } from "./nests.js";
+import { axesOf, leafOf, type Nest, opsOf, rowLengthOf, unrollUpTo } from "./nests.js";
 import { RowBuilder, type Span } from "./row-builder.js";
 import { isInWindow } from "./windows.js";
 
@@ -30,7 +30,8 @@ export interface RowPlace {
   readonly span: Span;
   /** How many rows are taken at once, from `position` on along the innermost outer axis. */
   readonly height?: number;
-  readonly unroll?: number;
+  /** The span is the whole row, so a trip may take several vectors. */
+  readonly unrolls?: boolean;
   /** Windows that are known to be on. */
   readonly on?: readonly Op[];
 }
@@ -83,9 +84,10 @@ class NestRow {
       }
     }
     if (this.#vectorAxis === undefined) return;
-    const { span, unroll = 1 } = this.place;
+    const { span, unrolls } = this.place;
     this.#row.totals = [...this.#totals.values()].flat(2);
-    this.#setTotals(this.#row.finish(span, { length: rowLengthOf(this.nest), unroll }));
+    this.#setTotals(this.#row.finish(span, { length: rowLengthOf(this.nest), unroll: 1 }));
+    if (unrolls && this.#row.row) unrollUpTo(this.#row.row, rowLengthOf(this.nest));
     for (const [fold, totals] of this.#totals) {
       if (fold.def === cpu.Reduce) storeTotals(this.builder, fold, totals, this.#positions[0], this.#rowAxis);
     }

@@ -2,7 +2,7 @@
 
 import { type cpu, type Op, type OpOf, scf, shapeOf, tt, view } from "../../../ir/index.js";
 import { isAtomic } from "../layout/accesses.js";
-import { instructionsOf } from "../layout/cost.js";
+import { instructionsIn } from "../layout/cost.js";
 import { isLeaf } from "../layout/nest-builder.js";
 import { LANES } from "../machine.js";
 import type { Row } from "./row-builder.js";
@@ -51,9 +51,14 @@ export function windowsOf(nest: Nest): { window: Window; axis: number }[] {
 }
 
 /** How many vectors a trip of the innermost loop is best given. */
-export function unrollOf(nest: Nest): number {
-  const ops = opsOf(nest);
-  const instructions = ops.reduce((sum, op) => sum + instructionsOf(op), 0);
+export function unrollFor(ops: readonly Op[]): number {
+  const instructions = instructionsIn(ops);
   const wanted = UNROLLING.find(({ upToInstructions }) => instructions <= upToInstructions)?.unroll ?? 1;
-  return ops.some(isAtomic) ? 1 : Math.min(wanted, Math.ceil(rowLengthOf(nest) / LANES));
+  return ops.some(isAtomic) ? 1 : wanted;
+}
+
+/** Gives a row the longer trip that its ops now allow, if its span is a multiple of that many lanes. */
+export function unrollUpTo(row: Row, multiple: number): void {
+  const unroll = Math.min(unrollFor(row.regions[0].ops), Math.min(multiple, row.attrs.length) / LANES);
+  if (unroll > row.attrs.unroll) row.attrs = { ...row.attrs, unroll };
 }

@@ -71,13 +71,39 @@ function split(row: Row, analysis: IndexAnalysis): void {
   const main = mainTerms(ops, terms);
   if (!main) return;
   const builder = Builder.before(row);
+  const guards = main.flatMap((term) => term.definedBy(tt.Splat)?.source ?? []);
+  const isOn = allOf(builder, guards);
+  const zones = (on: Value): readonly Value[] => buildZones(builder, analysis, row, { terms, main, isOn: on });
+  // A branch keeps the ends of the zones constant.
+  const ends = main.flatMap((term) => term.definedBy(view.Window)?.operands ?? []);
+  const isFixed = ends.length > 0 && ends.every((end) => numberOf(end) !== undefined);
+  row.replaceWith(
+    isFixed
+      ? builder.ifElse(
+          isOn,
+          () => zones(builder.bool(true)),
+          () => zones(builder.bool(false)),
+        )
+      : zones(isOn),
+  );
+}
+
+interface MainMask {
+  readonly terms: Terms;
+  readonly main: readonly Value[];
+  /** Whether all the scalars among `main` hold. */
+  readonly isOn: Value;
+}
+
+/** Gives the totals. */
+function buildZones(
+  builder: Builder,
+  analysis: IndexAnalysis,
+  row: Row,
+  { terms, main, isOn }: MainMask,
+): readonly Value[] {
   const [{ length }, { from, to }] = [row.attrs, row.named];
   const windows = main.flatMap((term) => term.definedBy(view.Window) ?? []);
-  const guards = main.flatMap((term) => term.definedBy(tt.Splat) ?? []);
-  const isOn = allOf(
-    builder,
-    guards.map(({ source }) => source),
-  );
   const endOf = (ends: readonly Value[]): Value =>
     builder.select(isOn, least(builder, isConstant(to, length) ? ends : [...ends, to], length), 0);
 
@@ -122,5 +148,5 @@ function split(row: Row, analysis: IndexAnalysis): void {
   const isOff = (op: Op): false | undefined =>
     main.every((term) => terms.get(op.result)?.includes(term)) ? false : undefined;
   cover([exterior, to], { zone: "exterior" }, isOff);
-  row.replaceWith(totals);
+  return totals;
 }

@@ -22,7 +22,7 @@ import {
 } from "../../../ir/index.js";
 import { isAtomic, isFold } from "../layout/accesses.js";
 import { CACHE_LINE_BYTES, LANES } from "../machine.js";
-import { axesOf, LONGEST_SHORT_ROW, MAX_UNROLL, type Nest, opsOf, rowLengthOf, unrollOf, windowsOf } from "./nests.js";
+import { axesOf, LONGEST_SHORT_ROW, MAX_UNROLL, type Nest, opsOf, rowLengthOf, unrollFor, windowsOf } from "./nests.js";
 import { allOf, type Window } from "./windows.js";
 
 export const versionNests = definePass(
@@ -64,7 +64,7 @@ function fitsBands(nest: Nest): boolean {
   const [ops, { shape, order }] = [opsOf(nest), nest.attrs];
   // A prefetch works best when it goes through memory in order.
   const gains = ops.some(isFold) && !ops.some((op) => isAtomic(op) || op.is(cpu.Prefetch));
-  const isLight = unrollOf(nest) === Math.min(MAX_UNROLL, rowLengthOf(nest) / LANES);
+  const isLight = unrollFor(ops) >= Math.min(MAX_UNROLL, rowLengthOf(nest) / LANES);
   return gains && isLight && shape[order[order.length - 2]] >= LANES;
 }
 

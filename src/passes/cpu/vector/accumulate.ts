@@ -1,6 +1,6 @@
 /** `cpu.accumulate` on the vectors of one trip. */
 
-import { arith, type Builder, cpu, type OpOf, type Value } from "../../../ir/index.js";
+import { arith, type Builder, cpu, numberOf, type OpOf, type Value } from "../../../ir/index.js";
 import { isUniform, uniformLane } from "../../cleanup/shape-patterns.js";
 import { LANES } from "../machine.js";
 import type { Span } from "../rows/row-builder.js";
@@ -26,22 +26,40 @@ export function accumulate(builder: Builder, op: Accumulate, total: Total, trip:
 /** A trip's vectors are combined among themselves first, so only one operation waits for the trip before. */
 function reduce(builder: Builder, op: Accumulate, total: Total, trip: readonly RowVector[]): Total {
   const reducer = reducerFor(op.regions[0]);
-  const [first, ...others] = trip.map((at) => elementsAt(op, at));
-  const ofTrip = others.reduce(
-    (partial, elements) => reducer.combine(builder, partial, reducer.operand(builder, elements)),
-    others.length > 0 ? reducer.first(builder, first) : reducer.operand(builder, first),
-  );
+  const tree = (vectors: readonly RowVector[], isEarlier: boolean): Total => {
+    const half = vectors.length / 2;
+    if (half < 1) return reducer[isEarlier ? "first" : "operand"](builder, elementsAt(op, vectors[0]));
+    return reducer.combine(builder, tree(vectors.slice(0, half), true), tree(vectors.slice(half), false));
+  };
+  const ofTrip = tree(trip, false);
   const combined = reducer.combine(builder, total, ofTrip);
   return reducer.identity ? combined : unlessFirst(builder, trip[0], ofTrip, combined);
 }
 
 /** Takes in a whole span at once, if all its lanes are equal and the reduction allows it. */
 export function accumulateAtOnce(builder: Builder, op: Accumulate, total: Total, [from, to]: Span): Total | undefined {
-  const [reducer, [source]] = [reducerFor(op.regions[0]), op.operands];
-  if (op.attrs.scans || !reducer.repeat || !isUniform(source)) return undefined;
+  const [reducer, { sources }] = [reducerFor(op.regions[0]), cpu.accumulated(op)];
+  if (op.attrs.scans || !sources.every(isUniform)) return undefined;
+  const elements = sources.map((source) => uniformLane(source, builder));
+  const spread = (scalar: Value): Value => builder.splat(scalar, total[0].type);
   const vectors = builder.binary(arith.ShRUI, builder.sub(to, from), Math.log2(LANES));
-  const all: Value = builder.splat(reducer.repeat(builder, uniformLane(source, builder), vectors), total[0].type);
-  return reducer.combine(builder, total, reducer.operand(builder, [all]));
+  if (reducer.repeat) {
+    return reducer.combine(
+      builder,
+      total,
+      reducer.operand(builder, [spread(reducer.repeat(builder, elements[0], vectors))]),
+    );
+  }
+  // Any other combiner gets there by doubling, which folds away for constants. It needs a total to go on from.
+  const count = numberOf(vectors);
+  if (!count || !numberOf(from)) return undefined;
+  const times = (n: number): Total => {
+    if (n === 1) return elements.map(spread);
+    const half = times(n >> 1);
+    const even = reducer.combine(builder, half, half);
+    return n % 2 === 0 ? even : reducer.combine(builder, even, times(1));
+  };
+  return reducer.combine(builder, total, times(count));
 }
 
 /** Two rounds scan a vector: each lane takes in the one before it, and then the one two before it. */

@@ -44,6 +44,8 @@ export interface Lanes {
   /** In elements. */
   readonly step: Value;
   readonly scattered?: Value;
+  /** Scattered lanes are worth a test of whether they are adjacent after all. */
+  readonly mayBeAdjacent?: boolean;
 }
 
 /** A bool is a byte in memory, and any byte but zero is true. */
@@ -123,12 +125,16 @@ const SHUFFLED_STEPS: readonly (number | undefined)[] = [1, -1, 2];
 function loadAtLeast(builder: Builder, element: ScalarType, lanes: Lanes, mask?: Value): Value {
   const [type, bytes] = [vectorType(LANES, element), byteSize(element)];
   const gather = (): Value[] => {
-    const addresses = addressesOf(builder, element, lanes, mask);
+    const on = lanesOn(mask);
+    const addresses = addressesOf(builder, element, lanes, on ? undefined : mask).map((address, lane, all) =>
+      !on || on.includes(lane) ? address : all[on[0]],
+    );
     return [reading(builder, type, (stored) => builder.value(cpu.Gather, addresses, { bytes }, stored))];
   };
   const fits = (first: Value, elements: number): Value =>
     mask ? builder.compare("ule", first, lastStart(builder, elements * bytes)) : builder.bool(true);
   if (lanes.scattered) {
+    if (!lanes.mayBeAdjacent) return gather()[0];
     // Indices often turn out to be consecutive, as `minimum(i, n - 1)` mostly is, and testing for that is cheap.
     // The test leaves out the address, so that loads through the same indices share it.
     const spread = builder.add(lanes.scattered, ramp(builder, builder.int(0), builder.mul(lanes.step, bytes)));
@@ -138,6 +144,13 @@ function loadAtLeast(builder: Builder, element: ScalarType, lanes: Lanes, mask?:
     return builder.ifElse(isWhole, () => [load(builder, type, first)], gather)[0];
   }
   const step = numberOf(lanes.step) as number;
+  if (step === 0) {
+    const address = builder.add(lanes.address, lanes.offset);
+    return builder.splat(
+      load(builder, element, mask ? builder.binary(arith.MinUI, address, lastStart(builder, bytes)) : address),
+      type,
+    );
+  }
   if (!SHUFFLED_STEPS.includes(step)) return gather()[0];
   const [address, offset] =
     step < 0 ? [builder.add(lanes.address, lanes.offset - (LANES - 1) * bytes), 0] : [lanes.address, lanes.offset];
@@ -172,9 +185,19 @@ export function storeLanes(builder: Builder, value: Value, lanes: Lanes, mask?: 
     store(builder, value, lanes.address, lanes.offset);
     return [];
   };
-  if (mask?.type.kind !== "vector") ifOn(builder, mask, whole);
+  const on = lanesOn(mask);
+  if (on) {
+    const [values, addresses] = [lanesOf(builder, value), addressesOf(builder, elementOf(value.type), lanes)];
+    for (const lane of on) store(builder, values[lane], addresses[lane]);
+  } else if (mask?.type.kind !== "vector") ifOn(builder, mask, whole);
   else if (isContiguous(lanes)) builder.ifElse(builder.value(vector.AllTrue, [mask]), whole, () => scatter(mask));
   else scatter(mask);
+}
+
+/** Which lanes are on, if the mask is a constant with lanes of both kinds, as at the end of a row of known length. */
+function lanesOn(mask: Value | undefined): number[] | undefined {
+  const lanes = mask?.definedBy(arith.Constant)?.attrs.value;
+  return typeof lanes === "object" ? EACH_LANE.filter((lane) => lanes[lane]) : undefined;
 }
 
 /** A lane that `mask` turns off gets the address of the spare slot, since its own may be wild. */

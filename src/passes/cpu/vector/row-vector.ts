@@ -1,11 +1,13 @@
 /** The values of a row at one vector along it. A tile that is straight within a vector is computed for one lane only. */
 
-import type { IndexAnalysis } from "../../../analysis/index.js";
+import { backwardSlice, divisorOver, type IndexAnalysis } from "../../../analysis/index.js";
 import {
+  arith,
   type Builder,
   byteSize,
   cpu,
   elementOf,
+  isConstant,
   isScalar,
   named,
   numberOf,
@@ -21,7 +23,7 @@ import { LANES } from "../machine.js";
 import { isInWindow } from "../rows/windows.js";
 import { atomicLanes, type Sharing } from "./atomics.js";
 import { addressesOf, addressIn, type Lanes, load, loadLanes, loadScalar, ramp, storeLanes } from "./memory.js";
-import { transposed } from "./shuffles.js";
+import { exchanged, transposed } from "./shuffles.js";
 
 const MAX_OFFSET = 2 ** 30;
 
@@ -98,10 +100,21 @@ export class RowVector {
       const term = builder.mul(rise === undefined ? this.get(index) : this.#firstLane(index), bytes);
       lanes =
         rise === undefined
-          ? { ...lanes, scattered: lanes.scattered ? builder.add(lanes.scattered, term) : term }
+          ? {
+              ...lanes,
+              scattered: lanes.scattered ? builder.add(lanes.scattered, term) : term,
+              mayBeAdjacent: lanes.mayBeAdjacent || this.#mayCount(index),
+            }
           : { ...lanes, address: builder.add(lanes.address, term), step: builder.add(lanes.step, rise) };
     }
     return lanes;
+  }
+
+  /** Whether an index may well count up by one. Multiples cannot, and narrow numbers are mostly codes. */
+  #mayCount(index: Value): boolean {
+    const terms = backwardSlice([index], (value) => value.definedBy(arith.AddI)?.operands ?? []);
+    const counts = ({ op }: Value): boolean => ![arith.AddI, arith.MulI, arith.ExtUI].some((def) => op?.def === def);
+    return [...terms].some((term) => this.#stepOf(term) !== 0 && counts(term));
   }
 
   /** The difference between neighbouring lanes, if it is the same within every vector. */
@@ -125,7 +138,10 @@ export class RowVector {
     if (op.is(view.Window)) return isInWindow(builder, ramp(builder, this.position, builder.int(1)), op);
     if (op.is(view.Load)) {
       const { view: place, mask, other } = op.named;
-      return loadLanes(builder, element, this.lanesOf(place, mask), this.#maskOf(mask), other && this.get(other));
+      const whole = mask ? undefined : this.#loadExchanged(place);
+      return (
+        whole ?? loadLanes(builder, element, this.lanesOf(place, mask), this.#maskOf(mask), other && this.get(other))
+      );
     }
     if (view.isAccess(op)) {
       const [mask, values] = [view.maskOf(op), view.valuesOf(op).map((value) => this.get(value))];
@@ -134,6 +150,20 @@ export class RowVector {
     }
     const operands = op.operands.map((operand) => this.get(operand));
     return builder.value(op.def, operands, op.attrs, vectorType(LANES, element));
+  }
+
+  /** `i ^ d`, by which a sorting network finds partners, takes a whole vector from elsewhere and exchanges its lanes. */
+  #loadExchanged(place: Value): Value | undefined {
+    const { builder, analysis } = this;
+    const { strides, indices } = view.partsOf(place);
+    const element = elementOf(place.type);
+    const [line, distance] = (indices.length === 1 && indices[0].definedBy(arith.XOrI)?.operands) || [];
+    if (!line || !isConstant(strides[0], 0) || element.bits > 32) return undefined;
+    const isAligned = divisorOver(analysis.of(line), (bit) => 2 ** bit >= LANES) >= LANES;
+    if (this.#stepOf(line) !== 1 || !isAligned || this.#stepOf(distance) !== 0) return undefined;
+    const first = builder.binary(arith.XOrI, this.#firstLane(line), builder.and(this.#firstLane(distance), -LANES));
+    const address = builder.add(addressIn(builder, place, []), builder.mul(first, byteSize(element)));
+    return exchanged(builder, load(builder, vectorType(LANES, element), address), this.#firstLane(distance));
   }
 
   #computeFirstLane(op: Op): Value {

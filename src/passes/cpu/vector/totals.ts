@@ -122,6 +122,7 @@ export function reducerFor(combiner: Block): Reducer {
   const def = soleOpOf(combiner);
   const element = elementOf(combiner.args[0].type);
   if ((def === arith.MaxNumF || def === arith.MinNumF) && element.bits >= 32) return extremes(def);
+  if ((def === arith.MaximumF || def === arith.MinimumF) && element.bits >= 32) return extremeOrNaN(def);
   const known = def && KNOWN.get(def);
   return {
     identity: known && [known.identity(element)],
@@ -130,6 +131,24 @@ export function reducerFor(combiner: Block): Reducer {
     combine: (builder, earlier, later) => combineVectors(builder, combiner, earlier, later),
     result: unchanged,
     repeat: known?.repeat,
+  };
+}
+
+/** Keeps the extreme of the numbers in one instruction, and beside it the last NaN, or else any number. */
+function extremeOrNaN(wanted: OpDef): Reducer {
+  const isHighest = wanted === arith.MaximumF;
+  const orNaN = (builder: Builder, x: Value, otherwise: Value): Value =>
+    builder.select(builder.compare("une", x, x), x, otherwise);
+  return {
+    identity: [isHighest ? Number.NEGATIVE_INFINITY : Number.POSITIVE_INFINITY, 0],
+    operand: (_, [x]) => [x, x],
+    first: (_, [x]) => [x, x],
+    combine: (builder, [best, seen], [next, nextSeen]) => [
+      builder.select(builder.compare(isHighest ? "olt" : "ogt", best, next), next, best),
+      orNaN(builder, nextSeen, seen),
+    ],
+    result: (builder, [best, seen]) => [orNaN(builder, seen, best)],
+    repeat: unchanged,
   };
 }
 

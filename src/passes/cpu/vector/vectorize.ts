@@ -13,6 +13,7 @@ import {
   definePass,
   elementOf,
   named,
+  numberOf,
   type Op,
   tt,
   type Value,
@@ -64,8 +65,7 @@ function buildLoop(row: Row, analysis: IndexAnalysis, sharing: Sharing): readonl
     return !atOnce;
   });
 
-  return builder.forLoop([from, to, LANES * unroll], initial, (counter, carried) => {
-    named(zone ?? "lane", counter);
+  const runTrip = (counter: Value, carried: Value[]): Value[] => {
     const trip = range(unroll).map((copy) => new RowVector(builder, analysis, counter, copy * LANES));
     for (const op of ops) {
       builder.location = op.location;
@@ -82,7 +82,12 @@ function buildLoop(row: Row, analysis: IndexAnalysis, sharing: Sharing): readonl
       else for (const at of trip) at.run(op, sharing);
     }
     return carried;
-  });
+  };
+  // The masks of a single trip are constants.
+  if ((numberOf(to) ?? Number.NaN) - (numberOf(from) ?? Number.NaN) === LANES * unroll) return runTrip(from, initial);
+  return builder.forLoop([from, to, LANES * unroll], initial, (counter, carried) =>
+    runTrip(named(zone ?? "lane", counter), carried),
+  );
 }
 
 /** A row that is only prefetched is moved to where reading it cannot trap. */

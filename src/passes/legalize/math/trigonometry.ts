@@ -22,13 +22,18 @@ import { coefficientsFor, oddSeries, polynomial } from "./polynomial.js";
 /** A number of quarter turns, of which the two low bits count, and the radians left over: at most an eighth of a turn. */
 type Angle = readonly [quarters: Expr, rest: Expr];
 
-/** Cody and Waite's reduction of |x|: subtract multiples of pi / 2, piece by piece, while the products are exact. */
-function angleOf(x: Expr): Angle {
-  const size = x.abs();
-  const quarters = size.mul(2 / Math.PI).round();
+/**
+ * A function of the angle |x|. Cody and Waite's reduction subtracts multiples of pi / 2, piece by piece, while the
+ * products are exact. The branch for larger angles comes last, where it gets in the way of the fewest values.
+ */
+function atAngle(x: Expr, formula: (angle: Angle) => Expr): Expr {
+  const size = magnitudeBits(x).asFloat();
+  const anchor = 1.5 * 2 ** layoutOf(x).fractionBits;
+  const anchored = settled(size.mulAdd(2 / Math.PI, anchor));
+  const quarters = settled(anchored.sub(anchor));
   const rest = coefficientsFor(x).halfPi.reduce((left, piece) => settled(quarters.mulAdd(-piece, left)), size);
-  const isLarge = magnitudeBits(x).gt(x.like(2 ** Math.ceil(layoutOf(x).fractionBits / 2)).bits());
-  return unlessRare(isLarge, [lowBitsOfWhole(quarters), rest] as const, () => largeAngleOf(size));
+  const isLarge = size.bits().gt(x.like(2 ** Math.ceil(layoutOf(x).fractionBits / 2)).bits());
+  return unlessRare(isLarge, [formula([anchored.bits(), rest])], () => [formula(largeAngleOf(size))])[0];
 }
 
 const TABLE_BITS = 1280;
@@ -84,17 +89,18 @@ function sineOf([quarters, rest]: Angle): Expr {
 
 const cosineOf = ([quarters, rest]: Angle): Expr => sineOf([quarters.add(1), rest]);
 
-export const sin = (x: Expr): Expr => timesSignOf(sineOf(angleOf(x)), x);
-export const cos = (x: Expr): Expr => cosineOf(angleOf(x));
+export const sin = (x: Expr): Expr => timesSignOf(atAngle(x, sineOf), x);
+export const cos = (x: Expr): Expr => atAngle(x, cosineOf);
 // Adding zero turns -0 into 0, which is what C gives at the roots.
 export const sinpi = (x: Expr): Expr => timesSignOf(sineOf(angleOfHalfTurns(x)).add(0), x);
 export const cospi = (x: Expr): Expr => cosineOf(angleOfHalfTurns(x)).add(0);
 
-export function tan(x: Expr): Expr {
-  const [quarters, rest] = angleOf(x);
+function tangentOf([quarters, rest]: Angle): Expr {
   const [sine, cosine, isTurned] = [oddSeries("sin", rest), smallCosine(rest), isOdd(quarters)];
-  return timesSignOf(isTurned.select(cosine.neg(), sine).div(isTurned.select(sine, cosine)), x);
+  return isTurned.select(cosine.neg(), sine).div(isTurned.select(sine, cosine));
 }
+
+export const tan = (x: Expr): Expr => timesSignOf(atAngle(x, tangentOf), x);
 
 /** Near 1, asin |x| is pi / 2 - 2 asin(sqrt((1 - |x|) / 2)). This gives the inner arcsine there, and else asin |x|. */
 function foldedAsin(x: Expr): { isFolded: Expr; angle: Expr } {
