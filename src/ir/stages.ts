@@ -29,9 +29,8 @@ const RULES: Readonly<Record<Stage, StageRule>> = {
     ],
   },
   views: { adds: ["view"], removes: [tt.AddPtr, tt.Load, tt.Store, tt.AtomicRMW, tt.AtomicCAS] },
-  layout: { adds: ["cpu", "gpu"], removes: [tt.Assert, tt.Print, cpu.Buffer] },
+  layout: { adds: ["cpu", "gpu", "vector"], removes: [tt.Assert, tt.Print, cpu.Buffer] },
   vector: {
-    adds: ["vector"],
     removes: [
       "view",
       tt.Reduce,

@@ -60,6 +60,7 @@ export interface Engine<Code = never> {
   /** What its code may rely on. The interpreter has no code. */
   readonly target?: Target;
   readonly gpuDevice?: GPUDevice;
+  readonly threads?: number;
   /** Zeroed memory. This alone may be called at any time, and so may a first, whole `write` to the result. */
   allocate(byteLength: number): Allocation;
   /** Only WebGPU has buffers to adopt. */

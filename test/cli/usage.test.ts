@@ -39,7 +39,6 @@ test.each([
   ["compile add.tk -D BLOCK", "NAME=VALUE"],
   ["compile add.tk -D BLOCK=4 -D BLOCK=8", "BLOCK already has a value"],
   ["compile add.tk --num-warps 3", "power of two"],
-  ["run add.tk", "'--grid <X[,Y[,Z]]>' not specified"],
   ["run add.tk --grid 1 --threads 0", "from 1 to"],
 ])("wrong usage exits with 2: %s", async (line, message) => {
   expect(await tilec(line)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });

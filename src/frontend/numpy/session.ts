@@ -22,7 +22,7 @@ import { Trace } from "./trace.js";
 import { UFUNCS } from "./ufuncs.js";
 
 export function openSession(trace: Trace, globals: ReadonlyMap<string, PyValue>): Session {
-  const session = { builder: trace.builder, globals, evaluate: evaluateSpecial, intercept };
+  const session = { builder: trace.builder, globals, ownsGlobals: true, evaluate: evaluateSpecial, intercept };
   trace.serve(session);
   return session;
 }

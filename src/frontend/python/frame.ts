@@ -61,6 +61,8 @@ export interface Session {
   readonly builder?: Builder;
   /** The kernel is lowered only to be looked at, so nothing is printed. */
   readonly isTrial?: boolean;
+  /** Globals may hold its IR, as `np.arange(8)` does, so they are evaluated for this session alone. */
+  readonly ownsGlobals?: boolean;
   /** Values that the user gave for globals. */
   readonly globals?: ReadonlyMap<string, PyValue>;
   /** The attributes that the kernel's language adds to Python's own values. */

@@ -9,7 +9,7 @@ import { attempt, deeper, spend } from "./budget.js";
 import { PyClass } from "./classes.js";
 import { type Copies, deepCopy, isMutable } from "./copy.js";
 import { type Definition, indexDefinitions, namesChangedByCalls, namesUsedIn } from "./definitions.js";
-import { Frame, type Origin, type Remembered, type Scope, Variables } from "./frame.js";
+import { Frame, type Origin, type Remembered, type Scope, type Session, Variables } from "./frame.js";
 import { PyFunction } from "./functions.js";
 import { Guards } from "./guards.js";
 import { define, executeBlock, importsOf } from "./statements.js";
@@ -31,11 +31,15 @@ interface Execution {
   readonly fault: CompileError | undefined;
 }
 
+class Memo {
+  readonly results = new Map<string, Remembered<PyValue | undefined> | "pending">();
+  readonly executions = new Map<Statement, Remembered<Execution>>();
+}
+
 export class LazyScope implements Scope {
   private readonly definitions: Map<string, Definition[]>;
   private readonly guards = new Guards((statement, asker) => this.frameAt(statement, asker));
-  private readonly results = new Map<string, Remembered<PyValue | undefined> | "pending">();
-  private readonly executions = new Map<Statement, Remembered<Execution>>();
+  private readonly memos = new WeakMap<Session | LazyScope, Memo>();
   private changedByCalls: ReadonlySet<string> | undefined;
 
   constructor(
@@ -118,19 +122,27 @@ export class LazyScope implements Scope {
     return new Frame(session, "host", this.origin, new Variables(this)).at({ scope: this, before: statement.start });
   }
 
+  private memoFor({ session }: Frame): Memo {
+    const owner = session.ownsGlobals ? session : this;
+    const memo = this.memos.get(owner) ?? new Memo();
+    this.memos.set(owner, memo);
+    return memo;
+  }
+
   private evaluate(definition: Definition, name: string, frame: Frame): PyValue | undefined {
     const key = `${name} ${definition.effect} ${definition.statement.start}`;
-    let result = this.results.get(key);
+    const { results } = this.memoFor(frame);
+    let result = results.get(key);
     // In a cycle of imports the name is not bound yet, as in Python.
     if (result === "pending") return undefined;
     if (!result) {
-      this.results.set(key, "pending");
+      results.set(key, "pending");
       try {
         result = frame.remember(() => frame.within(definition.statement, () => this.run(definition, name, frame)));
       } finally {
-        this.results.delete(key);
+        results.delete(key);
       }
-      this.results.set(key, result);
+      results.set(key, result);
     }
     if (result.guess) frame.session.guess = result.guess;
     return result.value;
@@ -155,7 +167,8 @@ export class LazyScope implements Scope {
 
   /** Runs a statement once for all names, on copies of what it may change, since earlier statements keep the originals. */
   private execute({ statement, changed }: Definition, frame: Frame): Execution {
-    const earlier = this.executions.get(statement);
+    const { executions } = this.memoFor(frame);
+    const earlier = executions.get(statement);
     const execution =
       earlier ??
       frame.remember((): Execution => {
@@ -173,7 +186,7 @@ export class LazyScope implements Scope {
         const outcome = attempt(() => executeBlock([statement], frame));
         return { variables, copies, given, fault: outcome instanceof CompileError ? outcome : undefined };
       });
-    this.executions.set(statement, execution);
+    executions.set(statement, execution);
     if (execution.guess) frame.session.guess = execution.guess;
     return execution.value;
   }

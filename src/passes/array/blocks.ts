@@ -1,53 +1,62 @@
 /** The block of each variable of a kernel, from the target and from how the kernel walks through memory. */
 import type { TargetKind } from "../../abi/target.js";
-import { elementCount } from "../../ir/index.js";
+import { elementCount, isPowerOfTwo } from "../../ir/index.js";
 import { type Index, type Variable, volumeOf } from "./indices.js";
 import { LEAST_DOT, type Nest } from "./nest.js";
-import type { Blocks } from "./tiling.js";
+import { type Blocks, UNROLLED_TRIPS } from "./tiling.js";
+
+/** The loops within a trip of a `forall`: as long for all, or not, or not and without a look at memory. */
+export type InnerLoops = "uniform" | "divergent" | "iterating";
 
 /** Sizes are in elements. */
 export interface Machine {
   /** Programs that keep all of it busy. */
   readonly programs: number;
-  /** The tile of a kernel that only streams, and the least tile of one that reduces. */
+  /** The tile of a kernel that only streams. */
   readonly tile: number;
-  /** The longest row that a program holds whole, and the pieces in which it takes a longer one. */
-  readonly row: readonly [whole: number, piece: number];
-  /** The tile of a reduction across rows, and the fewest and the most columns in it. */
-  readonly columns: readonly [tile: number, fewest: number, most: number];
-  /** The smallest and the largest side of a product's tile, and its depth. */
-  readonly product: readonly [smallest: number, largest: number, depth: number];
-  /** The tile of a `forall` whose trips loop for different lengths of time, which all wait for the slowest. */
-  readonly divergent: number;
+  /** Short rows share a tile of `least`. A program holds a row up to `whole`, and takes a longer one in pieces. */
+  readonly rows: { readonly least: number; readonly whole: number; readonly piece: number };
+  /** The tile of a reduction across rows, and the bounds on its columns. Rows that are `wide` are taken as several streams. */
+  readonly columns: { readonly tile: number; readonly fewest: number; readonly most: number; readonly wide: number };
+  /** The bounds on the sides of a product's tile, and its depth. */
+  readonly product: { readonly smallest: number; readonly largest: number; readonly depth: number };
+  /** The tile of a `forall` with loops. Where they diverge, all its lanes wait for the slowest. */
+  readonly trips: Readonly<Record<InnerLoops, number>>;
   /** A loop keeps a total for each lane, because reducing a tile takes a meeting of all threads. */
   readonly reducesLast: boolean;
 }
 
-export const MACHINES: Readonly<Record<TargetKind, Machine>> = {
-  wasm: {
-    programs: 4,
-    tile: 4096,
-    row: [16384, 4096],
-    columns: [16384, 64, 1024],
-    product: [64, 128, 128],
-    divergent: 32,
-    reducesLast: false,
-  },
-  webgpu: {
-    programs: 128,
-    tile: 1024,
-    row: [8192, 4096],
-    columns: [4096, 16, 64],
-    product: [32, 128, 16],
-    divergent: 32,
-    reducesLast: true,
-  },
+const CPU: Omit<Machine, "programs"> = {
+  tile: 4096,
+  rows: { least: 1024, whole: 16384, piece: 4096 },
+  columns: { tile: 16384, fewest: 64, most: 4096, wide: 128 },
+  product: { smallest: 64, largest: 128, depth: 128 },
+  trips: { uniform: 512, divergent: 32, iterating: 16 },
+  reducesLast: false,
 };
+
+const GPU: Machine = {
+  programs: 128,
+  tile: 1024,
+  rows: { least: 1024, whole: 8192, piece: 4096 },
+  columns: { tile: 4096, fewest: 16, most: 64, wide: Infinity },
+  product: { smallest: 32, largest: 128, depth: 16 },
+  trips: { uniform: 128, divergent: 32, iterating: 32 },
+  reducesLast: true,
+};
+
+/** Code that is compiled ahead of time does not know its threads. */
+export function machineFor(target: TargetKind, threads = 4): Machine {
+  return target === "webgpu" ? GPU : { ...CPU, programs: threads };
+}
+
+/** The smallest step in memory that a variable takes. */
+type Pace = (variable: Variable) => number;
 
 /** More axes than this make for much index arithmetic and no longer runs. */
 const MOST_AXES = 3;
 
-export const powerOfTwoFrom = (size: number): number => 2 ** Math.ceil(Math.log2(size));
+const powerOfTwoFrom = (size: number): number => 2 ** Math.ceil(Math.log2(size));
 
 const clamp = (value: number, low: number, high: number): number => Math.min(Math.max(value, low), high);
 
@@ -55,40 +64,72 @@ const clamp = (value: number, low: number, high: number): number => Math.min(Mat
 export function chooseBlocks(nest: Nest, accesses: readonly Index[], machine: Machine): Blocks {
   if (nest.product) return productBlocks(nest, nest.product, machine);
   const pace = pacesOf(accesses);
-  const fastestFirst = (variables: readonly Variable[]): Variable[] =>
-    variables.toReversed().sort((a, b) => pace(a) - pace(b));
-  const grid = fastestFirst(nest.grid);
-  const inner = nest.inner.map(({ variables }) => fastestFirst(variables)).filter(({ length }) => length > 0);
-  const blocks = inner.length === 0 ? streamingBlocks(grid, pace, machine.tile) : new Map<Variable, number>();
-  const alongRows = inner.some(([first]) => grid.length === 0 || pace(first) <= pace(grid[0]));
-  if (inner.length > 0 && alongRows) {
-    const [whole, piece] = machine.row;
-    const tiles = inner.map((row) => share(blocks, row, paddedVolume(row) <= whole ? whole : piece, nest.scanned));
-    share(blocks, grid, machine.tile / Math.max(...tiles));
-  } else if (inner.length > 0) {
-    const [tile, fewest, most] = machine.columns;
-    const scanned = paddedVolume([...nest.scanned]);
-    const wanted = clamp(powerOfTwoFrom(volumeOf(grid) / machine.programs), fewest, most);
-    const width = share(blocks, grid.slice(0, 1), Math.min(wanted, machine.row[0] / scanned));
-    const tiles = inner.map((column) => share(blocks, column, tile / width, nest.scanned));
-    share(blocks, grid.slice(1), machine.tile / (width * Math.max(...tiles)));
+  const [grid, inner] = [fastestFirst(nest.grid, pace), innerOf(nest, pace)];
+  if (inner.length === 0) return inOrder(grid, streamingBlocks(grid, pace, machine.tile));
+  if (inner.every(([first]) => grid[0] && pace(grid[0]) < pace(first)))
+    return columnBlocks(nest, grid[0], accesses, machine);
+  const blocks = new Map<Variable, number>();
+  const { least, whole, piece } = machine.rows;
+  const tiles = inner.map((row) => share(blocks, row, paddedVolume(row) <= whole ? whole : piece, nest.scanned));
+  share(blocks, grid, least / Math.max(...tiles));
+  return inOrder(fastestFirst([...grid, ...inner.flat()], pace), blocks);
+}
+
+/** A kernel that reduces across the rows of memory, as the product of a single row and a matrix does. */
+function columnBlocks(nest: Nest, column: Variable, accesses: readonly Index[], machine: Machine): Blocks {
+  const { programs, columns, rows } = machine;
+  const wanted = clamp(Math.ceil(volumeOf(nest.grid) / programs), columns.fewest, columns.most);
+  // Two programs that share 768 columns take 384 each, where blocks alone would give them 512 and 256.
+  if (wanted % columns.fewest === 0 && !isPowerOfTwo(wanted)) column.splitIfItFits(wanted);
+  const room = Math.min(wanted, rows.whole / paddedVolume([...nest.scanned]));
+  const isWide = Math.min(room, column.extent) >= columns.wide && nest.scanned.size === 0;
+  // Each stream is a long run of rows, which the hardware fetches ahead.
+  for (const { variables } of isWide ? nest.inner : []) {
+    for (let count = UNROLLED_TRIPS; count >= 4; count--) variables[0]?.splitIfItFits(variables[0].extent / count);
   }
-  const slowestFirst = fastestFirst([...nest.grid, ...inner.flat()]).reverse();
-  return new Map(slowestFirst.map((variable) => [variable, blocks.get(variable) ?? 1]));
+  const pace = pacesOf(accesses);
+  const [grid, inner] = [fastestFirst(nest.grid, pace), innerOf(nest, pace)];
+  const blocks = new Map<Variable, number>();
+  const width = share(blocks, grid.slice(0, 1), room);
+  const isUnrolled = (variables: readonly Variable[]): boolean =>
+    isWide && variables.some(({ extent }) => extent <= UNROLLED_TRIPS);
+  const tiles = inner.map((each) => (isUnrolled(each) ? 1 : share(blocks, each, columns.tile / width, nest.scanned)));
+  share(blocks, grid.slice(1), isWide ? 1 : rows.least / (width * Math.max(...tiles)));
+  return inOrder(fastestFirst([...grid, ...inner.flat()], pace), blocks);
+}
+
+const fastestFirst = (variables: readonly Variable[], pace: Pace): Variable[] =>
+  variables.toReversed().sort((a, b) => pace(a) - pace(b));
+
+const innerOf = ({ inner }: Nest, pace: Pace): Variable[][] =>
+  inner.map(({ variables }) => fastestFirst(variables, pace)).filter(({ length }) => length > 0);
+
+const inOrder = (sorted: readonly Variable[], blocks: Blocks): Blocks =>
+  new Map(sorted.toReversed().map((variable) => [variable, blocks.get(variable) ?? 1]));
+
+/** Lanes that diverge are neighbours along one axis if that is long enough, which on the CPU makes them vectors. */
+export function forallBlocks(
+  variables: readonly Variable[],
+  pace: Pace,
+  loops: InnerLoops | undefined,
+  machine: Machine,
+): Blocks {
+  const sorted = fastestFirst(variables, pace);
+  if (!loops) return inOrder(sorted, streamingBlocks(sorted, pace, machine.tile));
+  const blocks = new Map<Variable, number>();
+  const { trips, programs } = machine;
+  share(blocks, sorted, clamp(volumeOf(variables) / programs, trips.iterating, trips[loops]));
+  return inOrder(sorted, blocks);
 }
 
 /** Where arrays are contiguous along different variables, as in a transposition, those two share the tile evenly. */
-export function streamingBlocks(
-  fastestFirst: readonly Variable[],
-  pace: (variable: Variable) => number,
-  tile: number,
-): Map<Variable, number> {
+function streamingBlocks(sorted: readonly Variable[], pace: Pace, tile: number): Map<Variable, number> {
   const blocks = new Map<Variable, number>();
-  const [first, second] = fastestFirst;
-  if (!second || pace(first) < pace(second)) share(blocks, fastestFirst, tile);
+  const [first, second] = sorted;
+  if (!second || pace(first) < pace(second) || pace(second) > 1) share(blocks, sorted, tile);
   else {
     const side = Math.max(Math.sqrt(tile), tile / powerOfTwoFrom(second.extent));
-    share(blocks, fastestFirst.slice(1), tile / share(blocks, [first], side));
+    share(blocks, sorted.slice(1), tile / share(blocks, [first], side));
   }
   return blocks;
 }
@@ -113,8 +154,8 @@ function share(
   return size;
 }
 
-/** The smallest step in memory that each variable takes, in the arrays that are large enough to matter. */
-function pacesOf(accesses: readonly Index[]): (variable: Variable) => number {
+/** Only the arrays that are large enough to matter count. */
+function pacesOf(accesses: readonly Index[]): Pace {
   const paces = new Map<Variable, number>();
   const visit = ({ terms }: Index, scale: number): void => {
     for (const { atom, step } of terms) {
@@ -131,7 +172,7 @@ function pacesOf(accesses: readonly Index[]): (variable: Variable) => number {
 
 /** Tiles shrink, the longer side first, while there are too few of them. */
 function productBlocks({ grid, inner }: Nest, sides: readonly Variable[], { product, programs }: Machine): Blocks {
-  const [smallest, largest, depth] = product;
+  const { smallest, largest, depth } = product;
   const others = grid.filter((variable) => !sides.includes(variable));
   const blocks = sides.map(({ extent }) => clamp(powerOfTwoFrom(extent), LEAST_DOT, largest));
   const count = (): number =>

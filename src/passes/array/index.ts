@@ -10,11 +10,12 @@
 import type { Pass } from "../../ir/index.js";
 import { cleanup } from "../cleanup/index.js";
 import { fuse, separate } from "./fuse.js";
+import { hoistLoads } from "./hoist-loads.js";
 import { narrowDoubles } from "./narrow-doubles.js";
 import { splitLong } from "./split-long.js";
 
 export { type LaunchSummary, type PlannedFunction, type PlanOptions, planFunction } from "./plan.js";
 
 export function arrayPasses(optimize: boolean): readonly Pass[] {
-  return optimize ? [narrowDoubles, cleanup, splitLong, fuse] : [narrowDoubles, splitLong, separate];
+  return optimize ? [narrowDoubles, hoistLoads, cleanup, splitLong, fuse] : [narrowDoubles, splitLong, separate];
 }

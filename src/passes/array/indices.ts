@@ -22,12 +22,15 @@ export class Variable {
     public grain = 1,
   ) {}
 
-  get leaves(): Variable[] {
-    return this.parts ? this.parts.flatMap((part) => part.leaves) : [this];
-  }
-
   splitIfItFits(inner: number): void {
-    if (inner < Math.max(2, this.grain) || inner >= this.extent || this.extent % inner !== 0) return;
+    if (
+      this.parts ||
+      inner < Math.max(2, this.grain) ||
+      inner >= this.extent ||
+      !Number.isInteger(inner) ||
+      this.extent % inner !== 0
+    )
+      return;
     this.parts = [new Variable(this.extent / inner), new Variable(inner, this.grain)];
   }
 }

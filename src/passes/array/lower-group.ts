@@ -246,10 +246,12 @@ class Emitter {
   ): readonly Value[] {
     const { tiling, scopes } = this;
     const isLoop = variables.some((variable) => tiling.tripsOf(variable) > 1);
-    if (isLoop) scopes.push(new Map());
-    const results = tiling.loop(variables, initial, trip);
-    if (isLoop) scopes.pop();
-    return results;
+    return tiling.loop(variables, initial, (carried) => {
+      if (isLoop) scopes.push(new Map());
+      const next = trip(carried);
+      if (isLoop) scopes.pop();
+      return next;
+    });
   }
 
   private once(key: string, build: () => Tile): Tile {
@@ -259,7 +261,7 @@ class Emitter {
   }
 
   private pointers(memory: Value, index: Index): Tile {
-    const start = scalar(this.draft.pointerTo(memory, index.offset, index.range[0]));
+    const start = scalar(this.draft.pointerTo(memory, index.offset));
     const advance = (pointers: Tile, offsets: Tile): Tile =>
       this.tiling.map([pointers, offsets], (...operands) => this.builder.value(tt.AddPtr, operands));
     return this.termsOf(index).reduce(advance, start);

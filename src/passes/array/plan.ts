@@ -5,18 +5,17 @@ import { type DType, dtypeOf } from "../../abi/types.js";
 import {
   array,
   byteSize,
-  formatLocation,
   type Location,
   type Module,
   type Op,
   type PointerType,
   parametersOf,
-  printModule,
   tt,
   type Value,
 } from "../../ir/index.js";
-import { MACHINES } from "./blocks.js";
+import { machineFor } from "./blocks.js";
 import { Draft, type Lowered } from "./draft.js";
+import { type Likeness, likenessOf } from "./likeness.js";
 import { lowerGroup } from "./lower-group.js";
 import { capturesOf, elementsIn, readBy, writtenBy } from "./memory.js";
 import { refuseDoubles } from "./narrow-doubles.js";
@@ -24,6 +23,8 @@ import { lowerForall } from "./widen.js";
 
 export interface PlanOptions {
   readonly target: TargetKind;
+  /** Those of a WebAssembly device. */
+  readonly threads?: number;
   /** Each trip of a `forall` is a program, so that what holds between programs can be checked of the trips. */
   readonly tripsApart?: boolean;
 }
@@ -49,24 +50,51 @@ export interface PlannedFunction {
   readonly summaries: readonly LaunchSummary[];
 }
 
+/** Its sources are among the `inputs` of the first step that it serves. */
+interface SharedKernel extends Lowered, Pick<Likeness, "inputs"> {
+  readonly number: number;
+}
+
+interface Launch extends Pick<Likeness, "baseOf"> {
+  readonly step: Op;
+  readonly name: string;
+  readonly kernel: SharedKernel;
+  /** What this step passes for each parameter. */
+  readonly sources: readonly Value[];
+}
+
 export function planFunction(module: Module, options: PlanOptions): PlannedFunction {
   if (options.target === "webgpu") refuseDoubles(module);
   const steps = module.body.ops.filter(({ regions }) => regions.length > 0);
-  const { name } = module.kernel.attrs;
-  const lowered = steps.map((step, index) => lowerStep(step, steps.length > 1 ? `${name}_${index}` : name, options));
+  const kernels = new Map<string, SharedKernel>();
+  const lowered = steps.map((step, index): Launch => {
+    const name = module.kernel.attrs.name + (steps.length > 1 ? `_${index}` : "");
+    const { key, inputs, baseOf } = likenessOf(step);
+    const kernel = kernels.get(key) ?? {
+      ...lowerStep(step, new Draft(name, step.location, baseOf), options),
+      inputs,
+      number: kernels.size,
+    };
+    kernels.set(key, kernel);
+    return {
+      step,
+      name,
+      kernel,
+      baseOf,
+      sources: kernel.sources.map((source) => inputs[kernel.inputs.indexOf(source)]),
+    };
+  });
   const [results] = module.body.opsOf(array.Results);
   const { holders, temporaries } = assignHolders(module, lowered, results?.operands ?? []);
-  const kernels: Module[] = [];
-  const numbers = new Map<string, number>();
-  const launches = lowered.map(({ module: own, grid, sources }) => {
-    const key = codeOf(own);
-    const kernel = numbers.get(key) ?? kernels.push(own) - 1;
-    numbers.set(key, kernel);
-    const operands = parametersOf(kernels[kernel]).map(({ name, type }, index): [string, LaunchOperand] => {
-      const { value, offset } = sources[index];
-      return [name, { ...(holders.get(value) as Holder), dtype: dtypeOf(type), ...(offset > 0 && { offset }) }];
+  const launches = lowered.map(({ kernel, sources, baseOf }) => {
+    const operands = parametersOf(kernel.module).map(({ name, type }, index): [string, LaunchOperand] => {
+      const offset = baseOf(sources[index]);
+      return [
+        name,
+        { ...(holders.get(sources[index]) as Holder), dtype: dtypeOf(type), ...(offset > 0 && { offset }) },
+      ];
     });
-    return { kernel, grid, operands: Object.fromEntries(operands) };
+    return { kernel: kernel.number, grid: kernel.grid, operands: Object.fromEntries(operands) };
   });
   const changed = new Set(steps.flatMap(writtenBy));
   const plan: Plan = {
@@ -79,26 +107,19 @@ export function planFunction(module: Module, options: PlanOptions): PlannedFunct
     tuple: results?.attrs.tuple ?? false,
     written: parametersOf(module).flatMap(({ name }, index) => (changed.has(module.body.args[index]) ? name : [])),
   };
-  return { plan, kernels, summaries: steps.map((step, index) => summarize(module, step, lowered[index])) };
+  return {
+    plan,
+    kernels: Array.from(kernels.values(), (kernel) => kernel.module),
+    summaries: lowered.map((launch) => summarize(module, launch)),
+  };
 }
 
-function lowerStep(step: Op, name: string, { target, tripsApart }: PlanOptions): Lowered {
-  const draft = new Draft(name, step.location);
-  if (step.is(array.Forall)) return lowerForall(step, draft, tripsApart ? undefined : MACHINES[target]);
-  if (!step.is(array.Launch)) return lowerGroup(step, draft, MACHINES[target]);
+function lowerStep(step: Op, draft: Draft, { target, threads, tripsApart }: PlanOptions): Lowered {
+  const machine = machineFor(target, threads);
+  if (step.is(array.Forall)) return lowerForall(step, draft, tripsApart ? undefined : machine);
+  if (!step.is(array.Launch)) return lowerGroup(step, draft, machine);
   draft.builder.inline(step.regions[0], [], new Map(capturesOf(step).map((value) => [value, draft.import(value)])));
   return draft.finish(step.attrs.grid, step.attrs.numWarps);
-}
-
-/** The same for kernels that differ only in names. One that may fail keeps its place in the source. */
-function codeOf(kernel: Module): string {
-  const copy = kernel.clone();
-  copy.kernel.attrs = { ...copy.kernel.attrs, name: "" };
-  for (const { results, regions } of copy.functions.walk()) {
-    for (const value of [...results, ...regions.flatMap(({ args }) => args)]) value.name = undefined;
-  }
-  const places = copy.body.opsOf(tt.Assert).map(({ location }) => location && formatLocation(location));
-  return printModule(copy) + places.join();
 }
 
 const bytesOf = (memory: Value, elements: number): number => elements * byteSize((memory.type as PointerType).pointee);
@@ -106,17 +127,17 @@ const bytesOf = (memory: Value, elements: number): number => elements * byteSize
 /** A temporary takes the smallest free buffer that holds it, or else enlarges the largest. */
 function assignHolders(
   module: Module,
-  launches: readonly Lowered[],
+  launches: readonly Launch[],
   results: readonly Value[],
 ): { holders: Map<Value, Holder>; temporaries: number[] } {
   const holders = new Map<Value, Holder>([
     ...parametersOf(module).map(({ name }, index) => [module.body.args[index], { argument: name }] as const),
     ...results.map((memory, result) => [memory, { result }] as const),
   ]);
-  const lastUses = new Map(launches.flatMap(({ sources }, time) => sources.map(({ value }) => [value, time])));
+  const lastUses = new Map(launches.flatMap(({ sources }, time) => sources.map((value) => [value, time])));
   const buffers: { bytes: number; busyUntil: number }[] = [];
   for (const [time, { sources }] of launches.entries()) {
-    for (const { value } of sources.filter((source) => !holders.has(source.value))) {
+    for (const value of sources.filter((source) => !holders.has(source))) {
       const bytes = bytesOf(value, elementsIn(module, value));
       const free = buffers.filter(({ busyUntil }) => busyUntil < time).sort((a, b) => a.bytes - b.bytes);
       const taken = free.find((buffer) => buffer.bytes >= bytes) ?? free.at(-1);
@@ -137,15 +158,21 @@ function nameOf(op: Op): string {
   return op.is(array.Reduce) || op.is(array.Scan) ? `${name} ${op.attrs.kind}` : name;
 }
 
-function summarize(module: Module, step: Op, { module: kernel, traffic }: Lowered): LaunchSummary {
+function summarize(module: Module, { step, name, kernel, sources }: Launch): LaunchSummary {
+  const { traffic } = kernel;
   const bytes = (memories: readonly Value[], counts?: ReadonlyMap<Value, number>): number =>
     memories.reduce(
-      (sum, memory) => sum + bytesOf(memory, Math.min(elementsIn(module, memory), counts?.get(memory) ?? Infinity)),
+      (sum, memory) =>
+        sum +
+        bytesOf(
+          memory,
+          Math.min(elementsIn(module, memory), counts?.get(kernel.sources[sources.indexOf(memory)]) ?? Infinity),
+        ),
       0,
     );
   const computed = step.is(array.Fused) ? step.regions[0].ops.filter(({ def }) => !UNREMARKABLE.test(def.name)) : [];
   return {
-    name: kernel.kernel.attrs.name,
+    name,
     kind: step.is(array.Fused) ? "fused" : step.is(array.Forall) ? "forall" : "kernel",
     location: step.location,
     operations: computed.map((op) => ({ name: nameOf(op), location: op.location })),

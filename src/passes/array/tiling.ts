@@ -26,6 +26,9 @@ export type Blocks = ReadonlyMap<Variable, number>;
 
 export const scalar = (value: Value): Tile => ({ value, axes: [] });
 
+/** One loop without a block goes innermost and is written out, if it has no more trips than this. */
+export const UNROLLED_TRIPS = 8;
+
 export type Combine = (a: Value, b: Value) => Value;
 
 export class Tiling {
@@ -89,14 +92,23 @@ export class Tiling {
     initial: readonly Value[],
     trip: (carried: readonly Value[]) => readonly Value[],
   ): readonly Value[] {
-    const [first, ...rest] = variables;
+    const { builder } = this;
+    const unrolled = variables.findLast(
+      (variable) => this.blockOf(variable) === 1 && variable.extent <= UNROLLED_TRIPS,
+    );
+    const first = variables.find((variable) => variable !== unrolled) ?? unrolled;
     if (!first) return trip(initial);
     const from = (start: Value, carried: readonly Value[]): readonly Value[] => {
       this.start(first, start);
-      return this.loop(rest, carried, trip);
+      return this.loop(
+        variables.filter((variable) => variable !== first),
+        carried,
+        trip,
+      );
     };
-    if (this.tripsOf(first) === 1) return from(this.builder.int(0), initial);
-    return this.builder.forLoop([0, first.extent, this.blockOf(first)], initial, from);
+    if (this.tripsOf(first) === 1) return from(builder.int(0), initial);
+    if (first !== unrolled) return builder.forLoop([0, first.extent, this.blockOf(first)], initial, from);
+    return [...new Array(first.extent).keys()].reduce((carried, start) => from(builder.int(start), carried), initial);
   }
 
   lanesOf(variable: Variable): Tile {

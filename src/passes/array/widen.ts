@@ -13,13 +13,13 @@ import {
   i1,
   incomingValues,
   type Op,
-  type OpDef,
   type OpOf,
+  readsMemory,
   scf,
   tt,
   type Value,
 } from "../../ir/index.js";
-import { type Machine, streamingBlocks } from "./blocks.js";
+import { forallBlocks, type Machine } from "./blocks.js";
 import type { Draft, Lowered } from "./draft.js";
 import { Variable } from "./indices.js";
 import { capturesOf } from "./memory.js";
@@ -42,20 +42,13 @@ export function lowerForall(loop: Forall, draft: Draft, machine: Machine | undef
 
 function blocksOf(loop: Forall, variables: readonly Variable[], dependence: Dependence, machine: Machine): Blocks {
   const [body] = loop.regions;
-  const loops = body.walk().filter(isLoop);
-  const accesses = body.opsOf(tt.AddPtr).map(({ named }) => named.offset);
+  const offsets = body.opsOf(tt.AddPtr).map(({ named }) => named.offset);
   const pace = (variable: Variable): number =>
-    accesses.some((offset) => stepsByOne(offset, body.args[variables.indexOf(variable)])) ? 1 : 2;
-  const diverges = loops.some((op) => dependence.ofControl(op).length > 0);
-  // A trip that loops is much work, and the values that it carries should stay near.
-  const tile = diverges ? machine.divergent : loops.length > 0 ? machine.tile / 8 : machine.tile;
-  const fastestFirst = variables.toReversed().sort((a, b) => pace(a) - pace(b));
-  const blocks = streamingBlocks(
-    fastestFirst,
-    (variable) => (diverges || variable === fastestFirst[0] || pace(variable) === 1 ? 1 : 2),
-    tile,
-  );
-  return new Map(fastestFirst.toReversed().map((variable) => [variable, blocks.get(variable) ?? 1]));
+    offsets.some((offset) => stepsByOne(offset, body.args[variables.indexOf(variable)])) ? 1 : 2;
+  const loops = body.walk().filter(isLoop);
+  const divergent = loops.filter((op) => dependence.ofControl(op).length > 0);
+  const kind = divergent.length === 0 ? "uniform" : divergent.some(readsMemory) ? "divergent" : "iterating";
+  return forallBlocks(variables, pace, loops.length > 0 ? kind : undefined, machine);
 }
 
 function stepsByOne(offset: Value, index: Value): boolean {
@@ -138,7 +131,7 @@ class Widener {
   }
 
   private widen(op: Op, operands: readonly Tile[], mask: Mask): readonly Tile[] {
-    const { builder, tiling } = this;
+    const { tiling } = this;
     const diverges = (): boolean => tiling.axesAmong(this.dependence.ofControl(op)).length > 0;
     if (op.is(scf.If))
       return diverges() ? this.maskedBranch(op, operands[0], mask) : this.branch(op, operands[0], mask);
@@ -146,11 +139,14 @@ class Widener {
     if (op.is(scf.While)) return diverges() ? this.maskedWhile(op, operands, mask) : this.whileLoop(op, operands, mask);
     if (op.is(tt.AtomicRMW)) return [this.accumulate(op, operands, mask)];
     if (op.is(tt.Assert)) tiling.assert(operands[0], this.onFor(operands, mask), op.attrs.message);
-    else if (op.is(tt.Load) || op.is(tt.Store)) {
-      const on = this.onFor(operands, mask);
-      return [tiling.masked(operands, on, (values) => builder.op(op.def as OpDef, values, op.attrs))];
-    } else return [tiling.apply(op, operands)];
+    else if (op.is(tt.Load)) return [this.access(op, operands.slice(0, 1), tiling.all([mask, operands[1]]))];
+    else if (op.is(tt.Store)) this.access(op, operands, mask);
+    else return [tiling.apply(op, operands)];
     return [];
+  }
+
+  private access({ def, attrs }: Op, operands: readonly Tile[], mask: Mask): Tile {
+    return this.tiling.masked(operands, this.onFor(operands, mask), (values) => this.builder.op(def, values, attrs));
   }
 
   private tilesOf(values: readonly Value[]): Tile[] {
@@ -270,20 +266,26 @@ class Widener {
           builder.hasNextTrip(bounds[0], bounds[1], bounds[2]),
         );
         const next = tiling.map([counter, step], (a, b) => builder.add(a, b));
-        const carried = this.block(body, state, on).map((tile, index) => tiling.select(on, tile, state[index + 1]));
-        return [goesOn, next, ...carried];
+        return [goesOn, next, ...this.whereOn(on, this.block(body, state, on), state.slice(1), results)];
       },
     ).slice(1, 1 + results.length);
   }
 
   /** The test is made once before the loop, and again at the end of each trip. */
-  private maskedWhile({ regions: [test, body] }: Op, initial: readonly Tile[], mask: Mask): Tile[] {
+  private maskedWhile({ regions: [test, body], results }: Op, initial: readonly Tile[], mask: Mask): Tile[] {
     const { tiling } = this;
     const [starts, ...first] = this.block(test, initial, mask);
     return this.whileAnyIsOn(body.args, first, this.onFor([], tiling.all([mask, starts])) as Tile, (state, on) => {
       const [goesOn, ...next] = this.block(test, this.block(body, state, on), on);
-      return [goesOn, ...next.map((tile, index) => tiling.select(on, tile, state[index]))];
+      return [goesOn, ...this.whereOn(on, next, state, results)];
     });
+  }
+
+  /** A lane that is off keeps what is read after the loop. The rest may run wild, since it never comes on again. */
+  private whereOn(on: Tile, next: readonly Tile[], state: readonly Tile[], results: readonly Value[]): Tile[] {
+    return next.map((tile, index) =>
+      results[index].users.size > 0 ? this.tiling.select(on, tile, state[index]) : tile,
+    );
   }
 
   /** `trip` gives the lanes that go on, and then the next state. `like` says what each part of the state depends on. */

@@ -8,6 +8,7 @@ import { holdTiles } from "./layout/hold.js";
 import { holdRepeats } from "./layout/hold-repeats.js";
 import { interleavePrograms } from "./layout/interleave.js";
 import { prefetch } from "./layout/prefetch.js";
+import { keepInRegisters } from "./layout/registers.js";
 import { relaxFloats } from "./layout/relax.js";
 import { schedule } from "./layout/schedule.js";
 import { allocateScratch } from "./layout/scratch.js";
@@ -33,6 +34,8 @@ export const cpuStages: TargetStages = {
   layout: [
     interleavePrograms,
     relaxFloats,
+    dce,
+    keepInRegisters,
     flattenBranches,
     holdRepeats,
     tabulate,

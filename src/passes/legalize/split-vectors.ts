@@ -126,8 +126,11 @@ class Splitter {
     const operands = op.operands.map((operand) => (isVector(operand) ? this.piecesOf(builder, operand) : [operand]));
     const connective = CONNECTIVES.get(op.def);
     if (connective) {
-      const tests = operands.flat().map((piece) => (isVector(piece) ? builder.value(op.def, [piece]) : piece));
-      op.result.replaceUses(tests.reduce((all, test) => builder.binary(connective, all, test)));
+      const connect = (values: readonly Value[]): Value =>
+        values.reduce((all, value) => builder.binary(connective, all, value));
+      const pieces = operands.flat();
+      const joined = pieces.every(({ type }) => type === pieces[0].type) ? [connect(pieces)] : pieces;
+      op.result.replaceUses(connect(joined.map((piece) => (isVector(piece) ? builder.value(op.def, [piece]) : piece))));
       return;
     }
     const whole = [...op.results, ...op.operands].find(this.isCut) as Value;

@@ -3,7 +3,6 @@ import type { LaunchOperand, Plan } from "../../abi/functions.js";
 import { BYTES_PER_ELEMENT } from "../../abi/types.js";
 import type { Argument, Arguments, Grid, Launchable, Returned } from "../api.js";
 import type { GraphOwner } from "../device/graph.js";
-import { lengthOf } from "../device/shapes.js";
 import { DeviceTensor } from "../device/tensor.js";
 import { andThen, type Eventually, inTurn, type Replay } from "../engine.js";
 import { type Call, replaysOf, runCall } from "../launch/call.js";
@@ -38,12 +37,11 @@ export class Schedule {
 
   /** Takes the arguments as they are now, and runs when the device's earlier work has. */
   async call(args: Arguments): Promise<Returned> {
-    const { owner, plan, latest } = this;
-    const { captured, engine } = owner;
-    const results = plan.results.map(
-      ({ dtype, shape }) =>
-        new DeviceTensor(owner, engine.allocate(lengthOf(shape) * BYTES_PER_ELEMENT[dtype]), dtype, shape),
-    );
+    const { owner, plan } = this;
+    const { captured, workspace } = owner;
+    const results = plan.results.map((type) => workspace.result(type));
+    // A captured graph must know the very tensors, and not only their memory, to notice when they are disposed.
+    const latest = captured ? [] : this.latest;
     const launches = plan.launches.map(({ operands }, index) => this.bind(operands, args, results, latest[index]));
     this.latest = launches;
     try {
@@ -125,11 +123,7 @@ function isAsBefore(
   before: Argument | undefined,
 ): boolean {
   if (!(held instanceof DeviceTensor && before instanceof DeviceTensor)) return Object.is(held, before);
-  return (
-    held.allocation === before.allocation &&
-    held.offset + offset * BYTES_PER_ELEMENT[dtype] === before.offset &&
-    !before.disposed
-  );
+  return held.allocation === before.allocation && held.offset + offset * BYTES_PER_ELEMENT[dtype] === before.offset;
 }
 
 function partOf(tensor: DeviceTensor, { offset = 0, dtype }: LaunchOperand): DeviceTensor {

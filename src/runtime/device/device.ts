@@ -54,7 +54,7 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, Schedul
   readonly cache: KernelCache;
   captured: Call[] | undefined;
   private readonly launchers = new WeakMap<Launchable<unknown, unknown>, Launcher>();
-  readonly workspace = new Workspace((bytes) => this.zeros(bytes, "u8"));
+  readonly workspace: Workspace = new Workspace(this);
   private readonly callers = new WeakMap<Callable<unknown, unknown>, Caller>();
   private closing: Promise<void> | undefined;
 

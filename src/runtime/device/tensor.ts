@@ -15,6 +15,8 @@ export interface TensorOwner {
 
 export class DeviceTensor<D extends DType = DType> implements Tensor<D> {
   readonly length: number;
+  /** Takes over the memory when the tensor is disposed, in place of the engine. */
+  reclaim: (() => void) | undefined;
   private released = false;
 
   constructor(
@@ -108,6 +110,8 @@ export class DeviceTensor<D extends DType = DType> implements Tensor<D> {
 
   async gpuRange(): Promise<GpuRange> {
     this.checkLive();
+    // Memory that the application has seen must not turn up in another tensor.
+    (this.base ?? this).reclaim = undefined;
     const buffer = await this.owner.queue.run(() => this.allocation.share?.());
     if (!buffer) throw new DeviceError("gpuRange() needs a tensor of a webgpu device");
     return { buffer, offset: this.offset, size: this.byteLength };
@@ -116,7 +120,9 @@ export class DeviceTensor<D extends DType = DType> implements Tensor<D> {
   dispose(): void {
     if (this.released) return;
     this.released = true;
-    if (!this.base && !this.owner.closed) this.owner.queue.run(() => this.allocation.free());
+    if (this.base || this.owner.closed) return;
+    if (this.reclaim) this.reclaim();
+    else this.owner.queue.run(() => this.allocation.free());
   }
 
   private derive<E extends DType>(dtype: E, shape: Shape, offset: number): DeviceTensor<E> {

@@ -63,7 +63,7 @@ export class WasmEngine implements Engine<WasmKernel> {
   readonly kind = "wasm";
   readonly target: WasmTarget;
   readonly description: string;
-  private readonly threads: number;
+  readonly threads: number;
   private readonly heap: Heap;
   /** Frees the memory of tensors that were dropped without `dispose`, once no worker can be using it. */
   private readonly abandoned = new FinalizationRegistry((span: Span) =>
