@@ -24,6 +24,13 @@ describe.each(NATIVE_TARGETS)("on %s", (target) => {
     await device.launch(JSON.parse(stored("module.format1.json")), [2], { x_ptr: x, y_ptr: x, out_ptr: out, n: 5 });
     expect(await numbersOf(out)).toEqual([0, 2, 4, 6, 8, 0]);
   });
+
+  test("so does one with reductions, whose WGSL repeats its lines", async () => {
+    const device = await testDevice(target);
+    const [x_ptr, out_ptr] = [device.tensor([1, 3, 2, 2].map(Math.log)), device.zeros(4)];
+    await device.launch(JSON.parse(stored("softmax.format1.json")), [2], { x_ptr, out_ptr, cols: 2 });
+    expect(await numbersOf(out_ptr)).toEqual([0.25, 0.75, 0.5, 0.5].map((share) => expect.closeTo(share, 5)));
+  });
 });
 
 test("tuning results of version 1 still spare the tuning", async () => {
