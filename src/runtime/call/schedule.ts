@@ -126,7 +126,7 @@ function isAsBefore(
   return held.allocation === before.allocation && held.offset + offset * BYTES_PER_ELEMENT[dtype] === before.offset;
 }
 
-function partOf(tensor: DeviceTensor, { offset = 0, dtype }: LaunchOperand): DeviceTensor {
+export function partOf(tensor: DeviceTensor, { offset = 0, dtype }: LaunchOperand): DeviceTensor {
   const typed = tensor.dtype === dtype ? tensor : tensor.view(dtype);
   return offset === 0 ? typed : typed.subarray(offset);
 }
