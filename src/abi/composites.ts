@@ -16,6 +16,9 @@ export type Composite =
 /** The parameters that are passed otherwise than they are declared. */
 export type Composites = Readonly<Record<string, Composite | "constexpr">>;
 
+/** A tuple that holds itself would otherwise never end. */
+export const MAX_NESTING = 32;
+
 export function isComposite(form: Plain | Composite): form is Composite {
   return typeof form === "object" && form !== null;
 }

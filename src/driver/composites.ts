@@ -1,23 +1,21 @@
 // The entries of `--signature` that stand for several parameters: `(i32,*fp32)` and `tensordesc<fp16[64,32]>`.
 
-import type { Composite } from "../abi/composites.js";
-import { type Composites, isComposite, partsOf } from "../abi/composites.js";
+import { type Composite, type Composites, isComposite, itemName, MAX_NESTING, partsOf } from "../abi/composites.js";
 import { dtypeOf } from "../abi/types.js";
 import { CompileError } from "../ir/diagnostics.js";
 import type { Kernel } from "./kernel.js";
-import { parameterNamed, parseType, signatureEntries } from "./signature.js";
+import { parameterNamed, parseType, signatureEntries, splitItems } from "./signature.js";
 
 /** The kernel with plain parameters for those entries and for the given composites, and the rest of the signature. */
 export function expandComposites(
   kernel: Kernel,
   { signature = "", composites: given }: { readonly signature?: string; readonly composites?: Composites },
 ): { kernel: Kernel; signature: string; composites?: Composites } {
-  const entries = signatureEntries(signature, kernel).map(([name, text]) => ({
-    name,
-    text,
-    composite: parseComposite(text, name),
-  }));
-  const written = entries.flatMap(({ name, composite }) => (composite ? [[name, composite] as const] : []));
+  const plain: string[] = [];
+  const written = signatureEntries(signature, kernel).flatMap(([name, text]) => {
+    const composite = parseForm(text, name, plain);
+    return composite ? [[name, composite] as const] : [];
+  });
   const composites = [...written, ...Object.entries(given ?? {})];
   if (composites.length === 0) return { kernel, signature };
   if (!kernel.withComposites) throw new CompileError(`'${composites[0][0]}' is a plain parameter`, kernel.location);
@@ -25,7 +23,7 @@ export function expandComposites(
   return {
     composites: Object.fromEntries(composites),
     kernel: kernel.withComposites(Object.fromEntries(composites)),
-    signature: entries.flatMap(({ name, text, composite }) => (composite ? [] : `${name}=${text}`)).join(","),
+    signature: plain.join(","),
   };
 }
 
@@ -42,10 +40,17 @@ function checkParts(kernel: Kernel, name: string, form: Composites[string]): voi
   }
 }
 
-function parseComposite(text: string, name: string): Composite | undefined {
-  const [, items] = text.match(/^\((.+?),?\)$/s) ?? [];
-  if (items) return { kind: "tuple", items: items.split(",").map((item) => parseType(item.trim(), name)) };
+/** What is no tuple or descriptor joins the `plain` entries, under the name that it is passed by. */
+function parseForm(text: string, name: string, plain: string[], depth = 0): Composite | null {
+  const [, items] = (depth < MAX_NESTING && text.match(/^\((.+)\)$/s)) || [];
+  if (items) {
+    const forms = splitItems(items).map((item, index) => parseForm(item, itemName(name, index), plain, depth + 1));
+    return { kind: "tuple", items: forms };
+  }
   const [, element, block] = text.match(/^tensordesc<(\w+)\[(\d+(?:, *\d+)*)\]>$/) ?? [];
-  if (!element) return undefined;
-  return { kind: "descriptor", element: dtypeOf(parseType(element, name)), block: block.split(",").map(Number) };
+  if (element) {
+    return { kind: "descriptor", element: dtypeOf(parseType(element, name)), block: block.split(",").map(Number) };
+  }
+  plain.push(`${name}=${text}`);
+  return null;
 }

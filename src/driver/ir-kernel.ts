@@ -17,15 +17,32 @@ import {
   type Module,
   type ModuleAttrs,
   parametersOf,
-  parseModule,
+  parseKernels,
   SourceFile,
   type Value,
 } from "../ir/index.js";
-import type { Kernel } from "./kernel.js";
+import type { Kernel, Program } from "./kernel.js";
 
-export function readIr(source: SourceFile): IrKernel {
-  const module = parseModule(source);
-  return new (module.attrs.arrays ? IrFunction : IrKernel)(module, source);
+export function readIr(source: SourceFile): Program {
+  const kernels = parseKernels(source).map(
+    (module) => new (module.attrs.arrays ? IrFunction : IrKernel)(module, source),
+  );
+  const [{ location }, names] = [kernels[0], kernels.map(({ name }) => name)];
+  return {
+    kernels,
+    kernel(name?: string): Kernel {
+      if (name === undefined && kernels.length > 1) {
+        throw new CompileError(
+          `the file has several kernels: ${names.join(", ")}`,
+          location,
+          "choose one with --kernel NAME",
+        );
+      }
+      const found = kernels[name === undefined ? 0 : names.indexOf(name)];
+      if (found) return found;
+      throw new CompileError(`there is no kernel '${name}'`, location, `this file holds '${names.join("', '")}'`);
+    },
+  };
 }
 
 /** A kernel that was given as `ttir` or as a later dump. Its types are fixed, and it has no constexprs. */

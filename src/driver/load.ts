@@ -3,7 +3,7 @@ import { type LoadOptions, loadProgram } from "../frontend/index.js";
 import { readSource } from "../frontend/syntax/source.js";
 import { CompileError, STAGES } from "../ir/index.js";
 import { ConfiguredKernel } from "./configured.js";
-import { type IrKernel, readIr } from "./ir-kernel.js";
+import { readIr } from "./ir-kernel.js";
 import type { Kernel, Program } from "./kernel.js";
 import { Sources } from "./sources.js";
 
@@ -24,7 +24,7 @@ export function load(source: string | Uint8Array, options: LoadOptions = {}): Lo
   const file = readSource(fileName, source);
   const sources = new Sources(file, options.fileName !== undefined, options.resolveImport);
   const program: Program = isIr(fileName, file.text)
-    ? programOf(readIr(file))
+    ? readIr(file)
     : loadProgram(source, { fileName, resolveImport: sources.resolve });
   const wrapped = new Map<Kernel, ConfiguredKernel>();
   const wrap = (definition: Kernel): ConfiguredKernel => {
@@ -46,14 +46,4 @@ function isIr(fileName: string, text: string): boolean {
   if (IR_EXTENSIONS.some((extension) => fileName.endsWith(`.${extension}`))) return true;
   const [firstLine = ""] = text.match(/^[ \t]*[^\s#/].*/m) ?? [];
   return /^\s*(module\s*(\{|attributes\b)|tt\.func\s)/.test(firstLine);
-}
-
-function programOf(kernel: IrKernel): Program {
-  return {
-    kernels: [kernel],
-    kernel(name: string = kernel.name): Kernel {
-      if (name === kernel.name) return kernel;
-      throw new CompileError(`there is no kernel '${name}'`, kernel.location, `this file holds '${kernel.name}'`);
-    },
-  };
 }

@@ -26,10 +26,22 @@ const SYNONYMS = new Map<string, DType>([
   ["f64", "fp64"],
 ]);
 
-/** The text of each entry, with the parameter that it is for. A comma within brackets does not end an entry. */
+/** A comma within brackets does not end an item, and one may follow the last. */
+export function splitItems(text: string): string[] {
+  const items = [""];
+  let depth = 0;
+  for (const character of text) {
+    depth += Number("([".includes(character)) - Number(")]".includes(character));
+    if (character === "," && depth <= 0) items.push("");
+    else items[items.length - 1] += character;
+  }
+  if (items.at(-1)?.trim() === "") items.pop();
+  return items.map((item) => item.trim());
+}
+
+/** The text of each entry, with the parameter that it is for. */
 export function signatureEntries(text: string, kernel: Kernel): [name: string, entry: string][] {
-  const items = text.split(/,(?![^([]*[)\]])/).map((item) => item.trim());
-  if (items.at(-1) === "") items.pop();
+  const items = splitItems(text);
   const namedCount = items.filter((item) => item.includes("=")).length;
   if (namedCount > 0 && namedCount < items.length) {
     throw invalid("it mixes named and positional entries", "write every entry as NAME=TYPE");

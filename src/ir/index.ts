@@ -18,7 +18,7 @@ export * from "./module.js";
 export * from "./rewrite.js";
 export * from "./shader.js";
 export { nameHintOf, UniqueNames } from "./text/names.js";
-export { parseModule } from "./text/parser.js";
+export { parseKernels, parseModule } from "./text/parser.js";
 export { listModule, printModule } from "./text/printer.js";
 export * from "./text/writer.js";
 export * from "./types.js";

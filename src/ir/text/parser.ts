@@ -1,7 +1,7 @@
 import { type Attr, type Attrs, isDictionary } from "../attributes.js";
 import { Builder } from "../builder.js";
 import { type AttrConstraint, attrThat, boolAttr, intAttr, listOf, maybe, oneOf, stringAttr } from "../constraints.js";
-import { Block, Value } from "../core.js";
+import { Block, type Op, Value } from "../core.js";
 import { CompileError } from "../diagnostics.js";
 import { tt } from "../dialects/index.js";
 import type { Location, SourceFile } from "../location.js";
@@ -45,8 +45,15 @@ function isTarget(attr: Attr | undefined): boolean {
 
 /** Reads and verifies a dump of any stage, or a `.ttir` file from Triton. The `module { }` may be left out. */
 export function parseModule(source: SourceFile): Module {
+  const [module, second] = parseKernels(source);
+  if (second) throw new CompileError("there must be one public function", second.kernel.location);
+  return module;
+}
+
+/** A module for each public function, as the `ttir` of a function of arrays has several. */
+export function parseKernels(source: SourceFile): Module[] {
   try {
-    return readModule(source);
+    return splitKernels(readModule(source), { source, start: 0, end: 0 });
   } catch (error) {
     if (!(error instanceof CompileError && TRITON_2.test(source.text))) throw error;
     const help = "give tilec the kernel's source, or print its IR again with a later Triton";
@@ -81,7 +88,6 @@ function readModule(source: SourceFile): Module {
   for (const func of functions.opsOf(tt.Func)) if (func.attrs.visibility === "public") openDescriptors(func.regions[0]);
   const violation = findViolation(module);
   if (violation) throw new CompileError(violation.message, violation.op.location);
-  checkKernel(module, start);
   return module;
 }
 
@@ -111,11 +117,21 @@ function checkAttrs(attrs: Attrs, schema: Readonly<Record<string, AttrConstraint
   }
 }
 
-function checkKernel(module: Module, start: Location): void {
-  const kernels = module.functions.opsOf(tt.Func).filter(({ attrs }) => attrs.visibility === "public");
-  if (kernels.length !== 1) {
-    throw new CompileError(`there must be one public function, not ${kernels.length}`, kernels[1]?.location ?? start);
-  }
+function splitKernels(whole: Module, start: Location): Module[] {
+  const functions = whole.functions.opsOf(tt.Func);
+  const kernels = functions.filter(({ attrs }) => attrs.visibility === "public");
+  if (kernels.length === 0) throw new CompileError("there must be a public function", start);
+  const alone = (kernel: Op): Module => {
+    const builder = new Builder(new Block());
+    for (const func of functions) if (func === kernel || !kernels.includes(func)) builder.clone(func);
+    return new Module(builder.block, whole.attrs);
+  };
+  const modules = kernels.length === 1 ? [whole] : kernels.map(alone);
+  modules.forEach(checkParameters);
+  return modules;
+}
+
+function checkParameters(module: Module): void {
   const { location } = module.kernel;
   module.body.args.forEach(({ name, type }, index) => {
     if (!isScalar(type)) throw new CompileError(`parameter '${name ?? index}' cannot be ${type.text}`, location);

@@ -1,5 +1,5 @@
 // Typed scalars, tuples and descriptors among the arguments of a launch, as the plain values that code takes.
-import { type Composite, type Composites, itemName, type Plain, sizeNames } from "../../abi/composites.js";
+import { type Composite, type Composites, itemName, MAX_NESTING, type Plain, sizeNames } from "../../abi/composites.js";
 import { BYTES_PER_ELEMENT, type DType } from "../../abi/types.js";
 import { describeValue, isScalar } from "../../abi/values.js";
 import type { Argument, Arguments, Grid, TensorDescriptor, Tuple, TypedScalar } from "../api.js";
@@ -18,9 +18,6 @@ export interface FlatLaunch {
   readonly args: Arguments;
   readonly forms: Forms;
 }
-
-/** A tuple that holds itself would otherwise never end. */
-const MAX_NESTING = 32;
 
 export function flatten(kernel: string, grid: Grid, given: Arguments): FlatLaunch {
   const args: Record<string, Argument | undefined> = {};
