@@ -18,3 +18,10 @@ export function describeValue(value: unknown): string {
   const kind = value.constructor?.name ?? "object";
   return `${/^[AEIO]/i.test(kind) ? "an" : "a"} ${kind}`;
 }
+
+/** Text that tells constants apart. */
+export function spellConstant(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(spellConstant).join(", ")}]`;
+  if (typeof value === "string") return JSON.stringify(value);
+  return (value as { python?: string } | null)?.python ?? describeValue(value);
+}

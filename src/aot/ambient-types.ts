@@ -1,5 +1,5 @@
 // The declarations of an application's imports of kernels, as ambient modules in one file.
-import { launchableType, type TypedKernel } from "./kernel-types.js";
+import { type TypedKernel, typeText } from "./kernel-types.js";
 import { literal } from "./literal.js";
 import { exportAs, helpersBeside } from "./module-text.js";
 
@@ -14,11 +14,13 @@ export const AMBIENT_BANNER = "// Written by tilec's Vite plugin, and by `tilec 
 const TYPES = [
   "Argument",
   "BareDevice",
+  "Callable",
   "Constexpr",
   "DeviceOptions",
   "Kernel",
   "Launchable",
   "PointerArgument",
+  "Returned",
   "ScalarArgument",
   "Tensor",
   "TensorDescriptor",
@@ -45,8 +47,10 @@ function bodyOf(imports: readonly DeclaredImport[]): string[] {
   const bringsCompiler = imports.every((each) => each.bringsCompiler);
   const all = imports.flatMap(({ kernels }) => kernels);
   const kernels = [...new Set(all.map(({ name }) => name))].flatMap((name, index) => {
-    const ways = all.flatMap((kernel) => (kernel.name === name ? kernel.ways : []));
-    const type = launchableType(ways, bringsCompiler ? "Kernel" : "Launchable");
+    const namesakes = all.filter((kernel) => kernel.name === name);
+    const ways = namesakes.flatMap((kernel) => kernel.ways);
+    const results = namesakes[0].results && namesakes.flatMap((kernel) => kernel.results ?? []);
+    const type = typeText({ ways, results }, bringsCompiler ? "Kernel" : "Launchable");
     return [`const kernel${index}: ${type};`, exportAs(name, index)];
   });
   const fromLibrary = helpersBeside(all).filter((name) => bringsCompiler || name !== "openDevice");

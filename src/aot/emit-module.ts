@@ -1,8 +1,10 @@
-import { PRECOMPILED_FORMAT, type PrecompiledKernel } from "../abi/precompiled.js";
-import { prepare } from "../driver/compile.js";
+import { PRECOMPILED_FORMAT, type Precompiled } from "../abi/precompiled.js";
+import { configure, prepare, targetsOf } from "../driver/compile.js";
+import { declaredVariant, isFunction } from "../driver/functions.js";
 import type { CompileOptions, ConfiguredKernel } from "../driver/index.js";
 import { moduleCode, moduleDeclarations } from "./module-text.js";
 import { precompile } from "./precompile.js";
+import { precompileCall } from "./precompile-function.js";
 
 export interface EmittedModule {
   readonly code: string;
@@ -14,15 +16,20 @@ export function emitModule(kernel: ConfiguredKernel, options: CompileOptions = {
   return moduleOf([precompileKernel(kernel, options)]);
 }
 
-export function moduleOf(kernels: readonly PrecompiledKernel[]): EmittedModule {
+export function moduleOf(kernels: readonly Precompiled[]): EmittedModule {
   return { code: moduleCode(kernels), declarations: moduleDeclarations(kernels) };
 }
 
-export function precompileKernel(base: ConfiguredKernel, options: CompileOptions): PrecompiledKernel {
-  const { kernel, plan, targets } = prepare(base, options);
-  return {
-    format: PRECOMPILED_FORMAT,
-    name: kernel.name,
-    instances: [precompile(kernel, plan, { ...options, targets })],
-  };
+/** A kernel or a function, for its signature. `onWarning` hears of a target that refuses it. */
+export function precompileKernel(
+  base: ConfiguredKernel,
+  options: CompileOptions,
+  onWarning = options.onNote,
+): Precompiled {
+  const kernel = configure(base, options);
+  const header = { format: PRECOMPILED_FORMAT, name: kernel.name };
+  const building = { ...options, targets: targetsOf(kernel, options), onNote: onWarning };
+  if (isFunction(kernel))
+    return { ...header, calls: [precompileCall({ kernel, call: declaredVariant(kernel) }, building)] };
+  return { ...header, instances: [precompile(kernel, prepare(kernel, options).plan, building)] };
 }

@@ -1,13 +1,16 @@
 // The TypeScript type of an exported kernel, in terms of src/runtime/api.ts.
 import { type Composite, isComposite, itemName, type Plain, partsOf } from "../abi/composites.js";
-import type { Choice, PrecompiledKernel } from "../abi/precompiled.js";
+import type { Plan } from "../abi/functions.js";
+import type { Interface, Precompiled } from "../abi/precompiled.js";
 import { BYTES_PER_ELEMENT, dtypeOf, isArrayType, type ParameterType } from "../abi/types.js";
 import type { FixedValue } from "../abi/values.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
 import { fromConstant } from "../driver/constants.js";
+import { compileFunction } from "../driver/functions.js";
+import { TARGET_KINDS } from "../driver/targets.js";
 import { LAUNCH_OPTIONS } from "../runtime/launch/arguments.js";
 import { literal, nameOrString } from "./literal.js";
-import type { Interface } from "./precompile.js";
+import { type FunctionUse, interfaceOfCall } from "./precompile-function.js";
 
 interface Field {
   readonly name: string;
@@ -21,13 +24,38 @@ export interface TypedKernel {
   readonly name: string;
   /** Each list of fields is one way to give the arguments. */
   readonly ways: readonly (readonly Field[])[];
+  /** Only a function of arrays has these. */
+  readonly results?: readonly string[];
 }
 
-export function precompiledType({ instances }: PrecompiledKernel): string {
-  return launchableType(instances.map(fieldsOf));
+export function typedExport(exported: Precompiled): TypedKernel {
+  const { name } = exported;
+  if ("instances" in exported) return { name, ways: exported.instances.map(fieldsOf) };
+  return {
+    name,
+    ways: exported.calls.map(fieldsOf),
+    results: exported.calls.map(({ plans }) => resultType(plans[0].plan)),
+  };
 }
 
-export function launchableType(ways: TypedKernel["ways"], generic = "Launchable"): string {
+/** The same before anything is compiled, which for the results of a function takes its plan. */
+export function typedFunction(name: string, uses: readonly FunctionUse[]): TypedKernel {
+  const plans = uses.map(({ kernel, call }) => compileFunction(kernel, call, { target: TARGET_KINDS[0] }).plan);
+  return {
+    name,
+    ways: uses.map((use, index) => fieldsOf(interfaceOfCall(use, plans[index]))),
+    results: plans.map(resultType),
+  };
+}
+
+function resultType({ results, tuple }: Plan): string {
+  const tensors = results.map(({ dtype }) => `Tensor<"${dtype}">`);
+  return tuple ? `[${tensors.join(", ")}]` : (tensors[0] ?? "undefined");
+}
+
+export function typeText({ ways, results }: Omit<TypedKernel, "name">, generic = "Launchable"): string {
+  const union = (types: readonly string[]): string => [...new Set(types)].join(" | ");
+  if (results) return `Callable<${union(ways.map(objectType))}, ${union(results)}>`;
   const withOptions = (fields: readonly Field[]): Field[] => [
     ...fields,
     ...LAUNCH_OPTIONS.filter((option) => fields.every(({ name }) => name !== option)).map((name) => ({
@@ -40,7 +68,7 @@ export function launchableType(ways: TypedKernel["ways"], generic = "Launchable"
   const metas = ways.map((fields) =>
     objectType(fields.flatMap(({ name, type, inMeta = type }) => (inMeta === null ? [] : { name, type: inMeta }))),
   );
-  return `${generic}<${[args, metas].map((types) => [...new Set(types)].join(" | ")).join(", ")}>`;
+  return `${generic}<${union(args)}, ${union(metas)}>`;
 }
 
 function objectType(fields: readonly Field[]): string {
@@ -50,7 +78,7 @@ function objectType(fields: readonly Field[]): string {
   return ["{", ...lines, "}"].join("\n");
 }
 
-export function fieldsOf(instance: Interface & Choice): Field[] {
+export function fieldsOf(instance: Interface): Field[] {
   const { parameters, constexprs, defaults, required = [], composites = {} } = instance;
   const plain: Field[] = [
     ...parameters.map(({ name, type }) => ({ name, ...parameterType(type), optional: Object.hasOwn(defaults, name) })),

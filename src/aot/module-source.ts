@@ -1,18 +1,18 @@
 // A whole source file as an ES module, for a bundler's plugin.
 
-import { PRECOMPILED_FORMAT, type PrecompiledKernel } from "../abi/precompiled.js";
+import type { Precompiled } from "../abi/precompiled.js";
 import { aheadOfTime, missingConstexprs } from "../driver/ahead-of-time.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
-import { isFunction } from "../driver/functions.js";
+import { declaredVariant, isFunction } from "../driver/functions.js";
 import { load } from "../driver/load.js";
-import { TARGET_KINDS } from "../driver/targets.js";
 import { type Constexprs, type ImportedFile, type ImportResolver, parseConstant } from "../frontend/index.js";
 import { readSource } from "../frontend/syntax/source.js";
 import { CompileError, suggestName } from "../ir/index.js";
+import { precompileKernel } from "./emit-module.js";
 import type { KernelModule, Reporter } from "./kernel-module.js";
-import { fieldsAtLaunch, fieldsOf } from "./kernel-types.js";
+import { fieldsAtLaunch, fieldsOf, type TypedKernel, typedFunction } from "./kernel-types.js";
 import { jitModuleCode, moduleCode } from "./module-text.js";
-import { interfaceOf, precompile } from "./precompile.js";
+import { interfaceOf } from "./precompile.js";
 
 interface ModuleRequest extends ImportedFile {
   readonly resolveImport: ImportResolver;
@@ -81,16 +81,15 @@ function precompiledModule(
     };
     return [...kernels.map((kernel) => make(configure(kernel, query))), ...extras.flatMap(attempt)];
   }
-  function compile(kernel: ConfiguredKernel): PrecompiledKernel {
-    const plan = aheadOfTime(kernel);
-    for (const note of plan.notes) onNote(`${kernel.name} of ${fileName}: ${note}`);
-    const instance = precompile(kernel, plan, { targets: TARGET_KINDS, onNote: onWarning });
-    return { format: PRECOMPILED_FORMAT, name: kernel.name, instances: [instance] };
-  }
+  const compile = (kernel: ConfiguredKernel): Precompiled =>
+    precompileKernel(kernel, { onNote: (note) => onNote(`${kernel.name} of ${fileName}: ${note}`) }, onWarning);
+  const describe = (kernel: ConfiguredKernel): TypedKernel =>
+    isFunction(kernel)
+      ? typedFunction(kernel.name, [{ kernel, call: declaredVariant(kernel) }])
+      : { name: kernel.name, ways: [fieldsOf(interfaceOf(kernel, aheadOfTime(kernel)))] };
   return {
     bringsCompiler: false,
-    describe: () =>
-      mapKernels((kernel) => ({ name: kernel.name, ways: [fieldsOf(interfaceOf(kernel, aheadOfTime(kernel)))] })),
+    describe: () => mapKernels(describe),
     code: (runtime) => moduleCode(mapKernels(compile), runtime),
   };
 }
@@ -98,7 +97,12 @@ function precompiledModule(
 function jitModule(request: ModuleRequest, kernels: readonly ConfiguredKernel[]): KernelModule {
   return {
     bringsCompiler: true,
-    describe: () => kernels.map((kernel) => ({ name: kernel.name, ways: [fieldsAtLaunch(kernel)] })),
+    describe: () =>
+      kernels.map((kernel) => ({
+        name: kernel.name,
+        ways: [fieldsAtLaunch(kernel)],
+        results: isFunction(kernel) ? ["Returned"] : undefined,
+      })),
     code: () => jitModuleCode(kernels, asText(request), importsOf(request, kernels)),
   };
 }

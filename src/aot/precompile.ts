@@ -1,6 +1,6 @@
 // One instance of a kernel as plain data, with code for every device and for any arguments of its types.
-import type { ArgumentFacts, Parameter } from "../abi/compiled.js";
-import type { PrecompiledInstance } from "../abi/precompiled.js";
+import type { ArgumentFacts } from "../abi/compiled.js";
+import type { Interface, PrecompiledInstance } from "../abi/precompiled.js";
 import type { Target, TargetKind } from "../abi/target.js";
 import { isArrayType } from "../abi/types.js";
 import type { AheadOfTime } from "../driver/ahead-of-time.js";
@@ -27,39 +27,25 @@ export interface Use {
   readonly targets: readonly Target[];
 }
 
-/** What a launch of an instance must give, and may. */
-export interface Interface extends Pick<PrecompiledInstance, "constexprs" | "defaults" | "composites"> {
-  readonly parameters: readonly Pick<Parameter, "name" | "type">[];
-}
-
 type Wish = Omit<Build, "code">;
 
-/** A kernel that WebGPU cannot take still makes a module for WebAssembly. */
+/** A launch tries the `uses` in their order, and then general code. */
 export function precompile(
   kernel: ConfiguredKernel,
   plan: AheadOfTime,
   options: PrecompileOptions,
-  uses: readonly Use[] = [],
+  uses: readonly Use[] = [alignedUse(kernel, plan)],
 ): PrecompiledInstance {
   const { definition } = kernel;
   if (hasTarget(definition)) {
     const message = `a module needs several builds, and a dump of ${definition.attrs?.stage} is already one`;
     throw new CompileError(message, definition.location, "start from the views stage or an earlier one");
   }
-  const builds: Build[] = [];
-  let webgpuRefusal: string | undefined;
-  for (const kind of options.targets) {
-    const general = generalWishes(kernel, plan.variant, kind);
-    const faster = fasterWishes(kernel, plan.variant, uses, targetFor(kind, options));
-    try {
-      const needed = general.flatMap((wish) => buildsOf(kernel, wish));
-      builds.push(...faster.flatMap((wish) => unlessRefused(() => buildsOf(kernel, wish))), ...needed);
-    } catch (error) {
-      if (!(error instanceof CompileError) || builds.length === 0) throw error;
-      webgpuRefusal = error.diagnostic.message;
-      options.onNote?.(`${kernel.name} runs on wasm only: ${webgpuRefusal}`);
-    }
-  }
+  const { made: builds, webgpuRefusal } = forEachTarget(kernel, options, (kind) => {
+    const needed = generalWishes(kernel, plan.variant, kind).flatMap((wish) => buildsOf(kernel, wish));
+    const faster = fasterWishes(uses, targetFor(kind, options));
+    return [...faster.flatMap((wish) => unlessRefused(() => buildsOf(kernel, wish))), ...needed];
+  });
   // These are of general code. Specialised code may reach an array through its twin alone, or drop a store.
   const { parameters } = builds[builds.length - 1].code;
   const packed = packBuilds(builds);
@@ -71,6 +57,23 @@ export function precompile(
     webgpuRefusal,
     ...packed,
   };
+}
+
+/** What WebGPU cannot take still makes a module for WebAssembly. */
+export function forEachTarget<Made>(
+  { name }: ConfiguredKernel,
+  { targets, onNote }: PrecompileOptions,
+  make: (kind: TargetKind) => Made[],
+): { made: Made[]; webgpuRefusal?: string } {
+  const made: Made[] = [];
+  try {
+    for (const kind of targets) made.push(...make(kind));
+    return { made };
+  } catch (error) {
+    if (!(error instanceof CompileError) || made.length === 0) throw error;
+    onNote?.(`${name} runs on wasm only: ${error.diagnostic.message}`);
+    return { made, webgpuRefusal: error.diagnostic.message };
+  }
 }
 
 export function interfaceOf(
@@ -96,16 +99,18 @@ function generalWishes(kernel: ConfiguredKernel, general: Variant, kind: TargetK
   return [{ ...general, promises: {} }, together].map((variant) => ({ variant, target }));
 }
 
-/** In the order in which a launch tries them: what was recorded, then any arrays that are aligned. */
-function fasterWishes(kernel: ConfiguredKernel, general: Variant, uses: readonly Use[], requested: Target): Wish[] {
+/** Any arguments whose arrays are aligned, as fresh tensors are. */
+export function alignedUse(kernel: ConfiguredKernel, { variant }: AheadOfTime): Use {
+  const align = ({ divisibility = 1 }): ArgumentFacts => ({ divisibility: Math.max(divisibility, VECTOR_BYTES) });
+  return { variant: withArrays(kernel, variant, align), targets: [] };
+}
+
+function fasterWishes(uses: readonly Use[], requested: Target): Wish[] {
   const { kind } = requested;
-  const aligned = withArrays(kernel, general, ({ divisibility = 1 }) => ({
-    divisibility: Math.max(divisibility, VECTOR_BYTES),
-  }));
   const usual = TARGETS[kind].usualFeatures.map((features) => targetFor(kind, { features }));
   const isPlain = literal(requested) === literal(TARGETS[kind].portable);
   const always = isPlain ? usual : [requested, ...usual];
-  const wishes = [...uses, { variant: aligned, targets: [] }].flatMap(({ variant, targets }) =>
+  const wishes = uses.flatMap(({ variant, targets }) =>
     [...targets.filter((target) => target.kind === kind), ...always].map((target) => ({ variant, target })),
   );
   return [...new Map(wishes.map((wish) => [literal([wish.variant, memoryKindsOf(wish.target)]), wish])).values()];
@@ -124,17 +129,18 @@ function withArrays(
 }
 
 function buildsOf(kernel: ConfiguredKernel, { variant, target }: Wish): Build[] {
-  // One `low` module serves both kinds of memory, unless its atomics depend on the kind.
-  const common = variant.promises.exclusiveMemory ? undefined : unitOf(kernel, variant);
-  return memoryKindsOf(target).map((each) => ({
+  const unit = unitOf(kernel, variant);
+  // What was lowered for threads serves one thread too, but there an atomic could be a plain access.
+  const differs = unit.module.functions.walk().some((op) => op.has("reads") && op.has("writes"));
+  return memoryKindsOf(target).map((each, index) => ({
     variant,
     target: each,
-    code: compileUnit(common ?? unitOf(kernel, variant), each),
+    code: compileUnit(differs && index > 0 ? unitOf(kernel, variant) : unit, each),
   }));
 }
 
 function memoryKindsOf(target: Target): Target[] {
-  return "sharedMemory" in target ? [false, true].map((sharedMemory) => ({ ...target, sharedMemory })) : [target];
+  return "sharedMemory" in target ? [true, false].map((sharedMemory) => ({ ...target, sharedMemory })) : [target];
 }
 
 /** A faster build may exceed a limit that the general one keeps to. */

@@ -1,58 +1,83 @@
 // The kernels of a module that is built from a recording.
-import { type Choice, type Occasion, PRECOMPILED_FORMAT, type PrecompiledKernel } from "../abi/precompiled.js";
+import {
+  type InstanceChoice,
+  type Occasion,
+  PRECOMPILED_FORMAT,
+  type Precompiled,
+  type PrecompiledInstance,
+} from "../abi/precompiled.js";
 import { fromConstant, literalOf, mapValues } from "../driver/constants.js";
 import { canonical } from "../driver/recording.js";
 import type { Constexprs } from "../frontend/index.js";
-import { fieldsOf, type TypedKernel } from "./kernel-types.js";
-import { interfaceOf, type PrecompileOptions, precompile } from "./precompile.js";
-import { parseLiterals, type Revived } from "./revive.js";
+import { fieldsOf, type TypedKernel, typedFunction } from "./kernel-types.js";
+import { alignedUse, interfaceOf, type PrecompileOptions, precompile } from "./precompile.js";
+import { precompileCall } from "./precompile-function.js";
+import { parseLiterals, type Revived, type RevivedCall, type RevivedLaunch } from "./revive.js";
 
-export function recordedKernels(all: readonly Revived[], options: PrecompileOptions): PrecompiledKernel[] {
-  return sortIntoKernels(all, options.onNote).map(({ name, instances }) => ({
-    format: PRECOMPILED_FORMAT,
-    name,
-    instances: instances.map((members) => {
-      const uses = members
-        .toSorted((a, b) => worthOf(b) - worthOf(a))
-        .map(({ variant, recorded }) => ({ variant, targets: recorded.targets ?? [] }));
-      const [{ kernel, plan }] = members;
-      return { ...precompile(kernel, plan, options, uses), ...choiceOf(members, instances.flat()) };
-    }),
-  }));
+/** One of the two lists is empty. */
+interface RecordedKernel {
+  readonly name: string;
+  readonly instances: readonly RevivedLaunch[][];
+  readonly calls: readonly RevivedCall[];
+}
+
+export function recordedKernels(all: readonly Revived[], options: PrecompileOptions): Precompiled[] {
+  return sortIntoKernels(all, options.onNote).map(({ name, instances, calls }) => {
+    const header = { format: PRECOMPILED_FORMAT, name };
+    if (calls.length > 0) return { ...header, calls: calls.map((call) => precompileCall(call, options)) };
+    return { ...header, instances: instances.map((members) => instanceOf(members, instances.flat(), options)) };
+  });
 }
 
 /** The types that those kernels will have. */
 export function typedRecording(all: readonly Revived[]): TypedKernel[] {
-  return sortIntoKernels(all).map(({ name, instances }) => ({
-    name,
-    ways: instances.map((members) =>
+  return sortIntoKernels(all).map(({ name, instances, calls }) => {
+    if (calls.length > 0) return typedFunction(name, calls);
+    const ways = instances.map((members) =>
       fieldsOf({ ...interfaceOf(members[0].kernel, members[0].plan), ...choiceOf(members, instances.flat()) }),
-    ),
-  }));
+    );
+    return { name, ways };
+  });
 }
 
-function sortIntoKernels(
-  all: readonly Revived[],
-  onNote?: PrecompileOptions["onNote"],
-): { name: string; instances: Revived[][] }[] {
+function sortIntoKernels(all: readonly Revived[], onNote?: PrecompileOptions["onNote"]): RecordedKernel[] {
   const kernels = groupBy(all, ({ recorded: { file, kernel, sources } }) => [file, kernel, sources]);
   const names = exportedNames(
     kernels.map(([first]) => first),
     onNote,
   );
+  const sharers = ({ call }: RevivedCall): number => Object.values(call.types).filter((each) => each.sharesWith).length;
   return kernels.map((variants, index) => ({
     name: names[index],
-    instances: groupBy(variants, ({ kernel, plan }) => [
-      plan.variant.types,
-      literalsOf(plan.variant.constexprs),
-      kernel.composites,
-      plan.variant.numWarps,
-    ]),
+    instances: groupBy(
+      variants.filter((each) => "plan" in each),
+      ({ kernel, plan }) => [
+        plan.variant.types,
+        literalsOf(plan.variant.constexprs),
+        kernel.composites,
+        plan.variant.numWarps,
+      ],
+    ),
+    // A plan for arrays that may overlap serves others too, but with copies.
+    calls: variants.filter((each) => "call" in each).sort((a, b) => sharers(a) - sharers(b)),
   }));
 }
 
+/** `members` are the variants of one instance, and `all` those of its kernel. */
+function instanceOf(
+  members: readonly RevivedLaunch[],
+  all: readonly RevivedLaunch[],
+  options: PrecompileOptions,
+): PrecompiledInstance {
+  const [{ kernel, plan }] = members;
+  const uses = members
+    .toSorted((a, b) => worthOf(b) - worthOf(a))
+    .map(({ variant, recorded }) => ({ variant, targets: recorded.targets ?? [] }));
+  return { ...precompile(kernel, plan, options, [...uses, alignedUse(kernel, plan)]), ...choiceOf(members, all) };
+}
+
 /** A launch takes the first variant that is right for it, so those that assume more come first. */
-function worthOf({ variant: { facts, promises } }: Revived): number {
+function worthOf({ variant: { facts, promises } }: RevivedLaunch): number {
   const worths = facts.map(({ divisibility, value, sharesWith, sameAs }) => {
     // Code for arrays that may overlap serves those that do not as well, but slowly.
     const overlap = sameAs !== undefined ? 1 : sharesWith !== undefined ? -facts.length : 0;
@@ -61,8 +86,7 @@ function worthOf({ variant: { facts, promises } }: Revived): number {
   return worths.reduce((sum, worth) => sum + worth, 1 / (promises.maxPrograms ?? Infinity));
 }
 
-/** `members` are the variants of one instance, and `all` those of its kernel. */
-function choiceOf(members: readonly Revived[], all: readonly Revived[]): Choice {
+function choiceOf(members: readonly RevivedLaunch[], all: readonly RevivedLaunch[]): InstanceChoice {
   const [{ kernel, variant }] = members;
   const own = literalsOf(variant.constexprs);
   const rivals = all.filter((other) => canonical(other.variant.types) === canonical(variant.types));

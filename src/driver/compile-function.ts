@@ -32,10 +32,14 @@ export function emitFunction(fn: ConfiguredKernel, stage: EmitStage, options: Co
 }
 
 /** Blocks depend on the target, so even the `ttir` is that of one. */
-export function* dumpFunction(fn: ConfiguredKernel, options: CompileOptions): Generator<Dump> {
+export function* dumpFunction(
+  fn: ConfiguredKernel,
+  options: CompileOptions,
+  variant = declaredVariant(fn),
+): Generator<Dump> {
   const targets = options.target ? [options.target] : TARGET_KINDS;
   for (const target of targets) {
-    const compiled = compileFunction(fn, declaredVariant(fn), { target });
+    const compiled = compileFunction(fn, variant, { target });
     if (target === targets[0]) yield dumpOf(compiled.module, "array");
     const { text, locations } = listModule(launchesOf(compiled));
     yield { ...dumpOf(compiled.module, "ttir", target), contents: text, locations };

@@ -8,7 +8,7 @@ import type { CompileOptions } from "./compile-options.js";
 import { ConfiguredKernel } from "./configured.js";
 import { mapValues, toConstant } from "./constants.js";
 import { EMIT_STAGES, type EmitStage } from "./emit-stages.js";
-import { isFunction } from "./functions.js";
+import { type FunctionVariant, isFunction } from "./functions.js";
 import { advance, unitOf } from "./lowering.js";
 import { oneOf, TARGET_KINDS, TARGETS, untestedTargetFor } from "./targets.js";
 import type { Variant } from "./variant.js";
@@ -16,6 +16,8 @@ import type { Variant } from "./variant.js";
 interface VariantOptions extends CompileOptions {
   /** That of one launch, in place of the one for the signature. */
   readonly variant?: Variant;
+  /** The same for a function of arrays. */
+  readonly call?: FunctionVariant;
 }
 
 /** One stage of one target. Text opens with what the code assumes, and has the source location of each line. */
@@ -72,7 +74,7 @@ export function lowerKernel(base: ConfiguredKernel, stage: Stage, options: Varia
  * WebGPU refuses the kernel, a note says so and its stages end there.
  */
 export function* dumpStages(base: ConfiguredKernel, options: VariantOptions = {}): Generator<Dump> {
-  if (isFunction(base)) return yield* dumpFunction(configure(base, options), options);
+  if (isFunction(base)) return yield* dumpFunction(configure(base, options), options, options.call);
   const { kernel, variant, targets } = chooseVariant(base, options);
   const shared = unitOf(kernel, variant);
   const stages = STAGES.slice(STAGES.indexOf(shared.module.stage));
@@ -124,7 +126,7 @@ export function configure(base: ConfiguredKernel, options: CompileOptions): Conf
   return base.with({ signature, numWarps, optimize, constexprs });
 }
 
-function targetsOf({ ownTarget }: ConfiguredKernel, options: CompileOptions): readonly TargetKind[] {
+export function targetsOf({ ownTarget }: ConfiguredKernel, options: CompileOptions): readonly TargetKind[] {
   const only = options.target ?? ownTarget;
   return only === undefined ? TARGET_KINDS : [oneOf("target", only, TARGET_KINDS)];
 }

@@ -1,15 +1,17 @@
 // A function of arrays, from the types and shapes of its arguments to kernels and the plan that launches them.
-import type { ArgumentType, Plan } from "../abi/functions.js";
+import { type ArgumentType, formatArgumentType, type Plan } from "../abi/functions.js";
 import type { TargetKind } from "../abi/target.js";
 import { type DType, dtypeOf, isArrayType } from "../abi/types.js";
 import type { Constexprs } from "../frontend/index.js";
 import { array, CompileError, type Module } from "../ir/index.js";
 import { arrayPasses, type LaunchSummary, type PlanOptions, planFunction } from "../passes/array/index.js";
 import { ConfiguredKernel } from "./configured.js";
+import { formatConstexprs, mapValues } from "./constants.js";
 import { IrKernel } from "./ir-kernel.js";
 import type { Kernel } from "./kernel.js";
 import { runPass } from "./pipeline.js";
 import { aliasRoot, parameterNamed } from "./signature.js";
+import { TARGETS } from "./targets.js";
 
 /** All that one compilation of a function depends on, but the target. */
 export interface FunctionVariant {
@@ -30,13 +32,28 @@ export interface CompiledFunction {
 
 export const isFunction = ({ definition }: ConfiguredKernel): boolean => definition.trace !== undefined;
 
+/** `x=fp32[64,768], y=fp32[768] beside x, a=fp64, axis=1`. */
+export function describeCall({ types, constants }: FunctionVariant): string {
+  const passed = Object.entries(types).map(
+    ([name, type]) => `${name}=${formatArgumentType(type)}${type.sharesWith ? ` beside ${type.sharesWith}` : ""}`,
+  );
+  return [...passed, formatConstexprs(constants)].filter(Boolean).join(", ");
+}
+
 /** The types of Python's own numbers, which a scalar in a signature is taken for. */
 export const PYTHON_TYPES: readonly DType[] = ["i1", "i32", "i64", "fp32", "fp64"];
 
 /** The operations as they were traced, before any pass. Throws `NeedsValues` if a scalar must be a constant. */
 export function traceFunction(fn: ConfiguredKernel, { types, constants }: FunctionVariant, target: TargetKind): Module {
   const definition = fn.definition as Required<Kernel>;
-  return definition.trace({ types, constants: { ...fn.constexprs, ...constants }, hasFloat64: target !== "webgpu" });
+  const { hasFloat64 } = TARGETS[target];
+  const asPassed = (type: ArgumentType): ArgumentType =>
+    type.weak && type.dtype === "fp64" && !hasFloat64 ? { ...type, dtype: "fp32" } : type;
+  return definition.trace({
+    types: mapValues(types, asPassed),
+    constants: { ...fn.constexprs, ...constants },
+    hasFloat64,
+  });
 }
 
 export function compileFunction(

@@ -29,6 +29,9 @@ export interface VariantIdentity {
   readonly sources?: Readonly<Record<string, string>>;
   readonly composites?: Composites;
   readonly types: Readonly<Record<string, ParameterType>>;
+  /** Only a function of arrays has these. Its scalars are Python's own, but for those that were `typed`. */
+  readonly shapes?: Readonly<Record<string, readonly number[]>>;
+  readonly typed?: readonly string[];
   /** Constants of the module may be among them. */
   readonly constexprs: Literals;
   /** The constexprs that the launch did not give: those of the autotuner, and of heuristics and defaults. */
@@ -139,6 +142,8 @@ const FIELDS: Readonly<Record<keyof RecordedVariant, Test>> = {
   sources: maybe(mapOf(isText)),
   composites: maybe(mapOf(isForm)),
   types: mapOf(isType),
+  shapes: maybe(mapOf(listOf((size) => Number.isSafeInteger(size) && Number(size) >= 0))),
+  typed: maybe(listOf(isText)),
   constexprs: mapOf(isText),
   tuned: maybe(listOf(isText)),
   derived: maybe(listOf(isText)),

@@ -24,6 +24,7 @@ interface TargetRecord<T extends Target> {
   readonly limits: Readonly<Record<string, keyof T>>;
   /** Otherwise `num_warps` means nothing, and must not cost a compilation. */
   readonly hasWarps: boolean;
+  readonly hasFloat64: boolean;
   /** One build can be right however its arrays overlap. */
   readonly allowsAnyOverlap: boolean;
   readonly stages: TargetStages;
@@ -41,6 +42,7 @@ export const TARGETS: { readonly [Kind in TargetKind]: TargetRecord<Extract<Targ
     untested: {},
     limits: {},
     hasWarps: false,
+    hasFloat64: true,
     allowsAnyOverlap: true,
     stages: cpuStages,
     emit: emitWasm,
@@ -61,6 +63,7 @@ export const TARGETS: { readonly [Kind in TargetKind]: TargetRecord<Extract<Targ
       maxComputeInvocationsPerWorkgroup: "maxThreads",
     },
     hasWarps: true,
+    hasFloat64: false,
     allowsAnyOverlap: false,
     stages: gpuStages,
     emit: emitWgsl,

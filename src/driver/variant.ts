@@ -1,4 +1,5 @@
 import type { ArgumentFacts } from "../abi/compiled.js";
+import { MAX_PROGRAMS } from "../abi/limits.js";
 import { formatConstant, type Instantiation } from "../frontend/index.js";
 import type { Promises } from "../ir/index.js";
 import type { Kernel } from "./kernel.js";
@@ -14,7 +15,13 @@ export interface Variant extends Instantiation {
 }
 
 /** Ordinary grids share their code. Each larger one is compiled for the next power of four. */
-export const ORDINARY_PROGRAMS = 4 ** 8;
+const ORDINARY_PROGRAMS = 4 ** 8;
+
+export function boundOnPrograms(programs: number): number | undefined {
+  let bound = ORDINARY_PROGRAMS;
+  while (bound < programs) bound *= 4;
+  return bound <= MAX_PROGRAMS ? bound : undefined;
+}
 
 /** What tilec's own runtime promises, when it has seen the arguments. */
 export function launchPromises({ parameters }: Kernel, maxPrograms: number | undefined): Promises {

@@ -1,12 +1,11 @@
 // From the arguments of a launch to the variant of the kernel that serves them.
 
 import type { ArgumentFacts } from "../abi/compiled.js";
-import { MAX_PROGRAMS } from "../abi/limits.js";
 import { dtypeOf, isArrayType, type ParameterType } from "../abi/types.js";
 import { describeValue, isScalar, type Scalar } from "../abi/values.js";
 import { type ConfiguredKernel, checkNumWarps } from "../driver/configured.js";
 import { formatConstexprs, fromConstant, isArrayArgument, mapValues } from "../driver/constants.js";
-import { launchPromises, ORDINARY_PROGRAMS, runTimeNames, type Variant } from "../driver/variant.js";
+import { boundOnPrograms, launchPromises, runTimeNames, type Variant } from "../driver/variant.js";
 import type { Config, Constant, Constexprs, Instantiation, PythonArguments } from "../frontend/index.js";
 import { suggestName } from "../ir/diagnostics.js";
 import type { Arguments, Grid } from "../runtime/api.js";
@@ -14,9 +13,10 @@ import { DeviceTensor } from "../runtime/device/tensor.js";
 import { launchError } from "../runtime/errors.js";
 import { LAUNCH_OPTIONS, notATensor, typeMismatch } from "../runtime/launch/arguments.js";
 import { type GridSize, programCount, resolveGrid } from "../runtime/launch/grid.js";
+import { arrayFacts, scalarKind } from "../runtime/launch/kinds.js";
+import { withAdded } from "../runtime/launch/recent.js";
 import type { Memo } from "./memo.js";
 import { toPythonArguments } from "./python-arguments.js";
-import { arrayFacts, scalarKind } from "./specialize.js";
 
 export interface BoundLaunch {
   readonly variant: Variant;
@@ -75,23 +75,12 @@ export function bindLaunch({ kernel, grid, args, given, memo }: Request, config?
     types,
     constexprs,
     facts: factsOf(kernel, types, all),
-    promises: launchPromises(definition, boundOn(programCount(size))),
+    promises: launchPromises(definition, boundOnPrograms(programCount(size))),
     numWarps: numWarps === undefined ? undefined : checkNumWarps(numWarps),
     optimize: settings.optimize ?? true,
     verify: settings.verify,
   };
   return { variant, added: Object.keys(added).length > 0 ? added : undefined, size };
-}
-
-function boundOn(programs: number): number | undefined {
-  let bound = ORDINARY_PROGRAMS;
-  while (bound < programs) bound *= 4;
-  return bound <= MAX_PROGRAMS ? bound : undefined;
-}
-
-export function withAdded(args: Arguments, added: BoundLaunch["added"]): Arguments {
-  // Spreading two objects takes V8 ten times as long, which would be most of a cached launch.
-  return added ? Object.assign({}, args, added) : args;
 }
 
 function checkComplete(kernel: ConfiguredKernel, values: PythonArguments): void {

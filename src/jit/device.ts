@@ -132,7 +132,11 @@ export class JitDevice extends RuntimeDevice<JitEngine> {
   protected override createPlanner(fn: Callable<unknown, unknown>): Planner {
     if (!(fn instanceof ConfiguredKernel)) return super.createPlanner(fn);
     if (!isFunction(fn)) throw launchError(fn.name, "it is a kernel, which device.launch runs on a grid");
-    return new JitPlanner(fn, { target: plannedAs(this.target), threads: (this.engine as Engine).threads });
+    return new JitPlanner(
+      fn,
+      { target: plannedAs(this.target), threads: (this.engine as Engine).threads },
+      this.recorder,
+    );
   }
 }
 

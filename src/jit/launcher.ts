@@ -1,14 +1,15 @@
 import type { ConfiguredKernel } from "../driver/configured.js";
+import type { Kernel } from "../driver/kernel.js";
 import type { Arguments, Grid } from "../runtime/api.js";
 import { type Launcher, snapshot } from "../runtime/device/device.js";
 import { andThen, type Eventually } from "../runtime/engine.js";
 import type { Call } from "../runtime/launch/call.js";
 import type { Forms } from "../runtime/launch/flatten.js";
 import { programCount, resolveGrid } from "../runtime/launch/grid.js";
-import { givenArguments, withAdded } from "./bind.js";
+import { RecentLaunches, withAdded } from "../runtime/launch/recent.js";
+import { givenArguments } from "./bind.js";
 import { Memo } from "./memo.js";
 import { checkFeatures, checkPromises } from "./promises.js";
-import { RecentLaunches } from "./recent.js";
 import { callOf, type Route } from "./route.js";
 import { type JitContext, type Resolution, resolveLaunch, type TuningOptions } from "./tuner.js";
 
@@ -23,7 +24,7 @@ export class JitLauncher implements Launcher {
     private readonly context: JitContext,
   ) {
     checkFeatures(kernel.definition, context.engine);
-    this.recent = new RecentLaunches(kernel.definition);
+    this.recent = recentLaunchesOf(kernel.definition);
     this.memo = new Memo(kernel, context.store);
   }
 
@@ -67,4 +68,12 @@ export class JitLauncher implements Launcher {
     checkPromises(this.kernel.definition, resolution.call);
     return resolution;
   }
+}
+
+/** Heuristics and hooks may read anything of any argument. */
+function recentLaunchesOf({ parameters, heuristics, autotune }: Kernel): RecentLaunches<Route> {
+  const readsAll = heuristics.length > 0 || autotune?.hasHooks === true;
+  const exact = [...(autotune?.key ?? []), "num_warps"];
+  const loose = parameters.filter(({ name, constexpr }) => !constexpr && !readsAll && !exact.includes(name));
+  return new RecentLaunches(new Set(loose.map(({ name }) => name)), readsAll);
 }

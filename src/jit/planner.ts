@@ -3,6 +3,7 @@ import { isScalar } from "../abi/values.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
 import { toConstant } from "../driver/constants.js";
 import { type CompiledFunction, compileFunction, type FunctionVariant, PYTHON_TYPES } from "../driver/functions.js";
+import { TARGETS } from "../driver/targets.js";
 import { type Constant, NeedsValues } from "../frontend/index.js";
 import { suggestName } from "../ir/diagnostics.js";
 import type { PlanOptions } from "../passes/array/index.js";
@@ -11,6 +12,7 @@ import { type Planner, typesOf } from "../runtime/call/caller.js";
 import { launchError } from "../runtime/errors.js";
 import { notATensor } from "../runtime/launch/arguments.js";
 import type { Forms } from "../runtime/launch/flatten.js";
+import type { Recorder } from "./recorder.js";
 
 /** The interpreter takes the CPU's blocks. */
 export const plannedAs = (target: TargetName): TargetKind => (target === "interp" ? "wasm" : target);
@@ -22,6 +24,7 @@ export class JitPlanner implements Planner {
   constructor(
     private readonly fn: ConfiguredKernel,
     private readonly options: PlanOptions,
+    private readonly recorder?: Recorder,
   ) {}
 
   /** A scalar stays a parameter until the function turns out to need its value, as for a shape. */
@@ -33,7 +36,9 @@ export class JitPlanner implements Planner {
     for (;;) {
       const variant = this.variantFor(fn, args, forms);
       try {
-        return { ...compileFunction(fn, variant, this.options), fn, variant };
+        const compiled = compileFunction(fn, variant, this.options);
+        this.recorder?.noteCall(fn, variant);
+        return { ...compiled, fn, variant };
       } catch (error) {
         if (!(error instanceof NeedsValues) || error.names.every((name) => this.fixed.has(name))) throw error;
         for (const name of error.names) this.fixed.add(name);
@@ -43,7 +48,7 @@ export class JitPlanner implements Planner {
 
   private variantFor(fn: ConfiguredKernel, args: Arguments, forms: Forms): FunctionVariant {
     const names = fn.parameters.map(({ name }) => name);
-    const float = this.options.target === "webgpu" ? "fp32" : "fp64";
+    const float = TARGETS[this.options.target].hasFloat64 ? "fp64" : "fp32";
     const types = typesOf(
       names.filter((name) => !(this.fixed.has(name) && isScalar(args[name]))),
       args,

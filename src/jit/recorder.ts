@@ -1,7 +1,10 @@
 // Notes the variants that launches take, for `saveRecording`.
 import type { Target } from "../abi/target.js";
+import type { ParameterType } from "../abi/types.js";
 import { isScalar } from "../abi/values.js";
+import type { ConfiguredKernel } from "../driver/configured.js";
 import { isArrayArgument, literalOf, mapValues } from "../driver/constants.js";
+import type { FunctionVariant } from "../driver/functions.js";
 import type { Kernel } from "../driver/kernel.js";
 import type { Literals, RecordedVariant, VariantIdentity } from "../driver/recording.js";
 import { runTimeNames } from "../driver/variant.js";
@@ -23,14 +26,13 @@ export class Recorder {
   private readonly noted = new Map<string, Noted>();
 
   note(request: Request, route: Route): void {
-    const identity = identityOf(request, route);
-    if (!identity) return;
-    const { definition } = request.kernel;
-    const key = JSON.stringify(identity);
-    const launches = this.noted.get(key)?.launches ?? [];
-    this.noted.set(key, { definition, identity, launches });
-    const isDecided = route.config !== undefined || definition.heuristics.length > 0;
+    const launches = this.add(request.kernel, identityOf(request, route));
+    const isDecided = route.config !== undefined || request.kernel.definition.heuristics.length > 0;
     if (isDecided && launches.length < MAX_OCCASIONS) launches.push({ ...route.config?.constexprs, ...request.given });
+  }
+
+  noteCall(fn: ConfiguredKernel, variant: FunctionVariant): void {
+    this.add(fn, callIdentity(fn, variant));
   }
 
   variants(target: Target | undefined): RecordedVariant[] {
@@ -38,6 +40,15 @@ export class Recorder {
       ...withOccasions(definition, identity, launches),
       targets: target && [target],
     }));
+  }
+
+  /** Gives the variant's list of launches. */
+  private add({ definition }: ConfiguredKernel, identity: VariantIdentity | undefined): PythonArguments[] {
+    if (!identity) return [];
+    const key = JSON.stringify(identity);
+    const launches = this.noted.get(key)?.launches ?? [];
+    this.noted.set(key, { definition, identity, launches });
+    return launches;
   }
 }
 
@@ -58,11 +69,47 @@ export function withOccasions(
   };
 }
 
+/** The kernels of a function of arrays have no source, and so are not recorded. */
+function originOf({
+  name,
+  sources,
+  composites,
+}: ConfiguredKernel): Pick<VariantIdentity, "file" | "kernel" | "sources" | "composites"> | undefined {
+  return (
+    sources && {
+      file: sources.root.name,
+      kernel: name,
+      sources: sources.isFile ? undefined : sources.texts(),
+      composites,
+    }
+  );
+}
+
+export function callIdentity(fn: ConfiguredKernel, { types, constants }: FunctionVariant): VariantIdentity | undefined {
+  const origin = originOf(fn);
+  if (!origin) return undefined;
+  const entries = Object.entries(types);
+  const typed = entries.filter(([, { shape, weak }]) => !shape && !weak).map(([name]) => name);
+  return {
+    ...origin,
+    // A Python float has 64 bits, whatever this device made of it.
+    types: mapValues(
+      types,
+      ({ dtype, shape, weak }): ParameterType => (shape ? `*${dtype}` : weak && dtype === "fp32" ? "fp64" : dtype),
+    ),
+    shapes: Object.fromEntries(entries.flatMap(([name, { shape }]) => (shape ? [[name, shape]] : []))),
+    typed: typed.length > 0 ? typed : undefined,
+    constexprs: mapValues({ ...fn.constexprs, ...constants }, literalOf),
+    specialization: mapValues(types, ({ sharesWith }) => ({ sharesWith })),
+  };
+}
+
 export function identityOf(
   { kernel, given }: Pick<Request, "kernel" | "given">,
   { variant, config }: Pick<Route, "variant" | "config">,
 ): VariantIdentity | undefined {
-  if (!kernel.sources) return undefined;
+  const origin = originOf(kernel);
+  if (!origin) return undefined;
   const names = runTimeNames(kernel.definition, variant);
   const nameAt = (index: number | undefined): string | undefined => (index === undefined ? undefined : names[index]);
   const facts = variant.facts.map((each) => ({
@@ -77,10 +124,7 @@ export function identityOf(
     added.filter((name) => Object.hasOwn(config?.constexprs ?? {}, name) === isTuned),
   );
   return {
-    file: kernel.sources.root.name,
-    kernel: kernel.name,
-    sources: kernel.sources.isFile ? undefined : kernel.sources.texts(),
-    composites: kernel.composites,
+    ...origin,
     types: variant.types,
     constexprs: mapValues(variant.constexprs, literalOf),
     tuned: tuned.length > 0 ? tuned : undefined,

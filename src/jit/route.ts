@@ -4,7 +4,8 @@ import { DeviceTensor } from "../runtime/device/tensor.js";
 import type { Executable } from "../runtime/engine.js";
 import type { Call } from "../runtime/launch/call.js";
 import type { GridSize } from "../runtime/launch/grid.js";
-import { type BoundLaunch, bindLaunch, type Request, withAdded } from "./bind.js";
+import { withAdded } from "../runtime/launch/recent.js";
+import { type BoundLaunch, bindLaunch, type Request } from "./bind.js";
 import { type Code, type CodeContext, obtainCode } from "./code.js";
 
 /** How to run a kernel for one pattern of arguments. */

@@ -69,9 +69,13 @@ function diffText(before: string, after: string): readonly Hunk[] {
 
 /** A kernel's dumps, by variant. `tilec build` gives each variant a folder, and `compile` has just the one. */
 export function byKernel(files: readonly FileComparison[]): Map<string, FileComparison[][]> {
+  const names = new Set(files.map(({ name }) => name));
   const kernels = new Map<string, Map<string, FileComparison[]>>();
   for (const file of files) {
-    const [, folder, kernel] = file.name.match(/^(.*?)([^/.]*)[^/]*$/s) ?? [];
+    const [, folder, own] = file.name.match(/^(.*?)([^/.]*)[^/]*$/s) ?? [];
+    // The kernels of a function of arrays have its name and a number.
+    const stem = own.replace(/_\d+$/, "");
+    const kernel = names.has(`${folder}${stem}.array`) ? stem : own;
     const variants = kernels.get(kernel) ?? new Map<string, FileComparison[]>();
     kernels.set(kernel, variants.set(folder, [...(variants.get(folder) ?? []), file]));
   }

@@ -1,5 +1,7 @@
 import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { Readable } from "node:stream";
+import { pathToFileURL } from "node:url";
 import { onTestFinished } from "vitest";
 import { main } from "../../src/cli/main.js";
 import { encodeElements } from "../../src/runtime/device/elements.js";
@@ -43,4 +45,9 @@ export function readNpy(path) {
 /** The flags of a launch of add.tk on `n` elements, but for the grid. */
 export function addFlags(n, block) {
   return `-D BLOCK=${block} --arg n=${n} --arg x_ptr=arange:${n} --arg y_ptr=ones:${n} --arg out_ptr=zeros:${n}`;
+}
+
+/** A module in the current folder. */
+export function importFile(name) {
+  return import(/* @vite-ignore */ pathToFileURL(resolve(name)).href);
 }

@@ -1,13 +1,11 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { load } from "../../src/driver/index.js";
 import { diskResolver } from "../../src/node/imports.js";
-import { enterFolder, tilec } from "../cli/support.js";
+import { enterFolder, importFile, tilec } from "../cli/support.js";
 import { NATIVE_TARGETS } from "../runtime/support.js";
-import { projectPath } from "../support/files.js";
-import { runProgram } from "../support/programs.js";
+import { typeErrorsIn } from "../support/programs.js";
 import { ADD_SOURCE, IMPORTS, numbersOf, range, testDevice } from "./support.js";
 
 const HELPERS = `${IMPORTS}
@@ -60,7 +58,7 @@ async function record(program, target = "wasm", path = "used.json") {
 
 async function built(flags = "", name = "kernels.mjs") {
   expect(await tilec(`build used.json --emit js -o ${name} ${flags}`)).toMatchObject({ status: 0 });
-  return import(/* @vite-ignore */ pathToFileURL(resolve(name)).href);
+  return importFile(name);
 }
 
 async function scaled(device, { scale }, more = {}, dtype = "fp32") {
@@ -107,16 +105,18 @@ describe.each(NATIVE_TARGETS)("a module built from a recording, on %s", (target)
 
   test("has the JIT's specialised code, and takes general code for other arguments", async () => {
     const doubled = async (device, { add }, n, offset = 0) => {
+      const loads = vi.spyOn(device.engine, "load");
       const [x, out] = [device.tensor(range(33)).subarray(offset), device.zeros(32)];
       await device.launch(add, [1], { x_ptr: x, y_ptr: x, out_ptr: out, n, BLOCK: 32 });
       expect(await numbersOf(out)).toEqual(range(32).map((i) => (i < n ? 2 * (i + offset) : 0)));
-      return device.cacheEntries()[0].variant;
+      const [{ binary, code }] = loads.mock.lastCall;
+      return binary?.join() ?? code.replace(/^ +/gm, "");
     };
-    await record((device, kernels) => doubled(device, kernels, 16), target);
-    const [device, module] = [await testDevice(target), await built(`--target ${target}`)];
-    expect(await doubled(device, module, 32)).toBe("precompiled variant 1");
-    expect(await doubled(device, module, 10)).not.toBe("precompiled variant 1");
-    expect(await doubled(device, module, 16, 1)).not.toBe("precompiled variant 1");
+    const specialised = await record((device, kernels) => doubled(device, kernels, 16), target);
+    const [device, module] = [await testDevice(target, { threads: 1 }), await built(`--target ${target}`)];
+    expect(await doubled(device, module, 32)).toBe(specialised);
+    expect(await doubled(device, module, 10)).not.toBe(specialised);
+    expect(await doubled(device, module, 16, 1)).not.toBe(specialised);
   });
 
   test("writes in place through more arrays than there are bindings", async () => {
@@ -225,15 +225,7 @@ test("the module's types accept the recorded launches, and no others", async () 
     const device = await openDevice();
     const x = device.zeros(4, "${dtype}");
     await device.launch(scale, (meta) => [cdiv(meta.n, meta.BLOCK)], { x_ptr: x, out_ptr: x, bias_ptr: null, factor: 2, n: 3 });`;
-  writeFileSync("right.mts", use("i32"));
-  writeFileSync("wrong.mts", use("fp16"));
-  const flags = "--noEmit --strict --noUncheckedIndexedAccess --target es2023 --module nodenext right.mts wrong.mts";
-  const { output } = runProgram(
-    process.execPath,
-    [projectPath("node_modules/typescript/bin/tsc"), ...flags.split(" ")],
-    ".",
-  );
-  expect([...new Set(output.match(/^\w+\.m?ts/gm))]).toEqual(["wrong.mts"]);
+  expect(typeErrorsIn({ "right.mts": use("i32"), "wrong.mts": use("fp16") })).toEqual(["wrong.mts"]);
 });
 
 test("a recording may be saved with a byte order mark, CRLF or UTF-16", async () => {

@@ -32,6 +32,7 @@ import { add, cdiv, openDevice } from "./add.tk?BLOCK=4";
 import { add as addHalves } from './add.tk?BLOCK=4&signature=*fp16,*fp16,*fp16,i32';
 import { add as addLater } from "./add.tk?jit";
 import { matmul, forms, square } from "@kernels/ops.py?jit";
+import { square as squareOf4 } from "@kernels/ops.py?kernel=square&signature=x=fp32[4]";
 import { fill } from "./fill.tk";
 import "./inner/more";
 
@@ -57,6 +58,9 @@ const descriptor = { base: x, shape: [4], strides: [1], blockShape: [4] };
 await library.launch(forms, [1], { descriptor, pair: [x, 2], strides: [1, 2], bias: null, unused: x, mode: "relu" });
 compile(addLater);
 await library.call(square, { x });
+const squares: Float32Array = await (await device.call(squareOf4, { x })).read();
+// @ts-expect-error
+await device.call(squareOf4, { x: h });
 // @ts-expect-error
 await library.call(square, { y: x });
 // @ts-expect-error

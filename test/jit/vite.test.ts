@@ -108,6 +108,13 @@ test("a kernel that is imported beside the file's own is exported if it compiles
   expect(code).not.toContain("index.ts");
 });
 
+test("a function of arrays with a signature is compiled in", async () => {
+  const { code, module } = await bundle('export * from "./arrays.py?signature=x=fp32[2]";');
+  expect(code).not.toContain("index.ts");
+  const device = await module.openDevice("wasm", { threads: 1 });
+  expect(await numbersOf(await device.call(module.square, { x: device.tensor([2, 3]) }))).toEqual([4, 9]);
+});
+
 test("a function of arrays is compiled when it is called", async () => {
   const { module } = await bundle('export { square } from "./arrays.py";');
   const device = await testDevice("wasm");

@@ -92,6 +92,28 @@ describe.runIf(machineHas.python)("tilec python --record", () => {
     await device.close();
   });
 
+  test("has the calls of a function of arrays, with their shapes", async () => {
+    const program = `import numpy as np\nimport tilec\n@tilec.jit\ndef scaled(x, a):\n    return x * a
+for n in (2, 3, 2):\n    scaled(np.ones(n, np.float32), 2.0)\n`;
+    const folder = scratchFolder({ "program.py": program });
+    expect(tilecPython(["--record", "used.json", "program.py"], folder)).toEqual({ status: 0, output: "" });
+    const { variants } = JSON.parse(readFileSync(join(folder, "used.json"), "utf8"));
+    expect(variants).toMatchObject(
+      [2, 3].map((n) => ({ file: "program.py", types: { a: "fp64" }, shapes: { x: [n] } })),
+    );
+    writeFileSync(join(folder, "program.py"), program.replace("x * a", "x + a"));
+    outputOf(
+      process.execPath,
+      [TILEC, "build", "used.json", "--emit", "js", "-o", "f.mjs", "--target", "wasm"],
+      folder,
+    );
+    const module = await import(pathToFileURL(join(folder, "f.mjs")).href);
+    const device = await module.openDevice("wasm", { threads: 1 });
+    expect([...(await (await device.call(module.scaled, { x: device.zeros(3), a: 0.5 })).read())]).toEqual([
+      0.5, 0.5, 0.5,
+    ]);
+  });
+
   test("keeps the text of a kernel that no file holds", () => {
     const folder = scratchFolder();
     tilecPython(["--record", "used.json", "-c", PROGRAM], folder);

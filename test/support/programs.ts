@@ -1,4 +1,5 @@
 import { spawn, spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { projectPath } from "./files.js";
 
@@ -28,6 +29,15 @@ export function outputOf(program: string, args: readonly string[], cwd: string, 
   const { status, output } = runProgram(program, args, cwd, env);
   if (status !== 0) throw new Error(`${[program, ...args].join(" ")} exited with ${status}:\n${output}`);
   return output;
+}
+
+/** Writes these files into the current folder, and gives those in which the strictest tsc finds an error. */
+export function typeErrorsIn(files: Record<string, string>): string[] {
+  for (const [name, text] of Object.entries(files)) writeFileSync(name, text);
+  const flags = "--noEmit --strict --noUncheckedIndexedAccess --target es2023 --module nodenext".split(" ");
+  const tsc = projectPath("node_modules", "typescript", "bin", "tsc");
+  const { output } = runProgram(process.execPath, [tsc, ...flags, ...Object.keys(files)], ".");
+  return [...new Set(output.match(/^[\w.]+\.m?ts/gm))];
 }
 
 /** Starts `tilec playground` on a free port, until the current test ends, and gives the address that it prints. */

@@ -136,9 +136,10 @@ class Bridge {
   ): Promise<Written> {
     const fn = live.takingFloats(floats);
     const plan = device.planOf(fn, args);
-    const plain = flatten(fn.name, [], args).args;
+    const flat = flatten(fn.name, [], args);
+    this.notes?.addCall(live.definition, fn, flat, plan, device.engine);
     await mirror.receive(this.channel);
-    await mirror.expectWrites(Object.fromEntries(plan.written.map((name) => [name, plain[name] as Tensor])));
+    await mirror.expectWrites(Object.fromEntries(plan.written.map((name) => [name, flat.args[name] as Tensor])));
     const warnings = this.settings.check ? await this.check(device, fn, [], args, mirror) : undefined;
     mirror.results = [(await finished(device, device.call(fn, args))) ?? []].flat();
     const results = mirror.results.map(({ dtype, shape, length }) => ({

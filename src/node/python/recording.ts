@@ -2,7 +2,7 @@
  * Makes a recording from the notes of a Python program.
  *
  * The program's kernels came as generated modules, with the values that their outer names had. A recording should name
- * the real file instead, so that later edits show. A variant does so if that file gives it the same `ttir`, as it
+ * the real file instead, so that later edits show. A variant does so if that file gives it the same IR, as it
  * stands or with some of those values. Any other keeps its generated text.
  */
 import { existsSync, readFileSync, statSync } from "node:fs";
@@ -10,9 +10,10 @@ import { isAbsolute } from "node:path";
 import { jitHost } from "#jit-host";
 import { argumentsOf, type ProgramReader, parseLiterals, type Revived, revive } from "../../aot/revive.js";
 import { mapValues } from "../../driver/constants.js";
+import { traceFunction } from "../../driver/functions.js";
 import { compile } from "../../driver/index.js";
 import { formatRecording, isRecording, type Literals, type RecordedVariant } from "../../driver/recording.js";
-import { CompileError } from "../../ir/index.js";
+import { CompileError, printModule } from "../../ir/index.js";
 import { withOccasions } from "../../jit/recorder.js";
 import { diskResolver } from "../imports.js";
 import { programReader } from "../recordings.js";
@@ -50,10 +51,9 @@ function withText({ definition: { files, module }, variant }: Use, file: string)
 function fromFile(use: Use, read: ProgramReader): RecordedVariant | undefined {
   const { file, kernel, include, values, constants } = use.definition.origin;
   if (!kernel) return undefined;
-  const ttirOf = ({ kernel, variant }: Revived): string => compile(kernel, { emit: "ttir", variant });
-  const wanted = unlessRefused(() => ttirOf(revive(withText(use, file), read)[0]));
+  const wanted = unlessRefused(() => irOf(revive(withText(use, file), read)[0]));
   const isFaithful = (candidate: RecordedVariant): boolean =>
-    unlessRefused(() => revive(candidate, read).every((revived) => ttirOf(revived) === wanted)) === true;
+    unlessRefused(() => revive(candidate, read).every((revived) => irOf(revived) === wanted)) === true;
 
   const constexprs = mapValues(use.variant.constexprs, (text) => constants[text] ?? text);
   const given = (overrides: Literals): RecordedVariant => ({
@@ -71,6 +71,11 @@ function fromFile(use: Use, read: ProgramReader): RecordedVariant | undefined {
   }
   const plain = given(overrides);
   return decided(plain, use.occasions, read).find(isFaithful) ?? plain;
+}
+
+function irOf(revived: Revived): string {
+  if ("call" in revived) return printModule(traceFunction(revived.kernel, revived.call, "wasm"));
+  return compile(revived.kernel, { emit: "ttir", variant: revived.variant });
 }
 
 /**

@@ -26,6 +26,7 @@ import { andThen, type Engine, type Eventually } from "../engine.js";
 import { DeviceError, launchError } from "../errors.js";
 import { type Call, runCall } from "../launch/call.js";
 import { type Forms, flatten } from "../launch/flatten.js";
+import { PrecompiledPlanner } from "../module/functions.js";
 import { PrecompiledLauncher } from "../module/precompiled.js";
 import { KernelCache } from "./cache.js";
 import { asBytes, checkDType, elementCount, encodeElements, nativeDType } from "./elements.js";
@@ -176,11 +177,11 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, Schedul
   }
 
   protected createLauncher(kernel: Launchable<unknown, unknown>): Launcher {
-    return new PrecompiledLauncher(kernel, this.engine as Engine<CompiledKernel>, this.cache);
+    return new PrecompiledLauncher(kernel, { engine: this.engine as Engine<CompiledKernel>, cache: this.cache });
   }
 
   protected createPlanner(fn: Callable<unknown, unknown>): Planner {
-    throw new DeviceError(`cannot call ${describeValue(fn)}: give a function that is under @tilec.jit`);
+    return new PrecompiledPlanner(fn, this.target);
   }
 
   /** Checks a launch now, and gives `task` its turn with the grid and arguments as they are now. */

@@ -1,45 +1,61 @@
-// Which instance of a precompiled kernel the arguments of a launch mean.
+// Which instance of a precompiled kernel or function some arguments mean.
 import { type Composites, isComposite } from "../../abi/composites.js";
-import type { Occasion, PrecompiledInstance } from "../../abi/precompiled.js";
+import { type Interface, type Occasion, PRECOMPILED_FORMAT, type Precompiled } from "../../abi/precompiled.js";
 import { isArrayType, type ParameterType } from "../../abi/types.js";
-import { describeValue } from "../../abi/values.js";
-import type { Arguments } from "../api.js";
+import { spellConstant } from "../../abi/values.js";
+import type { Arguments, TargetName } from "../api.js";
 import { DeviceTensor } from "../device/tensor.js";
 import { launchError } from "../errors.js";
 import { LAUNCH_OPTIONS, typeMismatch } from "../launch/arguments.js";
 import type { Forms } from "../launch/flatten.js";
 
 /** Says why an instance does not fit. Most are never asked, so the text is not made before. */
-type Objection = () => string;
+export type Objection = () => string;
+
+interface Given {
+  readonly args: Arguments;
+  readonly forms?: Forms;
+}
 
 const OBJECTIONS_SHOWN = 4;
 
-export function chooseInstance<Instance extends PrecompiledInstance>(
+export function checkFormat({ format, name }: Precompiled): void {
+  if (format <= PRECOMPILED_FORMAT) return;
+  throw launchError(name, "a later release of tilec emitted it; use the openDevice of its own module");
+}
+
+export function noCode({ webgpuRefusal }: { readonly webgpuRefusal?: string }, target: TargetName): string {
+  return (target === "webgpu" && webgpuRefusal) || `it has no code for this ${target} device`;
+}
+
+/** `further` is asked about those whose types and constexprs fit. */
+export function chooseInstance<Instance extends Interface>(
   kernel: string,
   instances: readonly Instance[],
-  args: Arguments,
-  forms: Forms | undefined,
+  given: Given,
+  further?: (instance: Instance) => Objection | undefined,
 ): Instance {
+  const object = (instance: Instance): Objection | undefined => objectionTo(instance, given) ?? further?.(instance);
   let best: Instance | undefined;
   for (const instance of instances) {
-    if (objectionTo(instance, args, forms)) continue;
-    if (!best || distance(instance, args) < distance(best, args)) best = instance;
+    if (object(instance)) continue;
+    if (!best || distance(instance, given.args) < distance(best, given.args)) best = instance;
   }
   if (best) return best;
-  const reasons = [...new Set(instances.map((instance) => objectionTo(instance, args, forms)?.()))];
+  const reasons = [...new Set(instances.map((instance) => object(instance)?.()))];
   if (reasons.length === 1) throw launchError(kernel, `${reasons[0]}`);
   const shown = [...reasons.slice(0, OBJECTIONS_SHOWN), ...(reasons.length > OBJECTIONS_SHOWN ? ["..."] : [])];
   throw launchError(kernel, `none of its ${instances.length} recorded variants fits:\n  ${shown.join("\n  ")}`);
 }
 
-function objectionTo(instance: PrecompiledInstance, args: Arguments, forms: Forms | undefined): Objection | undefined {
+function objectionTo(instance: Interface, { args, forms }: Given): Objection | undefined {
   const { parameters, constexprs, defaults, required = [], computed } = instance;
   for (const name in constexprs) {
     const [value, fixed] = [args[name], constexprs[name]];
     if (value === undefined || !Object.hasOwn(args, name)) {
       if (required.includes(name)) return () => `argument '${name}' is missing`;
     } else if (!isSame(value, fixed)) {
-      return () => `it was compiled with ${name} = ${spell(fixed)}, not ${spell(value)}`;
+      return () => `it was compiled with ${name} = ${spellConstant(fixed)}, not ${spellConstant(value)}`;
     }
   }
   if (forms && layoutOf(forms.composites) !== layoutOf(instance.composites ?? {})) {
@@ -63,7 +79,7 @@ function objectionTo(instance: PrecompiledInstance, args: Arguments, forms: Form
 }
 
 /** Among those that fit, the types of the scalars count first, and then what the autotuner chose. */
-function distance({ parameters, tunedFor, numWarps }: PrecompiledInstance, args: Arguments): number {
+function distance({ parameters, tunedFor, numWarps }: Interface, args: Arguments): number {
   const isChosen = args.num_warps ? args.num_warps === numWarps : tunedFor?.some((each) => isOccasion(each, args));
   let sum = isChosen ? 0 : 1;
   for (const { name, type } of parameters) {
@@ -100,12 +116,7 @@ function layoutOf(composites: Composites): string {
 }
 
 function isSame(a: unknown, b: unknown): boolean {
-  return a === b || ((typeof a !== typeof b || typeof a === "object" || Number.isNaN(a)) && spell(a) === spell(b));
-}
-
-function spell(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(spell).join(", ")}]`;
-  if (typeof value === "string") return JSON.stringify(value);
   // JavaScript cannot tell 2.0 from 2, so neither can a module.
-  return (value as { python?: string } | null)?.python?.replace(/^(-?\d+)\.0$/, "$1") ?? describeValue(value);
+  const spell = (value: unknown): string => spellConstant(value).replace(/^(-?\d+)\.0$/, "$1");
+  return a === b || ((typeof a !== typeof b || typeof a === "object" || Number.isNaN(a)) && spell(a) === spell(b));
 }

@@ -1,83 +1,117 @@
 import type { CompiledKernel } from "../../abi/compiled.js";
-import {
-  PRECOMPILED_FORMAT,
-  type PrecompiledInstance,
-  type PrecompiledKernel,
-  type PrecompiledVariant,
-} from "../../abi/precompiled.js";
+import type { PrecompiledInstance, PrecompiledKernel, PrecompiledVariant } from "../../abi/precompiled.js";
 import { describeValue } from "../../abi/values.js";
 import type { Arguments, Grid } from "../api.js";
-import type { Cached, KernelCache, Loaded } from "../device/cache.js";
+import type { Cached, KernelCache, Obtained } from "../device/cache.js";
 import type { Launcher } from "../device/device.js";
 import { DeviceTensor } from "../device/tensor.js";
-import type { Engine, Eventually } from "../engine.js";
+import type { Engine, Eventually, Executable } from "../engine.js";
 import { DeviceError, launchError } from "../errors.js";
 import { brokenAssumption, tooManyPrograms } from "../launch/arguments.js";
 import type { Call } from "../launch/call.js";
 import type { Forms } from "../launch/flatten.js";
-import { type GridSize, resolveGrid } from "../launch/grid.js";
-import { chooseInstance } from "./instances.js";
+import { type GridSize, programCount, resolveGrid } from "../launch/grid.js";
+import { followsFromKind } from "../launch/kinds.js";
+import { RecentLaunches, withAdded } from "../launch/recent.js";
+import { checkFormat, chooseInstance, noCode } from "./instances.js";
 import { codeOf, runsOn } from "./variants.js";
 
-type Variant = PrecompiledVariant & { cached?: Cached };
-
-/** It has only the variants that the device can run. */
-interface Instance extends PrecompiledInstance {
-  readonly variants: readonly Variant[];
+/** How to run the kernel for one pattern of arguments. */
+interface Route {
+  readonly instance: PrecompiledInstance;
+  readonly variant: PrecompiledVariant;
+  /** The constexprs and defaults, if the arguments lack any. */
+  readonly added: Arguments | undefined;
+  readonly cached: Cached;
 }
 
-/** Launches a kernel that was compiled ahead of time. */
+/** Launches a kernel that was compiled ahead of time. Arguments of a pattern that it knows go the short way. */
 export class PrecompiledLauncher implements Launcher {
   private readonly kernel: PrecompiledKernel;
-  private readonly instances: readonly Instance[];
+  private readonly recent: RecentLaunches<Route>;
+  private readonly byForms = new Map<string, PrecompiledLauncher>();
 
   constructor(
-    kernel: unknown,
-    private readonly engine: Engine<CompiledKernel>,
-    private readonly cache: KernelCache,
+    private readonly exported: unknown,
+    private readonly device: { readonly engine: Engine<CompiledKernel>; readonly cache: KernelCache },
+    private readonly forms?: Forms,
   ) {
-    this.kernel = inPresentFormat(kernel);
-    this.instances = this.kernel.instances.map((instance) => ({
-      ...instance,
-      variants: instance.variants.filter((variant) => runsOn(engine, variant)).map((variant) => ({ ...variant })),
-    }));
+    this.kernel = inPresentFormat(exported);
+    this.recent = recentLaunchesOf(this.kernel);
   }
 
   withForms(forms: Forms): Launcher {
-    return { callFor: (grid, args) => this.callFor(grid, args, forms), withForms: (other) => this.withForms(other) };
+    const key = JSON.stringify(forms);
+    const launcher = this.byForms.get(key) ?? new PrecompiledLauncher(this.exported, this.device, forms);
+    this.byForms.set(key, launcher);
+    return launcher;
   }
 
-  callFor(grid: Grid, given: Arguments, forms?: Forms): Eventually<Call> {
-    const { name } = this.kernel;
-    const instance = chooseInstance(name, this.instances, given, forms);
-    const args: Record<string, Arguments[string]> = Object.assign({}, instance.defaults);
-    for (const name in given) if (given[name] !== undefined) args[name] = given[name];
-    const size = resolveGrid(name, grid, Object.assign(args, instance.constexprs));
-    const variant = this.chooseVariant(instance, size, args);
-    const zeroed = instance.zeroed?.map((array) => args[array]).filter((value) => value instanceof DeviceTensor);
-    const ready = variant.cached && this.cache.reuse(variant.cached);
-    if (ready) return { kernel: name, executable: ready, grid: size, args, zeroed };
-    const about = { kernel: name, variant: `precompiled variant ${instance.variants.indexOf(variant) + 1}` };
-    const load = async (): Promise<Loaded> => ({
-      executable: await this.engine.load(await codeOf(this.kernel, instance, variant)),
+  callFor(grid: Grid, given: Arguments): Eventually<Call> {
+    const route = this.recent.find(given);
+    if (route) {
+      const args = withAdded(given, route.added);
+      const size = resolveGrid(this.kernel.name, grid, args);
+      const fits = programCount(size) <= (route.variant.maxPrograms ?? Infinity);
+      const executable = fits && this.device.cache.reuse(route.cached);
+      if (executable) return callOf(route, executable, size, args);
+    }
+    const { name, instances } = this.kernel;
+    const instance = chooseInstance(name, instances, { args: given, forms: this.forms });
+    const added = additionsTo(given, instance);
+    const args = { ...given, ...added };
+    const size = resolveGrid(name, grid, args);
+    const [variant, pattern] = [this.chooseVariant(instance, size, args), { ...given }];
+    return this.load(instance, variant).then(({ cached, executable }) => {
+      const found = { instance, variant, added, cached };
+      if (variant.facts.every(followsFromKind)) this.recent.add(pattern, found);
+      return callOf(found, executable, size, args);
     });
-    return this.cache
-      .obtain(`${instance.fingerprint} ${name} ${about.variant}`, about, load)
-      .then(({ cached, executable }) => {
-        variant.cached = cached;
-        return { kernel: name, executable, grid: size, args, zeroed };
-      });
   }
 
-  private chooseVariant({ parameters, variants, webgpuRefusal }: Instance, grid: GridSize, args: Arguments): Variant {
-    const { kind } = this.engine;
-    let problem = kind === "webgpu" ? webgpuRefusal : undefined;
-    for (const variant of variants) {
-      problem = brokenAssumption(parameters, variant.facts, args) ?? tooManyPrograms(grid, variant.maxPrograms);
+  private chooseVariant(instance: PrecompiledInstance, grid: GridSize, args: Arguments): PrecompiledVariant {
+    const { engine } = this.device;
+    let problem: string | undefined;
+    for (const variant of instance.variants.filter((each) => runsOn(engine, each))) {
+      problem =
+        brokenAssumption(instance.parameters, variant.facts, args) ?? tooManyPrograms(grid, variant.maxPrograms);
       if (problem === undefined) return variant;
     }
-    throw launchError(this.kernel.name, problem ?? `it has no code for this ${kind} device`);
+    throw launchError(this.kernel.name, problem ?? noCode(instance, engine.kind));
   }
+
+  private load(instance: PrecompiledInstance, variant: PrecompiledVariant): Promise<Obtained> {
+    const { engine, cache } = this.device;
+    const about = {
+      kernel: this.kernel.name,
+      variant: `precompiled variant ${instance.variants.indexOf(variant) + 1}`,
+    };
+    return cache.obtain(`${instance.fingerprint} ${about.kernel} ${about.variant}`, about, async () => ({
+      executable: await engine.load(await codeOf(this.kernel, instance, variant)),
+    }));
+  }
+}
+
+function callOf({ instance, cached }: Route, executable: Executable, grid: GridSize, args: Arguments): Call {
+  const zeroed = instance.zeroed?.map((array) => args[array]).filter((value) => value instanceof DeviceTensor);
+  return { kernel: cached.kernel, executable, grid, args, zeroed };
+}
+
+function additionsTo(given: Arguments, { defaults, constexprs }: PrecompiledInstance): Arguments | undefined {
+  const entries = [
+    ...Object.entries(defaults).filter(([name]) => given[name] === undefined),
+    ...Object.entries(constexprs).filter(([name, value]) => given[name] !== value),
+  ];
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+/** The very value of an argument matters where it is a constexpr of some instance, or part of an occasion. */
+function recentLaunchesOf({ instances }: PrecompiledKernel): RecentLaunches<Route> {
+  const occasions = instances.flatMap(({ computed, tunedFor = [] }) => [...(computed?.occasions ?? []), ...tunedFor]);
+  const exact = new Set([...instances.map(({ constexprs }) => constexprs), ...occasions].flatMap(Object.keys));
+  const names = instances.flatMap(({ parameters }) => parameters.map(({ name }) => name));
+  const seesShapes = occasions.some((occasion) => Object.values(occasion).some(Array.isArray));
+  return new RecentLaunches(new Set(names.filter((name) => !exact.has(name))), seesShapes);
 }
 
 function inPresentFormat(value: unknown): PrecompiledKernel {
@@ -85,7 +119,8 @@ function inPresentFormat(value: unknown): PrecompiledKernel {
   if (typeof kernel?.format !== "number") {
     throw new DeviceError(`cannot launch ${describeValue(value)}: it is not a kernel that this device knows`);
   }
+  checkFormat(kernel);
   if (kernel.format === 1) return { ...kernel, instances: [value as PrecompiledInstance] };
-  if (kernel.format <= PRECOMPILED_FORMAT) return kernel;
-  throw launchError(kernel.name, "a later release of tilec emitted it; use the openDevice of its own module");
+  if (kernel.instances) return kernel;
+  throw launchError(kernel.name, "it is a function of arrays, which device.call runs");
 }

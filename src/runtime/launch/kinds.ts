@@ -1,8 +1,8 @@
-// What the JIT notices about an argument. Values that it does not tell apart share their compiled code.
-import type { ArgumentFacts } from "../abi/compiled.js";
-import type { DType } from "../abi/types.js";
-import type { DeviceTensor } from "../runtime/device/tensor.js";
-import { VECTOR_BYTES } from "../runtime/engine.js";
+// What a launch notices about an argument. Values that it does not tell apart share their compiled code.
+import type { ArgumentFacts } from "../../abi/compiled.js";
+import type { DType } from "../../abi/types.js";
+import type { DeviceTensor } from "../device/tensor.js";
+import { VECTOR_BYTES } from "../engine.js";
 
 /** There is one object for each kind, so kinds can be compared with `===`. */
 interface ScalarKind {
@@ -32,6 +32,11 @@ export function scalarKind(value: number | bigint | boolean): ScalarKind {
   if (value === 1) return ONE;
   if ((value | 0) === value) return I32[value % DIVISOR === 0 ? 1 : 0];
   return Number.isInteger(value) && Math.abs(value) < 2 ** 63 ? I64[value % DIVISOR === 0 ? 1 : 0] : FLOAT;
+}
+
+/** Whether arguments that are of one kind all have these facts, or none of them does. */
+export function followsFromKind({ divisibility = DIVISOR, value = 1 }: ArgumentFacts): boolean {
+  return divisibility === DIVISOR && value === 1;
 }
 
 /** `earlier` has an entry for each parameter before this one, a tensor or not. */

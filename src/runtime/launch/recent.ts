@@ -1,9 +1,7 @@
-import { toConstant } from "../driver/constants.js";
-import type { Kernel } from "../driver/kernel.js";
-import { formatConstant, type KernelParameter } from "../frontend/index.js";
-import type { Arguments } from "../runtime/api.js";
-import { DeviceTensor } from "../runtime/device/tensor.js";
-import { arrayFactsCode, scalarKind } from "./specialize.js";
+import { spellConstant } from "../../abi/values.js";
+import type { Arguments } from "../api.js";
+import { DeviceTensor } from "../device/tensor.js";
+import { arrayFactsCode, scalarKind } from "./kinds.js";
 
 const CAPACITY = 32;
 
@@ -12,23 +10,18 @@ type Pattern = readonly unknown[];
 
 /**
  * What a kernel's latest launches came to, by the pattern of their arguments. It is the short way to the kernel
- * cache: a launch that it knows builds no key and evaluates no Python.
+ * cache: a launch that it knows builds no key, evaluates no Python and searches no variants.
  */
 export class RecentLaunches<T> {
-  /** The parameters whose very value does not matter. */
-  private readonly loose: ReadonlySet<string>;
-  private readonly seesShapes: boolean;
   /** Each hit moves an entry forward. */
   private entries: { readonly pattern: Pattern; readonly value: T }[] = [];
   private readonly current: unknown[] = [];
 
-  constructor(kernel: Kernel) {
-    this.seesShapes = kernel.heuristics.length > 0 || kernel.autotune?.hasHooks === true;
-    const key = kernel.autotune?.key ?? [];
-    const isLoose = ({ name, constexpr }: KernelParameter): boolean =>
-      !constexpr && !this.seesShapes && !key.includes(name) && name !== "num_warps";
-    this.loose = new Set(kernel.parameters.filter(isLoose).map(({ name }) => name));
-  }
+  constructor(
+    /** The parameters whose very value does not matter. */
+    private readonly loose: ReadonlySet<string>,
+    private readonly seesShapes: boolean,
+  ) {}
 
   find(args: Arguments): T | undefined {
     const length = this.readPattern(args);
@@ -75,9 +68,13 @@ export class RecentLaunches<T> {
 
   private essenceOf(name: string, value: unknown): unknown {
     if (typeof value === "number" || typeof value === "bigint") return this.loose.has(name) ? scalarKind(value) : value;
-    const constant = typeof value === "object" && value !== null ? toConstant(value) : undefined;
-    return constant === undefined ? value : formatConstant(constant);
+    return typeof value === "object" ? spellConstant(value) : value;
   }
+}
+
+export function withAdded(args: Arguments, added: Arguments | undefined): Arguments {
+  // Spreading two objects takes V8 ten times as long, which would be most of a cached launch.
+  return added ? Object.assign({}, args, added) : args;
 }
 
 function startsWith(whole: Pattern, start: Pattern): boolean {
