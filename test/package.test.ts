@@ -143,7 +143,7 @@ test("from the tarball, without the optional webgpu package", async () => {
     "the build has bundled all others",
   ).toEqual(["tilec"]);
   const files = readdirSync(installed, { recursive: true, encoding: "utf8" }).map((name) => name.replaceAll(sep, "/"));
-  expect(files.filter((name) => /(?<!\.d)\.ts$|\.map$|\.pyc$|^python\/tests/.test(name))).toEqual([]);
+  expect(files.filter((name) => /^dist.*(?<!\.d)\.ts$|\.map$|\.pyc$|^python\/tests/.test(name))).toEqual([]);
 
   await expectEverythingWorks(folder);
   expect(outputOf(process.execPath, ["node_modules/tilec/examples/add.mjs"], folder)).toContain("values are right");

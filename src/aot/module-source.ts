@@ -52,6 +52,10 @@ export function moduleOfSource(request: ModuleRequest, reporter: Reporter): Kern
   return jitModule(request, [...kernels, ...extras]);
 }
 
+export function hasKernels(request: ModuleRequest): boolean {
+  return exportsOf(request).kernels.length > 0;
+}
+
 function hasSettings(query: URLSearchParams): boolean {
   return [...query.keys()].some((key) => key !== "jit" && key !== "kernel");
 }

@@ -122,8 +122,10 @@ test("a function of arrays is compiled when it is called", async () => {
 });
 
 test("a Python file that has no kernel, or is an asset, stays another plugin's", async () => {
-  const asText = { name: "text", load: (id) => (id.endsWith(".py") ? "export default 'text';" : undefined) };
-  expect((await bundle('export { default } from "./script.py";', { plugins: [asText] })).module.default).toBe("text");
+  const asText = { name: "text", load: (id) => (id.endsWith(".py?text") ? "export default 'text';" : undefined) };
+  expect((await bundle('export { default } from "./script.py?text";', { plugins: [asText] })).module.default).toBe(
+    "text",
+  );
   const { module } = await bundle('export { default } from "./mixed.py";', { assetsInclude: ["**/*.py"] });
   expect(module.default).toMatch(/^data:/);
 });
@@ -153,6 +155,7 @@ test("?raw stays Vite's", async () => {
 test("a mistake fails the build with its place", async () => {
   await expect(bundle('export * from "./add.tk?BLOCK=3";')).rejects.toThrow(/add\.tk:9:\d+: error/);
   await expect(bundle('export * from "./add.tk?BLOK=4";')).rejects.toThrow("did you mean 'BLOCK'?");
+  await expect(bundle('export * from "./script.py?jit";')).rejects.toThrow("neither defines a kernel nor imports one");
 });
 
 async function developmentServer(root) {

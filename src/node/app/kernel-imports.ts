@@ -3,10 +3,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import type { KernelModule, Reporter } from "../../aot/kernel-module.js";
 import { moduleOfRecording } from "../../aot/module-recording.js";
-import { moduleOfSource } from "../../aot/module-source.js";
+import { hasKernels, moduleOfSource } from "../../aot/module-source.js";
 import { isRecording } from "../../driver/recording.js";
 import type { ImportResolver } from "../../frontend/index.js";
 import { decodeText } from "../../frontend/syntax/source.js";
+import { CompileError } from "../../ir/diagnostics.js";
 import { diskResolver } from "../imports.js";
 import { type RecordingHost, reviveRecording } from "../recordings.js";
 
@@ -34,10 +35,11 @@ export function importSource(id: string, host: ImportHost): KernelModule | undef
   const { path, query } = splitId(id, /\.(tk|py)$/) ?? {};
   if (path === undefined || query === undefined) return undefined;
   const { readFile, resolverFor } = watchedDisk(host);
-  const file = { fileName: relative(".", path), source: readFile(path) };
-  const module = moduleOfSource({ ...file, query, resolveImport: resolverFor([]) }, host);
-  if (path.endsWith(".tk") || module.describe().length > 0) return module;
-  host.onWarning(`${file.fileName} has no kernel, so it is left to other plugins`);
+  const fileName = relative(".", path);
+  const request = { fileName, source: readFile(path), query, resolveImport: resolverFor([]) };
+  if (path.endsWith(".tk") || hasKernels(request)) return moduleOfSource(request, host);
+  if (query.has("jit")) throw new CompileError(`${fileName} neither defines a kernel nor imports one`);
+  host.onWarning(`${fileName} has no kernel, so it is left to other plugins`);
   return undefined;
 }
 

@@ -31,7 +31,7 @@ export async function writeTypes(app: Application): Promise<WrittenTypes> {
   // The build says all the rest, when it gets to the import.
   const host: ImportHost = { includeDirs, onRead() {}, onNote() {}, onWarning() {} };
   const [imports, warnings, errors]: [Map<string, DeclaredImport>, string[], Error[]] = [new Map(), [], []];
-  for (const { specifier, importer } of findImports(resolve(root), [path, resolve(root, app.outDir)])) {
+  for (const { specifier, importer } of findImports(resolve(root), resolve(root, app.outDir))) {
     const id = await app.resolve(specifier, importer);
     const key = `${specifier} ${id}`;
     if (id === undefined || imports.has(key)) continue;
