@@ -38,9 +38,11 @@ function fail(error: Error): never {
   throw new CompileError(error.message);
 }
 
+/** By its name, `require` would find the CommonJS form that Vite had until version 7. */
 function viteOfApplication(): string {
   try {
-    return pathToFileURL(createRequire(resolve("package.json")).resolve("vite")).href;
+    const manifest = createRequire(resolve("package.json")).resolve("vite/package.json");
+    return new URL("dist/node/index.js", pathToFileURL(manifest)).href;
   } catch {
     throw new CompileError("Vite is not installed here", undefined, "run this in the folder of the application");
   }
