@@ -8,7 +8,7 @@ import triton.language as tl
 from kernels import add, copy, needs_float64
 
 import tilec
-from tilec import memory
+from tilec import bridge, memory
 
 TYPES = [
     *"bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32".split(),
@@ -74,14 +74,24 @@ def test_a_wrapper_with_its_own_address():
     assert out.tolist() == [0, 1, 0]
 
 
-def test_a_table_of_addresses_is_refused():
-    @triton.jit
-    def kernel(table_ptr):
-        tl.store(tl.load(table_ptr).to(tl.pointer_type(tl.float32)), 1.0)
+@triton.jit
+def add_through(table_ptr, other):
+    target = tl.load(table_ptr + tl.program_id(0)).to(tl.pointer_type(tl.float32))
+    tl.store(target, tl.load(target) + tl.load(other.to(tl.pointer_type(tl.float32))))
 
-    x = torch.zeros(1)
-    with pytest.raises(tilec.CompileError, match=r"address from data_ptr|WebGPU"):
-        kernel[(1,)](torch.tensor([x.data_ptr()]))
+
+@pytest.mark.skipif(bridge.settings.target != "wasm", reason="only WebAssembly has one memory")
+def test_addresses_in_a_table_and_in_an_integer():
+    x, y, other = torch.zeros(3), torch.ones(1), torch.tensor([5.0, 7.0])
+    addresses = [x[1:].data_ptr(), y.data_ptr(), x.data_ptr() + 8]
+    table = torch.tensor(addresses)
+    add_through[(3,)](table, other.data_ptr() + 4)
+    assert (x.tolist(), y.tolist(), table.tolist()) == ([0, 7, 7], [8], addresses)
+
+
+def test_an_address_of_no_tensor_is_refused():
+    with pytest.raises(tilec.CompileError, match=r"test_arrays.py:\d+:\d+: error: .*(address|WebGPU)"):
+        add_through[(1,)](torch.tensor([1 << 40]), 1 << 40)
 
 
 def test_empty_arrays_and_grids():
@@ -111,6 +121,21 @@ def test_only_what_a_kernel_can_reach_is_sent(moved):
     copy[(1,)](pool[500_001:500_004], pool[3:6], 3)
     assert pool[:8].tolist() == [0, 1, 2, 500_001, 500_002, 500_003, 6, 7]
     assert moved[-2:] == [64, 64]
+
+
+def test_the_reach_of_loops_and_casts(moved):
+    @triton.jit
+    def kernel(x_ptr, out_ptr, trips, step):
+        total = 0
+        for _ in range(trips):
+            total += tl.load(x_ptr)
+            x_ptr -= step
+        tl.store(out_ptr, total + tl.load((x_ptr + 1).to(tl.pointer_type(tl.uint8)) + 1))
+
+    pool, out = torch.arange(1_000_000, dtype=torch.int32), torch.zeros(1, dtype=torch.int32)
+    kernel[(1,)](pool[5000:5001], out, 3, 1000)
+    assert out.item() == 5000 + 4000 + 3000 + (2001 >> 8)
+    assert max(moved[-2:]) < 20_000
 
 
 def test_a_kernel_may_reach_beyond_its_view():

@@ -16,12 +16,14 @@ from .source import plain_function
 class Encoder:
     """Encodes the values of one launch, and collects those that need more than the request can say."""
 
-    __slots__ = ("arrays", "undefined")
+    __slots__ = ("arrays", "undefined", "wide_integers")
 
     def __init__(self) -> None:
         self.arrays: list[Array] = []
         #: Constants that need a definition, each with its place in the request, which still lacks its name.
         self.undefined: list[tuple[Any, dict[str, str]]] = []
+        #: Any of these may be an address.
+        self.wide_integers: list[tuple[int, dict[str, Any]]] = []
 
     def constant(self, value: Any) -> Any:
         kind = type(value)
@@ -35,7 +37,7 @@ class Encoder:
     def argument(self, value: Any) -> Any:
         kind = type(value)
         if kind is int:
-            return _integer(value)
+            return {"value": value, "dtype": "i32"} if -(2**31) <= value < 2**31 else self._wide_integer(value)
         if kind is float:
             return {"value": float_on_wire(value), "dtype": "fp32"}
         if value is None or kind is bool or kind is str:
@@ -54,6 +56,13 @@ class Encoder:
         if value is unwrap(value) and not (spell(value) or plain_function(value) or isinstance(value, enum.Enum)):
             raise TypeError(f"a kernel cannot take a {kind.__name__}, unless the parameter is a tl.constexpr")
         return {"constexpr": self.constant(value)}
+
+    def _wide_integer(self, value: int) -> Any:
+        if not -(2**63) <= value < 2**64:
+            raise TypeError(f"{value} does not fit 64 bits")
+        wire = {"value": str(value), "dtype": "i64" if value < 2**63 else "u64"}
+        self.wide_integers.append((value, wire))
+        return wire
 
     def _tuple(self, value: Any) -> Any:
         items = [{"value": item, "dtype": "i1"} if type(item) is bool else self.argument(item) for item in value]
@@ -74,14 +83,6 @@ _SPECIAL_FLOATS = {math.inf: "Infinity", -math.inf: "-Infinity"}
 
 def float_on_wire(value: float) -> float | str:
     return value if math.isfinite(value) else _SPECIAL_FLOATS.get(value, "NaN")
-
-
-def _integer(value: int) -> Any:
-    if -(2**31) <= value < 2**31:
-        return {"value": value, "dtype": "i32"}
-    if not -(2**63) <= value < 2**64:
-        raise TypeError(f"{value} does not fit 64 bits")
-    return {"value": str(value), "dtype": "i64" if value < 2**63 else "u64"}
 
 
 def identity(value: Any) -> Any:

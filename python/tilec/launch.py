@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from . import bridge
+from .addresses import find_addresses
 from .arguments import Encoder, identity
 from .constants import unwrap
 from .driver import TARGET
@@ -70,11 +71,14 @@ class Kernel:
         if kwargs.get("num_warps") is not None:
             wire.setdefault("num_warps", encoder.constant(kwargs["num_warps"]))
         snapshot = self.snapshot(encoder.undefined)
+        addresses = find_addresses(encoder) if snapshot.makes_pointers else None
         # A check needs whole storages, to tell what is outside them.
         if sizes and any(array.slack > _SLACK_BYTES for array in encoder.arrays) and not bridge.settings.check:
             _narrow(encoder.arrays, snapshot, wire, sizes)
-        regions = lay_out(encoder.arrays)
+        regions = lay_out(encoder.arrays + addresses.targets if addresses else encoder.arrays)
         message = {"kernel": snapshot.digest, "args": wire, "regions": [region.wire() for region in regions]}
+        if addresses:
+            message["addresses"] = addresses.wire()
         request = {"launch": sizes, **message}
         if bridge.settings.notes:
             request["occasion"] = occasion_of(

@@ -108,12 +108,15 @@ def _of_tensor(tensor: Any) -> Array:
     if not tensor.is_cpu:
         raise TypeError(f"the tensor is on '{tensor.untyped_storage().device}', and tilec needs it on 'cuda' or 'cpu'")
     storage = tensor.untyped_storage()
-    start, address = storage.data_ptr(), tensor.data_ptr()
+    start = storage.data_ptr()
     if start == 0 and tensor.numel() > 0:
         raise TypeError(f"this {type(tensor).__name__} has no memory of its own")
     dtype = element_type(tensor.dtype)
     # An empty tensor has no address, even as a view of one that has.
-    return Array(dtype, address, start, start + storage.nbytes(), tensor.nbytes) if address else Array(dtype)
+    if not (own_bytes := tensor.nbytes):
+        return Array(dtype)
+    address = start + tensor.storage_offset() * tensor.element_size()
+    return Array(dtype, address, start, start + storage.nbytes(), own_bytes)
 
 
 def _of_ndarray(view: Any) -> Array:

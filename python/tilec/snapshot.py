@@ -18,6 +18,7 @@ import enum
 import hashlib
 import inspect
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from types import FunctionType, ModuleType
@@ -73,7 +74,15 @@ class Snapshot:
         self._files[module]["source"] += _joined(imports, zip(self.constant_names, texts))
         (root, outer), *_ = self._outer.items()
         origin = origin_of(root, outer, self._outer, dict(zip(self.constant_names, constants)))
-        self.definition = {"module": module, "name": name, "files": self._files, "origin": origin}
+        #: It may turn an integer into a pointer.
+        self.makes_pointers = any(re.search("pointer_type|pi32_t", file["source"]) for file in self._files.values())
+        self.definition = {
+            "module": module,
+            "name": name,
+            "files": self._files,
+            "origin": origin,
+            "makesPointers": self.makes_pointers,
+        }
 
     def is_current(self) -> bool:
         return all(read() is value for read, value in self._watches)

@@ -16,6 +16,7 @@ import torch
 import torch.jit._builtins
 import torch.utils._device
 
+from ..addresses import expose
 from .callers import is_called_by_torch
 
 #: The functions that take a `device`.
@@ -30,6 +31,7 @@ _FACTORY_METHODS = ("new", "new_empty", "new_empty_strided", "new_full", "new_on
 #: What `tensor.device` gives. As an argument it means "where that tensor is", so moving there never copies.
 _REPORTED = torch.device("cuda", 0)
 _CPU = torch.device("cpu")
+_data_ptr = torch.Tensor.data_ptr
 _to, _type, _device = torch.Tensor.to, torch.Tensor.type, torch.Tensor.device.__get__
 
 
@@ -112,6 +114,13 @@ def _mapped_type(self: Any, dtype: Any = None, *args: Any, **kwargs: Any) -> Any
     return _type(self, dtype.replace("torch.cuda.", "torch.") if isinstance(dtype, str) else dtype, *args, **kwargs)
 
 
+def _exposing_data_ptr(self: Any) -> int:
+    address = _data_ptr(self)
+    if address and not is_called_by_torch():
+        expose(self.untyped_storage())
+    return address
+
+
 def _reported_device(self: Any) -> torch.device:
     device = _device(self)
     return _REPORTED if device == _CPU and not is_called_by_torch() else device
@@ -156,7 +165,7 @@ def install() -> None:
         setattr(torch.Tensor, name, _mapped_factory(getattr(torch.Tensor, name)))
     torch.Tensor.to, torch.Tensor.cuda, torch.Tensor.cpu = _mapped_to, _cuda, _cpu
     torch.Tensor.device, torch.Tensor.is_cuda = property(_reported_device), property(_reported_is_cuda)
-    torch.Tensor.type = _mapped_type
+    torch.Tensor.type, torch.Tensor.data_ptr = _mapped_type, _exposing_data_ptr
     torch.Tensor.get_device = _reported_index
     torch.Tensor.pin_memory = lambda self, device=None: _mark_as_host(self.clone())
     torch.Tensor.record_stream = lambda self, stream: None

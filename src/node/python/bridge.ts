@@ -112,18 +112,19 @@ class Bridge {
   private async launch(
     device: JitDevice,
     live: LiveKernel,
-    { launch: grid, occasion }: Launch,
+    { launch: grid, occasion, addresses }: Launch,
     args: Arguments,
     mirror: Mirror,
   ): Promise<Written> {
     const prepared = await device.prepare(live.kernel, grid ?? [1], args);
     if (occasion) this.notes?.add(live.definition, prepared.compiled, occasion, (device.engine as Engine).target);
     if (!grid) return { written: [] };
-    live.refuseHostAddresses(prepared.compiled);
+    if (!addresses) live.refuseHostAddresses(prepared.compiled);
     await mirror.receive(this.channel);
     await mirror.expectWrites(prepared.written);
     const warnings = this.settings.check ? await this.check(device, live.kernel, grid, args, mirror) : undefined;
-    await finished(device, prepared.run());
+    const run = (): Promise<void> => finished(device, prepared.run());
+    await (addresses ? mirror.withAddresses(addresses, run) : run());
     return { written: await mirror.changes(), warnings };
   }
 

@@ -12,18 +12,21 @@ export class LiveKernel {
   private readonly cleared: Set<string> | undefined;
 
   constructor(readonly definition: Definition) {
-    const makesPointers = Object.values(definition.files).some(({ source }) => /pointer_type|pi32_t/.test(source));
-    this.cleared = makesPointers ? new Set() : undefined;
+    this.cleared = definition.makesPointers ? new Set() : undefined;
   }
 
-  /** An integer that the kernel did not make from a pointer is an address in Python's process, which means nothing here. */
+  /**
+   * An integer that the kernel did not make from a pointer is an address in Python's process, which means nothing here
+   * unless Python has said where it points.
+   */
   refuseHostAddresses({ kernel, variant, digest }: Compiled): void {
     if (!this.cleared || this.cleared.has(digest)) return;
     const { body } = lowerKernel(kernel, "ttir", { variant });
     const [cast] = body.opsOf(tt.IntToPtr);
     if (cast && body.opsOf(tt.PtrToInt).length === 0) {
-      const help = "pass the tensors themselves, in a tuple if there are many";
-      throw new CompileError("a kernel cannot follow an address from data_ptr()", cast.location, help);
+      const help =
+        "it must come from a live tensor's data_ptr(), on wasm and without --check; or pass the tensors, in a tuple";
+      throw new CompileError("this address is not one that the launch can follow", cast.location, help);
     }
     this.cleared.add(digest);
   }

@@ -1,8 +1,10 @@
 import { BYTES_PER_ELEMENT } from "../../abi/types.js";
 import { type Arguments, DeviceError, type Tensor } from "../../index.js";
+import type { DeviceTensor } from "../../runtime/device/tensor.js";
+import type { Allocation } from "../../runtime/engine.js";
 import type { BufferPool } from "./buffers.js";
 import type { Channel } from "./channel.js";
-import type { Call, Region, Stretch, WireArray } from "./protocol.js";
+import type { Addresses, Call, Place, Region, Stretch, WireArray } from "./protocol.js";
 
 /** Unchanged memory is passed over in steps of this. */
 const STRIDE_BYTES = 4096;
@@ -64,6 +66,18 @@ export class Mirror {
     return [...this.written.values()].some((before) => before !== undefined);
   }
 
+  /** While `work` runs, the tables of addresses point to the copies. It may write to any of those. */
+  async withAddresses({ entries, targets }: Addresses, work: () => Promise<void>): Promise<void> {
+    for (const region of targets) this.written.set(region, await this.whole(region).readBytes());
+    const originals = entries.map(([entry]) => this.memoryAt(entry).getBigUint64(0, true));
+    for (const [entry, target] of entries) this.memoryAt(entry).setBigUint64(0, this.addressOf(target), true);
+    await work();
+    for (const [index, [entry, target]] of entries.entries()) {
+      const table = this.memoryAt(entry);
+      if (table.getBigUint64(0, true) === this.addressOf(target)) table.setBigUint64(0, originals[index], true);
+    }
+  }
+
   /** What has to go back. Meanwhile, another thread or process may have changed the rest of a storage. */
   async changes(): Promise<Stretch[]> {
     const stretches: Stretch[] = [];
@@ -86,6 +100,17 @@ export class Mirror {
     for (const result of this.results) result.dispose();
   }
 
+  /** Only on WebAssembly. */
+  private memoryAt([region, offset]: Place): DataView {
+    const { allocation, offset: start } = this.whole(region) as DeviceTensor;
+    const { buffer, byteOffset } = (allocation as Required<Allocation>).lend(start + offset, 0);
+    return new DataView(buffer, byteOffset);
+  }
+
+  private addressOf(place: Place): bigint {
+    return BigInt(this.memoryAt(place).byteOffset);
+  }
+
   private whole(region: number): Tensor<"u8"> {
     return this.bytesOf([region, 0, this.regions[region][1]]);
   }
@@ -99,6 +124,7 @@ export class Mirror {
     if (typeof value !== "object" || value === null) return value;
     if (Array.isArray(value)) return value.map((item) => this.revive(item, name));
     if ("array" in value) return this.tensorFor(value as WireArray, name);
+    if ("pointsTo" in value) return { ...value, value: this.addressOf(value.pointsTo as Place) };
     if ("float" in value) return Number(value.float);
     if ("value" in value && "dtype" in value) {
       if (typeof value.value !== "string") return value;

@@ -25,6 +25,8 @@ export interface Definition {
   readonly name: string;
   readonly files: Readonly<Record<string, ImportedFile & { readonly source: string }>>;
   readonly origin: Origin;
+  /** It may turn an integer into a pointer. */
+  readonly makesPointers: boolean;
 }
 
 /** Where a kernel came from. */
@@ -60,6 +62,17 @@ export interface Call {
   readonly kernel: string;
   readonly args: Readonly<Record<string, unknown>>;
   readonly regions: readonly Region[];
+  readonly addresses?: Addresses;
+}
+
+/** In bytes from the start of the region. */
+export type Place = readonly [region: number, offset: number];
+
+/** Python's addresses among the arguments. A scalar that is one has a `pointsTo`, which is a place. */
+export interface Addresses {
+  readonly entries: readonly (readonly [inTable: Place, pointsTo: Place])[];
+  /** The regions that any of them points into. */
+  readonly targets: readonly number[];
 }
 
 export interface Launch extends Call {
