@@ -6,7 +6,6 @@ without the special instructions of later generations.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -20,8 +19,8 @@ class GPUTarget(NamedTuple):
 
 
 TARGET = GPUTarget("cuda", 80, 32)
-#: Persistent kernels launch a program or a few for each of these.
-MULTIPROCESSORS = max(os.cpu_count() or 1, 8)
+#: Persistent kernels launch a program or a few for each. Were it the number of cores, recordings would vary with it.
+MULTIPROCESSORS = 16
 SHARED_MEMORY_BYTES = 166_912
 REGISTERS = 65_536
 THREADS_PER_MULTIPROCESSOR = 2048
