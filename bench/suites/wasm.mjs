@@ -8,7 +8,7 @@ export const title = "Speed-up over the fastest WebAssembly library, one thread"
 const WORKLOADS = workloadsFor("wasm");
 const blocks = [1024, 16384].map((BLOCK) => ({ BLOCK }));
 const squares = (...sizes) => sizes.map((size) => ({ BLOCK_M: size, BLOCK_N: size }));
-const CONFIGS = {
+export const CONFIGS = {
   add: blocks,
   gelu: blocks,
   transpose: squares(32, 64),
