@@ -4,7 +4,7 @@ import { type ExternFunction, externOverloads } from "../../ir/libdevice.js";
 import { applyBinary, applyFamily, type OpFamily, select } from "../lower/arithmetic.js";
 import { cast } from "../lower/casts.js";
 import { bfloat16, dataTypeOf, float32, int1 } from "../lower/data-types.js";
-import { commonType, promote } from "../lower/promotion.js";
+import { commonType } from "../lower/promotion.js";
 import { broadcastAll } from "../lower/shapes.js";
 import { builderOf, constantTile, literalType, Tile, valuesOf } from "../lower/tile.js";
 import { Native, type NativeBody, type NativeTable } from "../python/calls.js";
@@ -16,7 +16,6 @@ import {
   isNumber,
   isTruthy,
   type Operator,
-  type PyNumber,
   type PyValue,
   toItems,
 } from "../python/values.js";
@@ -38,18 +37,9 @@ function alike(tiles: readonly Tile[]): Tile[] {
   return broadcastAll(tiles.map((tile) => cast(tile, type)));
 }
 
-function widened(frame: Frame, operand: PyValue): Tile {
-  const tile = tileOf(frame, operand);
-  return tile.dtype === bfloat16 ? cast(tile, float32) : tile;
-}
-
-/** A number takes the type of the tile, as in arithmetic. One that does not fit there keeps its own. */
-function comparable(frame: Frame, x: PyValue, y: PyValue): Tile[] {
-  const [a, b] = [x, y].map((operand) => (isNumber(operand) ? operand : widened(frame, operand)));
-  const { dtype } = a instanceof Tile ? a : tileOf(frame, b);
-  const fit = (operand: Tile | PyNumber): Tile | PyNumber =>
-    typeof operand === "bigint" && dtype.isInteger && !dtype.holds(operand) ? tileOf(frame, operand) : operand;
-  return promote(builderOf(frame), fit(a), fit(b));
+function widened(frame: Frame, operands: readonly PyValue[]): Tile[] {
+  const tiles = operands.map((operand) => tileOf(frame, operand));
+  return alike(tiles.map((tile) => (tile.dtype === bfloat16 ? cast(tile, float32) : tile)));
 }
 
 const EXTREMA = {
@@ -63,7 +53,7 @@ export function extremum(name: keyof typeof EXTREMA): NativeBody {
     applyFamily(
       `tl.${name}`,
       propagatesNan(mode) ? { ...family, float: family.propagating } : family,
-      comparable(frame, x, y),
+      widened(frame, [x, y]),
     );
 }
 
@@ -130,7 +120,7 @@ export const ELEMENTWISE_FUNCTIONS: NativeTable = {
   "minimum(x, y, propagate_nan?)": extremum("minimum"),
   "maximum(x, y, propagate_nan?)": extremum("maximum"),
   "clamp(x, min, max, propagate_nan?)": (frame, x, min, max, mode) => {
-    const tiles = alike([x, min, max].map((operand) => widened(frame, operand)));
+    const tiles = widened(frame, [x, min, max]);
     const [first] = tiles;
     if (first.dtype.kind !== "float")
       fail(`tl.clamp takes floats, but is given ${first.dtype.name}`, "use tl.minimum and tl.maximum");
