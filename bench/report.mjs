@@ -9,7 +9,8 @@ export const formatMs = (ms) => String(Number(ms.toPrecision(3)));
 export const formatFactor = (factor) => `${factor.toFixed(factor < 10 ? 2 : 1)}x`;
 
 export function geometricMean(rows) {
-  return Math.exp(rows.reduce((sum, row) => sum + Math.log(speedUp(row)), 0) / rows.length);
+  const total = (part) => rows.reduce((sum, row) => sum + (row.weight ?? 1) * part(row), 0);
+  return Math.exp(total((row) => Math.log(speedUp(row))) / total(() => 1));
 }
 
 export function describeProcessor() {

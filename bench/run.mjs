@@ -2,6 +2,7 @@
 //
 // Each file of suites/ is a suite. It exports `title`, the `names` of its workloads, and `measure(name, options)`, which
 // gives { ms, rate } and, if there is one, { baseline, baselineMs }; and `machine()` if it does not run on the processor.
+// It may `prepare(names)` all at once, and give a row the `weight` that it has in the mean.
 // --portable uses no optional feature. --write puts the tables and charts into docs/performance.md.
 import { readdirSync } from "node:fs";
 import { parseArgs } from "node:util";
@@ -38,11 +39,12 @@ for (const suite of suites) {
   const names = suite.names.filter((name) => workloads.length === 0 || workloads.includes(name));
   if (names.length === 0) continue;
   console.log(`\n${suite.title}`);
+  await suite.prepare?.(names);
   const rows = [];
   for (const name of names) {
     const row = { name, ...(await suite.measure(name, options)) };
     rows.push(row);
-    const own = `${name.padEnd(22)}${formatMs(row.ms).padStart(8)} ms${row.rate.padStart(18)}`;
+    const own = `${name.padEnd(22)}${formatMs(row.ms).padStart(8)} ms${row.rate.padStart(26)}`;
     const factor = row.baseline && formatFactor(speedUp(row)).padStart(9);
     console.log(factor ? `${own}${factor} of ${row.baseline}, ${formatMs(row.baselineMs)} ms` : own);
   }
