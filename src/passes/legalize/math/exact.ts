@@ -6,11 +6,11 @@ import {
   copySign,
   digitsOf,
   firstOf,
-  hasSignBit,
   isInfinite,
   isNotANumber,
   isZero,
   layoutOf,
+  lowBitsOfWhole,
   magnitudeBits,
   powerOfTwo,
   scale,
@@ -97,20 +97,25 @@ export function roundedQuotient(x: Expr, y: Expr, direction: Direction): Expr {
   return isOrdinary(x).and(isOrdinary(y)).select(timesSignOf(bounded, signs), x.div(y));
 }
 
+/** Corrects the target's own root, on significands read as integers. Their squares wrap, but differ by little. */
 export function roundedSqrt(x: Expr): Expr {
-  if (!x.scope.looseFloats) return x.sqrt();
-  const { fractionBits } = layoutOf(x);
-  const { digits, exponent } = unpack(x);
-  const half = exponent.mul(0.5).floor();
-  const radicand = half.add(half).eq(exponent).select(digits, digits.shl(1));
-  const excessOver = (root: Expr): Expr => radicand.shl(fractionBits).sub(root.squared());
-  const square = radicand.toFloat().mul(2 ** fractionBits);
-  const estimate = square.sqrt().toInt();
-  const step = excessOver(estimate).toFloat().div(estimate.shl(1).toFloat());
+  const estimate = x.sqrt();
+  if (!x.scope.looseFloats) return estimate;
+  const { fractionBits, infinity, smallestNormal } = layoutOf(x);
+  const bits = x.bits();
+  // The bits of the root are this plus its digits.
+  const base = bits.add(x.like(1).bits()).shrU(1).and(infinity).sub(smallestNormal);
+  const radicand = bits.shl(fractionBits).shl(bits.not().shrU(fractionBits).and(1));
+  // How far the square of root + 1/2 lies above the radicand, less a quarter.
+  const overshoot = (root: Expr): Expr => root.squared().add(root.sub(radicand));
+  const digits = estimate.bits().sub(base);
+  const twiceDigits = digits.add(x.like(2 ** fractionBits).bits()).asFloat();
+  const step = lowBitsOfWhole(overshoot(digits).toFloat().div(twiceDigits)).sub(lowBitsOfWhole(x.like(0)));
   // The true root is now nearest to this integer or to the next.
-  const lower = estimate.add(step.floor().toInt());
-  const root = excessOver(lower).gt(lower).select(lower.add(1), lower);
-  return isOrdinary(x).and(hasSignBit(x).not()).select(pack(root, half), x.sqrt());
+  const lower = digits.sub(step);
+  const root = lower.add(overshoot(lower).shrU(x.width - 1));
+  const isPositiveNormal = bits.sub(smallestNormal).ltU(infinity - smallestNormal);
+  return isPositiveNormal.select(base.add(root).asFloat(), estimate);
 }
 
 /** Rounds halves away from zero. */
