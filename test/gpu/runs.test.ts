@@ -26,6 +26,8 @@ on = c.to(tl.int64) < 49
 tl.store(y + i, tl.load(x + c + 49 * r, on, 7) + tl.load(x + r, on, 3))`),
   "rows of odd length": flat("tl.store(y + i % 64 + 49 * (i // 64), tl.load(x + i), i % 64 < 49)"),
   "rows with gaps": flat("tl.store(y + 1 + i % 64 + 67 * (i // 64), tl.load(x + i), tl.load(x + i + 5) > -3)"),
+  "in place, with gaps": flat("tl.store(y + i, tl.load(y + i, tl.load(x + i // 2) > 0, 9) + 1, i % 96 < 80)", "fp32"),
+  "in place, inside bounds": flat("tl.store(y + i, tl.load(y + i, (i >= 600) & (i < n)) + 1)", "fp32", { n: 2501 }),
   "cut short": flat("tl.store(y + i % 96 + 128 * (i // 96), tl.load(x + i % 48, i < n), i < n)", "fp16", { n: 2501 }),
   "partly below zero": flat("tl.store(y + i, tl.load(x + 4096 + (i - 1536) % 32 + 64 * ((i - 1536) // 32)))"),
   "a divisor in i64": flat(

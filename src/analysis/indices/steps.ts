@@ -59,7 +59,7 @@ const division =
     const step = grouping(x, divisorOver(divisor), size, part, op);
     return (bit) => {
       if (stepOf(divisor, bit) !== 0) return undefined;
-      const isShort = ignoreEdges && Math.abs(stepOrNaN(x, bit)) < divisor.max;
+      const isShort = ignoreEdges && 2 * Math.abs(stepOrNaN(x, bit)) <= divisor.max;
       return !isShort ? step(bit) : part === "group" ? 0 : stepOf(x, bit);
     };
   };

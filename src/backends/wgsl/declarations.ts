@@ -94,17 +94,18 @@ function entry(threads: number, { subgroups }: Features): string[] {
 }
 
 /** Ends a function that only declares a bank of variables, and starts the one that it hands the bank to. */
-function handOnBank(members: readonly string[], bank: number): string[] {
+function handOnBank(members: readonly string[], bank: number, { subgroups }: Features): string[] {
+  const numbers = subgroups ? ["thread_id", "lane"] : ["thread_id"];
   const earlier = Array.from({ length: bank }, (_, number) => `bank${number}`);
   const pointers = [...earlier, `bank${bank}`].map((name, number) => `${name}: ptr<function, Bank${number}>`);
   return [
     `  var bank: Bank${bank};`,
-    `  with_bank${bank}(${["workgroup", "thread_id", ...earlier, "&bank"].join(", ")});`,
+    `  with_bank${bank}(${["workgroup", ...numbers, ...earlier, "&bank"].join(", ")});`,
     "}",
     "",
     `struct Bank${bank} { ${members.join(" ")} }`,
     "",
-    `fn with_bank${bank}(workgroup: vec3<u32>, thread_id: u32, ${pointers.join(", ")}) {`,
+    `fn with_bank${bank}(workgroup: vec3<u32>, ${[...numbers.map((name) => `${name}: u32`), ...pointers].join(", ")}) {`,
   ];
 }
 
@@ -115,7 +116,7 @@ export function declarations(module: Module, globals: Globals, features: Feature
     ...entry(shaderOf(module).threads, features),
     // With an automatic layout, a binding that goes unused would be dropped.
     `  ${["args", ...globals.bindings].map((name) => `_ = &${name};`).join(" ")}`,
-    ...variables.banks.flatMap(handOnBank),
+    ...variables.banks.flatMap((members, bank) => handOnBank(members, bank, features)),
     ...variables.shared.map((line) => `  ${line}`),
   ];
 }

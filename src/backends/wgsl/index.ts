@@ -14,7 +14,7 @@ export function listWgsl(module: Module): Listing {
   const features = {
     matrices,
     f16: matrices || used.has(gpu.EncodeF16),
-    subgroups: matrices || used.has(gpu.ShuffleXor) || used.has(gpu.ShuffleNext),
+    subgroups: matrices || [gpu.LaneId, gpu.Shuffle, gpu.ShuffleXor].some((def) => used.has(def)),
   };
   const header = declarations(module, globals, features, printer.variables);
   return printer.writer.finish(printer.usesZero ? [...header, `  ${OPAQUE_ZERO}`] : header);

@@ -128,9 +128,8 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   ),
   spelling(gpu.SharedBarrier, () => statement("workgroupBarrier()")),
 
-  spelling(gpu.ShuffleNext, ([value], { attrs }) =>
-    expression(`subgroupShuffle${attrs.side === "above" ? "Down" : "Up"}(${value}, 1u)`),
-  ),
+  spelling(gpu.LaneId, () => alias("lane")),
+  spelling(gpu.Shuffle, ([value, lane]) => expression(`subgroupShuffle(${value}, ${lane})`)),
   spelling(gpu.ShuffleXor, ([value], { attrs }) => expression(`subgroupShuffleXor(${value}, ${attrs.mask}u)`)),
   spelling(gpu.ZeroAccumulator, (_, { result }, { target }) => expression(`${matrixTypeName(result.type, target)}()`)),
   spelling(gpu.MatrixLoad, (operands, op, { target }) => {

@@ -252,13 +252,19 @@ export const ShuffleXor = defineOp({
   infer: ([source]) => source,
 });
 
-export const ShuffleNext = defineOp({
-  name: "gpu.shuffle_next",
-  summary: "The value of the thread on that `side` of this one, or any value if that is not in the same subgroup.",
-  traits: ["reads"],
-  operands: { source: index },
-  attrs: { side: oneOf("above", "below") },
+export const LaneId = defineOp({
+  name: "gpu.lane_id",
+  summary: "The number of this thread in its subgroup.",
+  traits: ["pure"],
   infer: () => i32,
+});
+
+export const Shuffle = defineOp({
+  name: "gpu.shuffle",
+  summary: "The value of the thread that has this number in the subgroup.",
+  traits: ["reads"],
+  operands: { source: words, lane: index },
+  infer: ([source]) => source,
 });
 
 export const MatrixLoad = defineOp({

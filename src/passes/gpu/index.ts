@@ -16,6 +16,7 @@ import { cleanup } from "../cleanup/index.js";
 import { expandMath, lowerNarrowFloats, splitI64, widenNarrowInts } from "../legalize/index.js";
 import type { TargetStages } from "../stages.js";
 import { assignLayouts } from "./layout/assign-layouts.js";
+import { balanceThreads } from "./layout/balance-threads.js";
 import { chooseThreads } from "./layout/choose-threads.js";
 import { chunkTiles } from "./layout/chunk-tiles.js";
 import { prefetch } from "./layout/prefetch.js";
@@ -33,6 +34,7 @@ import { assignBindings } from "./vector/assign-bindings.js";
 import { distribute } from "./vector/distribute.js";
 import { makeUniform } from "./vector/make-uniform.js";
 import { orderAccesses } from "./vector/order-accesses.js";
+import { overlapLoads } from "./vector/overlap-loads.js";
 
 export { elementsPerThread, estimateRegisters, ownerOf } from "./describe.js";
 
@@ -66,12 +68,13 @@ export const gpuStages: TargetStages = {
     refuseUnsupported,
     resolveAddresses,
     chooseThreads,
+    balanceThreads,
     chunkTiles,
     useMatrixUnits,
     prefetch,
     assignLayouts,
   ],
-  vector: [assignBindings, makeUniform, orderAccesses, distribute, cleanup],
+  vector: [assignBindings, overlapLoads, makeUniform, orderAccesses, distribute, cleanup],
   low: [
     expandPacking,
     lowerNarrowFloats({ decodeF16, encodeF16 }),

@@ -34,6 +34,7 @@ import { workgroupOf } from "../workgroup.js";
 import { type Hub, hubsOf, type Port } from "./hubs.js";
 import { dotLayout, plainLayout, rowLayout } from "./preferred.js";
 import { Traffic } from "./traffic.js";
+import { timesRun, workOf } from "./work.js";
 
 export const assignLayouts = definePass("assign-layouts", "Says which thread holds each element.", (module) => {
   for (const op of module.body.walk()) if (view.isAccess(op)) giveOwnView(op);
@@ -60,7 +61,8 @@ export function cheapTiles(module: Module): Set<Value> {
     if (op.results.length !== 1 || op.result.type.kind !== "tensor" || !op.has("pure")) continue;
     const tiles = op.operands.filter(({ type }) => type.kind === "tensor" || type.kind === "opaque");
     const isLocal = op.has("elementwise") || op.has("rearranges") || tiles.length === 0;
-    if (isLocal && tiles.every((tile) => cheap.has(tile))) cheap.add(op.result);
+    // A high product is the step of a hash or a random number, which is worth computing only once.
+    if (isLocal && !op.is(tt.MulHiUI) && tiles.every((tile) => cheap.has(tile))) cheap.add(op.result);
   }
   return cheap;
 }
@@ -74,13 +76,18 @@ function hubLayout(hub: Hub, port: Port, layout: Layout): Layout | undefined {
 
 /** Keeps the choice quick in a kernel with a great many accesses. */
 const MOST_VOTERS = 24;
+/** Shorter runs suit more accesses at once. With fewer threads to a row, a thread has fewer rows, and more of each. */
+const RUN_BITS = [Infinity, 2, 1];
+const ROW_BITS = [undefined, 5, 4, 3, 2];
 
 class Choice {
   readonly ofHub = new Map<Hub, Layout>();
   private readonly reached = new Set<Value>();
   private readonly portsOf = new Map<Value, [Hub, Port][]>();
   private readonly traffic: Traffic;
+  private readonly ops: readonly Op[];
   private readonly threadBits: number;
+  private readonly laneBits: number;
   /** The most columns of any dot, for each number of rows. */
   private readonly widest = new Map<number, number>();
 
@@ -89,7 +96,8 @@ class Choice {
     readonly hubs: readonly Hub[],
     cheap: ReadonlySet<Value>,
   ) {
-    this.threadBits = workgroupOf(module).threadBits;
+    this.ops = module.body.walk();
+    ({ threadBits: this.threadBits, laneBits: this.laneBits } = workgroupOf(module));
     this.traffic = new Traffic(module, this.threadBits);
     for (const hub of hubs) {
       for (const port of hub.ports.filter(({ value }) => !cheap.has(value))) {
@@ -109,8 +117,11 @@ class Choice {
     const ranks = new Map(this.hubs.map((hub) => [hub, this.rank(hub)]));
     for (const hub of this.hubs.toSorted((a, b) => (ranks.get(b) ?? 0) - (ranks.get(a) ?? 0))) {
       if (this.ofHub.has(hub)) continue;
-      this.ofHub.set(hub, this.preferred(hub));
+      const layout = this.preferred(hub);
+      this.ofHub.set(hub, layout);
       this.spread([hub]);
+      // An access may be better off in a layout of its own than in the one that it has chosen for all.
+      this.ofHub.set(hub, this.nearest(hub, layout));
     }
   }
 
@@ -126,12 +137,12 @@ class Choice {
   private preferred(hub: Hub): Layout {
     const { op, shape } = hub;
     if (isDotResult(hub)) return dotLayout(shape, this.widest.get(shape.at(-2) ?? 1) ?? 1, this.threadBits);
-    if (view.isAccess(op)) return this.traffic.best(op, this.commonLayout(hub)).layout;
+    if (view.isAccess(op)) return this.commonLayout(hub);
     if (op.is(gpu.ReadAccumulator)) return rowLayout(shape, this.threadBits);
     return this.nearest(hub, plainLayout(shape, this.threadBits, op.is(gpu.MatrixDot) ? 8 : 4));
   }
 
-  /** Of the layouts that accesses of this shape would like, the one that costs them least in all. */
+  /** Of the layouts that accesses of this shape would like, the one that costs the kernel least in all. */
   private commonLayout(leader: Hub): Layout {
     const { traffic } = this;
     const alike = this.hubs.filter(
@@ -139,13 +150,13 @@ class Choice {
     );
     const accesses = [...new Set([leader, ...alike.slice(0, MOST_VOTERS)])].map(({ op }) => op);
     const liked = accesses.flatMap((access) =>
-      [Infinity, 2, 1].map((runBits) => traffic.coalescedLayout(access, runBits)),
+      RUN_BITS.flatMap((runBits) => ROW_BITS.map((rowBits) => traffic.coalescedLayout(access, runBits, rowBits))),
     );
     const candidates = [...new Map(liked.map((layout) => [formatAttr(layout), layout])).values()];
     if (candidates.length === 1) return candidates[0];
-    const costs = candidates.map((layout) =>
-      accesses.reduce((sum, access) => sum + traffic.best(access, layout).cost, 0),
-    );
+    const costOf = (op: Op, layout: Layout): number =>
+      accesses.includes(op) ? traffic.best(op, layout).cost : workOf(op, leader.shape, layout, this.laneBits);
+    const costs = candidates.map((layout) => this.ops.reduce((sum, op) => sum + timesRun(op) * costOf(op, layout), 0));
     return candidates[costs.indexOf(Math.min(...costs))];
   }
 

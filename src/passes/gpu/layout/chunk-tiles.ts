@@ -18,6 +18,7 @@ import {
   type Op,
   type OpOf,
   type Shape,
+  sameShape,
   shapeOf,
   sourceAxes,
   type Type,
@@ -47,7 +48,9 @@ interface Chunk {
 export const chunkTiles = definePass("chunk-tiles", "Loops over tiles that are too large for registers.", (module) => {
   const { threads } = workgroupOf(module);
   const largest = Math.min(MOST_PER_THREAD * threads, MOST_PER_WORKGROUP);
-  const sinks = module.body.walk().filter((op) => isSink(op) && elementCount(shapeOf(op.operands[0].type)) > largest);
+  const isLargeSink = (op: Op): boolean => isSink(op) && elementCount(shapeOf(op.operands[0].type)) > largest;
+  for (const reduce of module.body.opsOf(tt.Reduce).filter(isLargeSink)) reduceAxisByAxis(reduce);
+  const sinks = module.body.walk().filter(isLargeSink);
   if (sinks.length === 0) return;
   const order = new Order(module);
   // Last first, so that a reduction whose user has taken it in is not cut by itself as well.
@@ -64,6 +67,23 @@ export const chunkTiles = definePass("chunk-tiles", "Loops over tiles that are t
   }
   cleanUp(module.body);
 });
+
+/** A reshape cannot be cut, so the reduction of a whole tile does without its flattening. */
+function reduceAxisByAxis(reduce: OpOf<typeof tt.Reduce>): void {
+  const flattened = [...reduce.operands];
+  let tiles: readonly Value[] = flattened.map((tile) => tile.definedBy(tt.Reshape)?.source ?? tile);
+  const isAlike = tiles.every(({ type }) => sameShape(shapeOf(type), shapeOf(tiles[0].type)));
+  if (!isAlike || shapeOf(reduce.source.type).length > 1) return;
+  while (shapeOf(tiles[0].type).length > 1) {
+    const partial = Builder.before(reduce).clone(reduce);
+    const rest = shapeOf(tiles[0].type).slice(1);
+    partial.setOperands(tiles);
+    for (const result of partial.results) result.type = tensorType(rest, elementOf(result.type));
+    tiles = partial.results;
+  }
+  reduce.setOperands(tiles);
+  for (const { op } of new Set(flattened)) if (op && isDead(op)) op.erase();
+}
 
 function isSink(op: Op): boolean {
   if (op.is(tt.Reduce)) return isElementwise(op.regions[0]);

@@ -1,8 +1,8 @@
 // What an access costs in a layout, and the layout that it would choose. These are guesses, and never affect results.
 
-import { IndexAnalysis } from "../../../analysis/index.js";
+import { allocationOf, IndexAnalysis } from "../../../analysis/index.js";
 import { byteSize, elementCount, elementOf, type Module, type Op, shapeOf, view } from "../../../ir/index.js";
-import { among, type Bits, bitsOfAxis, combinations, dealBits, type Layout } from "../bit-layout.js";
+import { among, type Bits, bitsOfAxis, combinations, dealBits, type Layout, without } from "../bit-layout.js";
 import { alignedRun, consecutiveRun, equalBits, heldRun } from "../runs.js";
 
 /** Memory serves the threads of this many low bits together. It reads whole lines, and writes sectors. */
@@ -12,8 +12,14 @@ const SECTOR_BYTES = 32;
 
 /** In units of the time for one line. */
 const COST = { instruction: 1, gatheredAddress: 2, sector: 0.5, convertedWord: 2, barriers: 16 } as const;
-/** Storing less than a word takes two atomics, and so may each half of one that turns out not to be aligned. */
-const SLOWDOWN = { parts: 8, unaligned: 3 } as const;
+const SLOWDOWN = {
+  /** Storing less than a word takes two atomics, for which the threads of one word take turns. */
+  parts: 5,
+  /** So may each half of a word that turns out not to be aligned. */
+  unaligned: 3,
+  /** To convert what it has just loaded, a thread must wait for it. */
+  afterLoad: 2,
+} as const;
 /** The stride that is assumed for an axis about which nothing is known, and a step that leaves every cache line. */
 const UNKNOWN = 64;
 const FAR = 2 ** 24;
@@ -28,30 +34,42 @@ export class Traffic {
   readonly #proven: IndexAnalysis;
   readonly #typical: IndexAnalysis;
   readonly #distances = new Map<Op, Distances>();
+  /** By allocation. A binding has one type, so none of its accesses moves more at once than its narrowest write. */
+  readonly #mostBytes = new Map<number | undefined, number>();
 
   constructor(
-    module: Module,
+    private readonly module: Module,
     private readonly threadBits: number,
   ) {
     this.#proven = new IndexAnalysis(module);
     this.#typical = new IndexAnalysis(module, { ignoreEdges: true });
+    for (const write of module.body.walk().filter((op) => view.isAccess(op) && op.has("writes"))) {
+      const run = write.is(view.Store) ? alignedRun(write.named.view, this.#proven) : [];
+      const bytes = Math.min(Math.max(4, 2 ** run.length * bytesOf(write)), this.#mostBytesOf(write));
+      this.#mostBytes.set(allocationOf(module, view.arrayOf(write)), bytes);
+    }
   }
 
   /** The neighbours that one thread would like to move together. Atomics move one word at a time. */
   wantedRun(access: Op): Bits {
     if (!access.is(view.Load) && !access.is(view.Store)) return [];
     const [aligned, least] = [alignedRun(view.viewOf(access), this.#proven), this.#leastRun(access)];
-    return aligned.length > least.length ? aligned : least;
+    const run = aligned.slice(0, Math.max(0, Math.log2(this.#mostBytesOf(access) / bytesOf(access))));
+    return run.length > least.length ? run : least;
   }
 
-  /** Neighbouring threads at neighbouring places, each with a run of at most `runBits`. */
-  coalescedLayout(access: Op, runBits = Infinity): Layout {
+  /** Neighbouring threads at neighbouring places, each with a run of at most `runBits`, and `rowBits` of them to a row. */
+  coalescedLayout(access: Op, runBits = Infinity, rowBits?: number): Layout {
     const { axes, bytes } = this.#distancesOf(access);
     const [nearest = [], second = []] = axes;
     const distance = (bit: number): number => bytes.get(bit) || Number.MAX_VALUE;
     const bits = axes.flat().sort((a, b) => distance(a) - distance(b));
     const spare = Math.max(0, bits.length - this.threadBits);
     const run = this.wantedRun(access).slice(0, Math.max(Math.min(spare, runBits), this.#leastRun(access).length));
+    if (rowBits !== undefined) {
+      const beyond = without(nearest, run).slice(rowBits).reverse();
+      return dealBits(bits, [...run, ...beyond.slice(0, Math.max(0, spare - run.length))], this.threadBits);
+    }
     // Holding neighbouring rows too lets a thread transpose in its registers, and costs nothing if rows are long.
     const hasLongRows = 2 ** nearest.length * bytesOf(access) >= SECTOR_BYTES;
     const rows = hasLongRows
@@ -64,15 +82,17 @@ export class Traffic {
   best(access: Op, offered: Layout): { layout: Layout; cost: number } {
     const own = this.coalescedLayout(access);
     const words = 2 ** offered.registers.length * Math.ceil(bytesOf(access) / 4);
-    const [staying, moving] = [
-      this.#cost(access, offered),
-      this.#cost(access, own) + COST.convertedWord * words + COST.barriers,
-    ];
+    const converting = (COST.convertedWord * words + COST.barriers) * (access.has("writes") ? 1 : SLOWDOWN.afterLoad);
+    const [staying, moving] = [this.#cost(access, offered), this.#cost(access, own) + converting];
     const splitsWords = heldRun(this.#leastRun(access), offered).length < this.#leastRun(access).length;
     const isTiny = elementCount(shapeOf(view.viewOf(access).type)) <= 2 << this.threadBits;
     return !splitsWords && (isTiny || staying <= moving)
       ? { layout: offered, cost: staying }
       : { layout: own, cost: moving };
+  }
+
+  #mostBytesOf(access: Op): number {
+    return this.#mostBytes.get(allocationOf(this.module, view.arrayOf(access))) ?? Infinity;
   }
 
   #leastRun(access: Op): Bits {
@@ -89,11 +109,13 @@ export class Traffic {
     const touched = (size: number): number => new Set(places.map((place) => Math.floor(place / size))).size;
     const fillsWords = (bits: Bits): boolean => 2 ** bits.length * bytesOf(access) >= 4;
     const slowdown = !fillsWords(run)
-      ? SLOWDOWN.parts
+      ? (SLOWDOWN.parts * new Set(places).size) / touched(4)
       : fillsWords(alignedRun(accessed, this.#proven))
         ? 1
         : SLOWDOWN.unaligned;
-    const written = COST.sector * touched(SECTOR_BYTES) * slowdown;
+    // What a store leaves untouched of a sector has to be merged with it.
+    const filled = (new Set(places).size * 2 ** run.length * bytesOf(access)) / SECTOR_BYTES;
+    const written = COST.sector * (2 * touched(SECTOR_BYTES) - Math.min(filled, touched(SECTOR_BYTES))) * slowdown;
     const address = view.partsOf(accessed).indices.length > 0 ? COST.gatheredAddress : 0;
     return instructions * (COST.instruction + address + (access.has("writes") ? written : touched(LINE_BYTES)));
   }

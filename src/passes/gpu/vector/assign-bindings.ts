@@ -5,21 +5,24 @@
  *   after:   bindings = [{access = "read", parameters = [0], words = 4}, {access = "read_write", parameters = [1], ...}]
  */
 
-import { allocationOf, IndexAnalysis } from "../../../analysis/index.js";
+import { allocationOf, backwardSlice, IndexAnalysis } from "../../../analysis/index.js";
 import {
   byteSize,
   definePass,
   elementCount,
   elementOf,
+  incomingValues,
   type Module,
   type Op,
   QUAD_BYTES,
   shapeOf,
   type TypedBinding,
+  tt,
   view,
   webGpuTargetOf,
 } from "../../../ir/index.js";
-import { among, type Bits, without } from "../bit-layout.js";
+import { among, type Bits, sumOf, without } from "../bit-layout.js";
+import { timesRun } from "../layout/work.js";
 import {
   alignedRun,
   chainOfPairs,
@@ -31,6 +34,9 @@ import {
   type RunNotes,
 } from "../runs.js";
 import { workgroupOf } from "../workgroup.js";
+import { upTo } from "./shares.js";
+
+const USUAL_PROGRAMS = 1024;
 
 /** The accesses to one binding. */
 type Group = readonly Op[];
@@ -82,19 +88,30 @@ function noteRun(access: Op, analysis: IndexAnalysis, laneBits: number): void {
   access.attrs = { ...access.attrs, ...notes };
 }
 
-/** The launcher copies merged arrays, and copies written ones back too. Small tiles hint at a small array. */
+/** The launcher copies merged arrays, and copies written ones back too. So the smallest of each kind are merged. */
 function mergeGroups(groups: readonly Group[], limit: number): readonly Group[] {
-  const weight = (group: Group): number =>
-    group.reduce((most, access) => Math.max(most, elementCount(shapeOf(view.viewOf(access).type))), 0);
-  const sorted = groups.toSorted((a, b) => weight(a) - weight(b));
-  let excess = groups.length - limit;
-  const merged = [sorted.filter((group) => !isWritten(group)), sorted.filter(isWritten)].flatMap((alike) => {
-    const count = Math.min(alike.length, excess + 1);
-    if (count < 2) return alike;
-    excess -= count - 1;
-    return [alike.slice(0, count).flat(), ...alike.slice(count)];
-  });
-  return excess > 0 ? [merged.flat()] : merged;
+  const excess = groups.length - limit;
+  if (excess <= 0) return groups;
+  const sizes = new Map(groups.map((group) => [group, Math.max(...group.map(likelyBytes))]));
+  const sizeOf = (group: Group): number => sizes.get(group) ?? 0;
+  const sorted = groups.toSorted((a, b) => sizeOf(a) - sizeOf(b));
+  const [read, written] = [sorted.filter((group) => !isWritten(group)), sorted.filter(isWritten)];
+  const saving = (alike: readonly Group[], bindings: number): Group[] => (bindings ? alike.slice(0, bindings + 1) : []);
+  const plans = upTo(excess + 1)
+    .filter((saved) => saved < Math.max(1, read.length) && excess - saved < Math.max(1, written.length))
+    .map((saved) => [saving(read, saved), saving(written, excess - saved)]);
+  if (plans.length === 0) return [groups.flat()];
+  const costs = plans.map(([once, twice]) => sumOf([...once, ...twice, ...twice].map(sizeOf)));
+  const merged = plans[costs.indexOf(Math.min(...costs))].filter((alike) => alike.length > 0);
+  return [...merged.map((alike) => alike.flat()), ...groups.filter((group) => !merged.flat().includes(group))];
+}
+
+/** Sizes are no part of a variant, so an array is judged by its tile, and by whether that moves with the program. */
+function likelyBytes(access: Op): number {
+  const accessed = view.viewOf(access);
+  const sources = backwardSlice([accessed], (value) => incomingValues(value) ?? value.op?.operands ?? []);
+  const programs = [...sources].some((value) => value.definedBy(tt.ProgramId)) ? USUAL_PROGRAMS : 1;
+  return programs * timesRun(access) * elementCount(shapeOf(accessed.type)) * byteSize(elementOf(accessed.type));
 }
 
 function bindingFor(group: Group, module: Module, analysis: IndexAnalysis): TypedBinding {

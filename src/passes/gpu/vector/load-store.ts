@@ -15,6 +15,7 @@ import {
   type view,
 } from "../../../ir/index.js";
 import type { RunNotes } from "../runs.js";
+import { either } from "./combine.js";
 import { type AccessContext, Places } from "./places.js";
 import { concat, isOwner, laneOf, reorder, shareType, slice, upTo } from "./shares.js";
 
@@ -24,6 +25,9 @@ const RUNS_WORTH_A_TEST = 4;
 /** A bool takes a byte. */
 const inMemory = (element: ScalarType): ScalarType => (element === i1 ? i8 : element);
 
+const anyOf = (builder: Builder, tests: readonly Value[]): Value =>
+  [...new Set(tests)].reduce((any, test) => builder.or(any, test));
+
 /** `build` gets the test of the mask for each element. */
 function eitherPath(builder: Builder, places: Places, build: (isOn: readonly Value[]) => Value[]): readonly Value[] {
   const { isWhole, runs, hasUniformRuns } = places;
@@ -32,14 +36,36 @@ function eitherPath(builder: Builder, places: Places, build: (isOn: readonly Val
   return builder.ifElse(isWhole, () => build(Array(places.count).fill(builder.bool(true))), masked);
 }
 
+const wordsPerRun = ({ runLength, bytes }: Places): number => Math.ceil((runLength * bytes) / 4);
+
 /** The words that hold a run, in as few loads as the binding allows. */
 function loadWords(builder: Builder, places: Places, address: Value, isWanted: Value): Value[] {
   const { words, number } = places.binding;
-  const count = Math.ceil((places.runLength * places.bytes) / 4);
+  const count = wordsPerRun(places);
   const load = (place: Value[], width: number): Value =>
     builder.value(gpu.Load, [isWanted, ...place], { binding: number }, width === 1 ? i32 : vectorType(width, i32));
   if (count >= words) return upTo(count, words).map((word) => load([places.unitAt(address, word)], words));
   return upTo(count).map((word) => load([places.unitAt(address), ...places.wordAt(address, word)], 1));
+}
+
+/**
+ * Drivers wait for each guarded load from a written array before they start the next. So one guard serves all of a
+ * thread's runs, and those that are not wanted read one that is.
+ */
+function loadTogether(builder: Builder, places: Places, wanted: readonly Value[]): Value {
+  const addresses = places.runs.map((first) => places.address(first));
+  const spare = addresses.reduce((found, address, run) => builder.select(wanted[run], address, found));
+  const chosen = addresses.map((address, run) => builder.select(wanted[run], address, spare));
+  const zeros = builder.constant(0, vectorType(wordsPerRun(places), i32));
+  const loaded = builder.ifElse(
+    anyOf(builder, wanted),
+    () => chosen.map((address) => concat(builder, loadWords(builder, places, address, builder.bool(true)))),
+    () => chosen.map(() => zeros),
+  );
+  return concat(
+    builder,
+    loaded.map((words, run) => builder.select(wanted[run], words, zeros)),
+  );
 }
 
 export function load(context: AccessContext, op: OpOf<typeof view.Load>): Value {
@@ -51,9 +77,14 @@ export function load(context: AccessContext, op: OpOf<typeof view.Load>): Value 
   const runBytes = runLength * bytes;
 
   // A run lies within one quad of the buffer, so all of it may be read if any of it is wanted.
-  const loadRun = (first: number, isOn: readonly Value[]): Value[] => {
-    const isWanted = [...new Set(isOn.slice(first, first + runLength))].reduce((any, on) => builder.or(any, on));
-    return loadWords(builder, places, places.address(first), isWanted);
+  const loadRuns = (isOn: readonly Value[]): Value => {
+    const wanted = runs.map((first) => anyOf(builder, isOn.slice(first, first + runLength)));
+    const isGuarded = runs.length > 1 && wanted.some((isWanted) => !isConstant(isWanted, 1));
+    if (places.binding.access !== "read" && isGuarded) return loadTogether(builder, places, wanted);
+    return concat(
+      builder,
+      runs.flatMap((first, run) => loadWords(builder, places, places.address(first), wanted[run])),
+    );
   };
 
   const unpack = (words: Value): Value => {
@@ -71,12 +102,7 @@ export function load(context: AccessContext, op: OpOf<typeof view.Load>): Value 
     );
   };
 
-  const [words] = eitherPath(builder, places, (isOn) => [
-    concat(
-      builder,
-      runs.flatMap((first) => loadRun(first, isOn)),
-    ),
-  ]);
+  const [words] = eitherPath(builder, places, (isOn) => [loadRuns(isOn)]);
   const stored = reorder(builder, unpack(words), order.registers, layout.registers);
   const share = element === i1 ? builder.compare("ne", stored, 0) : stored;
   // What is not read is zero. Anything else is filled in afterwards, which leaves the loads free to overlap.
@@ -132,13 +158,7 @@ export function store(context: AccessContext, op: OpOf<typeof view.Store>): void
     const isOn = places.testMask().map((on) => builder.and(on, owns));
     for (const first of upTo(places.count, 2)) {
       const pair = laneOf(builder, packed, first / 2);
-      const left = storeChainedPair(
-        builder,
-        places,
-        { pair, address: places.address(first), chain },
-        isOn.slice(first),
-      );
-      for (const [lane, isLeft] of left.entries()) storeWholeRun(builder, places, runAt(first + lane), isLeft);
+      storeChainedPair(builder, places, { pair, address: places.address(first), chain }, isOn.slice(first));
     }
     return;
   }
@@ -152,30 +172,39 @@ export function store(context: AccessContext, op: OpOf<typeof view.Store>): void
 }
 
 /**
- * Where a row of 16-bit elements starts in the middle of a word, each thread stores its second element together with
- * the first of the next thread. Gives for both elements whether they are still to be stored, as at the ends of the row.
+ * Each thread stores the word in which its pair of 16-bit elements starts. Where a row starts in the middle of a word,
+ * that holds the second element of the thread before, and the chain's last element is left over.
  */
 function storeChainedPair(
   builder: Builder,
   places: Places,
   { pair, address, chain }: { pair: Value; address: Value; chain: number },
   [firstIsOn, secondIsOn]: readonly Value[],
-): Value[] {
-  const place = builder.and(builder.value(gpu.ThreadId, []), chain - 1);
-  const flag = (isOn: Value): Value => builder.cast(arith.ExtUI, isOn, i32);
-  const offer = builder.or(builder.binary(arith.ShLI, pair, 16), flag(firstIsOn));
-  const next = builder.value(gpu.ShuffleNext, [offer], { side: "above" });
-  const previous = builder.value(gpu.ShuffleNext, [flag(secondIsOn)], { side: "below" });
-  const joins = (other: Value, end: number): Value =>
-    builder.and(builder.compare("ne", builder.and(other, 1), 0), builder.compare("ne", place, end));
+): void {
+  const lane = builder.value(gpu.LaneId, []);
+  const place = builder.and(lane, chain - 1);
+  const second = builder.binary(arith.ShRUI, pair, 16);
+  const before = builder.sub(lane, builder.binary(arith.MinUI, place, 1));
+  const previous = builder.value(gpu.Shuffle, [builder.select(secondIsOn, second, -1), before]);
+  const previousIsOn = builder.and(builder.compare("sge", previous, 0), builder.compare("ne", place, 0));
+  const shifted = builder.or(builder.binary(arith.ShLI, pair, 16), builder.and(previous, 0xffff));
 
   const isAligned = builder.compare("eq", places.shiftAt(address), 0);
-  const fills = builder.and(secondIsOn, builder.select(isAligned, firstIsOn, joins(next, chain - 1)));
-  const shifted = builder.or(builder.binary(arith.ShRUI, pair, 16), builder.and(next, ~0xffff));
-  const operands = [fills, builder.select(isAligned, pair, shifted), places.unitAt(builder.add(address, 1))];
-  builder.op(gpu.Store, operands, { binding: places.binding.number });
-  const firstIsDone = builder.select(isAligned, fills, joins(previous, 0));
-  return [builder.and(firstIsOn, builder.not(firstIsDone)), builder.and(secondIsOn, builder.not(fills))];
+  const [unit, word] = [places.unitAt(address), builder.select(isAligned, pair, shifted)];
+  const lowIsOn = builder.select(isAligned, firstIsOn, previousIsOn);
+  const highIsOn = builder.select(isAligned, secondIsOn, firstIsOn);
+  builder.op(gpu.Store, [builder.and(lowIsOn, highIsOn), word, unit], { binding: places.binding.number });
+
+  // A subgroup runs the atomics of any of its threads, so half a word and a leftover share theirs where they can.
+  const isHalf = builder.compare("ne", lowIsOn, highIsOn);
+  const isLeft = builder.and(builder.and(secondIsOn, builder.not(isAligned)), builder.compare("eq", place, chain - 1));
+  const half = [unit, word, builder.select(lowIsOn, 0xffff, ~0xffff)];
+  const leftover = [builder.add(unit, 1), second, builder.int(0xffff)];
+  const replace = ([at, fresh, bits]: readonly Value[]): undefined => replaceBits(builder, places, at, fresh, bits);
+  builder.ifElse(builder.or(isHalf, isLeft), () => {
+    replace(either(builder, isHalf, half, leftover));
+    builder.ifElse(builder.and(isHalf, isLeft), () => replace(leftover));
+  });
 }
 
 /** The data of a run starts at lane `firstWord` of `words`. */

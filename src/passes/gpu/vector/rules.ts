@@ -18,12 +18,13 @@ import { type BitMap, combinations, layoutOf, positionIn, scalarLayout, without 
 import { hubsOf } from "../layout/hubs.js";
 import { equalBits } from "../runs.js";
 import { atomic } from "./atomics.js";
-import { reduce, scan } from "./combine.js";
 import { dot } from "./dot.js";
 import { load, store } from "./load-store.js";
 import { gather, histogram } from "./lookup.js";
 import { matrixDot, matrixTypesOf, readAccumulator } from "./matrix-dot.js";
 import type { AccessContext } from "./places.js";
+import { reduce } from "./reduce.js";
+import { scan } from "./scan.js";
 import { concat, indicesOf, isOwner, laneOf, pick, reorder, shareType, threadOffset, viaWords } from "./shares.js";
 import { convert } from "./staging.js";
 
