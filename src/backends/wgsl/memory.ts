@@ -55,14 +55,14 @@ function wordOf(element: string, word: string | undefined): string {
   return /^[0-3]u$/.test(word) ? `${element}.${"xyzw"[Number(word[0])]}` : `${element}[${word}]`;
 }
 
-function sharedIndex([, index]: readonly string[], op: Op): string {
+function sharedIndex(index: string, op: Op): string {
   const constant = (op.operands[0].definedBy(gpu.Alloc)?.attrs.offset ?? 0) + Number(op.attrs.plus ?? 0);
   return constant === 0 ? index : index === "0u" ? `${constant}u` : `${index} + ${constant}u`;
 }
 
 const holdsCounters = (op: Op): boolean => op.operands[0].type === gpu.COUNTERS;
-const sharedPlace = (operands: readonly string[], op: Op): string =>
-  `${holdsCounters(op) ? "counters" : "quads"}[${sharedIndex(operands, op)}]`;
+const sharedPlace = (index: string, op: Op): string =>
+  `${holdsCounters(op) ? "counters" : "quads"}[${sharedIndex(index, op)}]`;
 
 export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   spelling(gpu.ThreadId, () => alias("thread_id")),
@@ -114,17 +114,17 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   spelling(gpu.Barrier, () => statement("storageBarrier()")),
 
   spelling(gpu.Alloc, () => alias("")),
-  spelling(gpu.SharedLoad, (operands, op) => {
-    const place = sharedPlace(operands, op);
+  spelling(gpu.SharedLoad, ([, index, word], op) => {
+    const place = sharedPlace(index, op);
     if (holdsCounters(op)) return expression(`atomicLoad(&${place})`);
-    return expression(wordOf(op.attrs.uniform ? `workgroupUniformLoad(&${place})` : place, operands[2]));
+    return expression(wordOf(op.attrs.uniform ? `workgroupUniformLoad(&${place})` : place, word));
   }),
-  spelling(gpu.SharedStore, (operands, op) => {
-    const [place, value] = [sharedPlace(operands, op), operands[2]];
-    return statement(holdsCounters(op) ? `atomicStore(&${place}, ${value})` : `${place} = ${value}`, operands[3]);
+  spelling(gpu.SharedStore, ([, index, value, condition], op) => {
+    const place = sharedPlace(index, op);
+    return statement(holdsCounters(op) ? `atomicStore(&${place}, ${value})` : `${place} = ${value}`, condition);
   }),
-  spelling(gpu.SharedIncrement, (operands, op) =>
-    statement(`atomicAdd(&${sharedPlace(operands, op)}, 1u)`, operands[2]),
+  spelling(gpu.SharedIncrement, ([, index, condition], op) =>
+    statement(`atomicAdd(&${sharedPlace(index, op)}, 1u)`, condition),
   ),
   spelling(gpu.SharedBarrier, () => statement("workgroupBarrier()")),
 
@@ -132,17 +132,15 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   spelling(gpu.Shuffle, ([value, lane]) => expression(`subgroupShuffle(${value}, ${lane})`)),
   spelling(gpu.ShuffleXor, ([value], { attrs }) => expression(`subgroupShuffleXor(${value}, ${attrs.mask}u)`)),
   spelling(gpu.ZeroAccumulator, (_, { result }, { target }) => expression(`${matrixTypeName(result.type, target)}()`)),
-  spelling(gpu.MatrixLoad, (operands, op, { target }) => {
+  spelling(gpu.MatrixLoad, ([, index], op, { target }) => {
     const { attrs, result } = op;
     const type = matrixTypeName(result.type, target);
     return expression(
-      `subgroupMatrixLoad<${type}, ${attrs.order}>(&quads, ${sharedIndex(operands, op)}, ${attrs.stride}u)`,
+      `subgroupMatrixLoad<${type}, ${attrs.order}>(&quads, ${sharedIndex(index, op)}, ${attrs.stride}u)`,
     );
   }),
-  spelling(gpu.MatrixStore, (operands, op) =>
-    statement(
-      `subgroupMatrixStore<row_major>(&quads, ${sharedIndex(operands, op)}, ${operands[2]}, ${op.attrs.stride}u)`,
-    ),
+  spelling(gpu.MatrixStore, ([, index, value], op) =>
+    statement(`subgroupMatrixStore<row_major>(&quads, ${sharedIndex(index, op)}, ${value}, ${op.attrs.stride}u)`),
   ),
   spelling(gpu.MatrixMultiply, (operands) => expression(`subgroupMatrixMultiplyAccumulate(${operands.join(", ")})`)),
 ]);

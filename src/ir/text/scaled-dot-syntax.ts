@@ -35,9 +35,10 @@ export function parseFormats(parser: OpParser): string[] {
 export const scaledDotSyntax: Syntax = {
   print(op, printer) {
     const { lhs, rhs, lhs_k_pack, rhs_k_pack, fastMath } = op.attrs;
+    const [, , accumulator] = op.operands;
     const factors = scaledOperandsOf(op).map(({ matrix, scale }) => (scale ? [matrix, scale] : [matrix]));
     const [a, b] = factors.map((values) => values.map((value) => printer.value(value)).join(" scale "));
-    printer.write(` ${a}, ${b}, ${printer.value(op.operands[2])} lhs = ${lhs} rhs = ${rhs}`);
+    printer.write(` ${a}, ${b}, ${printer.value(accumulator)} lhs = ${lhs} rhs = ${rhs}`);
     printer.dictionary({ fastMath, lhs_k_pack, rhs_k_pack }, "typed");
     printer.write(` : ${factors.map((values) => printer.typesOf(values)).join(" * ")} -> ${op.result.type.text}`);
   },
