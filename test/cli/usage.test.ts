@@ -44,6 +44,12 @@ test.each([
   expect(await tilec(line)).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining(message) });
 });
 
+test("a kernel needs a grid", async () => {
+  enterFolder();
+  const stderr = expect.stringContaining("'--grid <X[,Y[,Z]]>' not specified");
+  expect(await tilec("run add.tk")).toMatchObject({ status: 2, stdout: "", stderr });
+});
+
 describe("colour", () => {
   test.each([
     [{ isTTY: true }, true],

@@ -16,7 +16,7 @@ const PURPOSES = {
   math: "Functions that the `low` stage expands wherever a target lacks them.",
   scf: "Structured control flow, which both targets need.",
   view: "Memory access from the `views` stage on, in place of tiles of pointers.",
-  vector: "Short vectors, in place of tiles from the `vector` stage on.",
+  vector: "Short vectors, which have replaced all tiles by the end of the `vector` stage.",
   cpu: "What only WebAssembly has.",
   gpu: "What only WebGPU has.",
 };

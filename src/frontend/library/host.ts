@@ -28,7 +28,8 @@ function gcd(a: bigint, b: bigint): bigint {
   return x < 0n ? -x : x;
 }
 
-const SAME_AS_JAVASCRIPT = "sqrt cbrt exp expm1 log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh";
+const SAME_AS_JAVASCRIPT =
+  "sqrt cbrt exp expm1 log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh";
 
 function math(): Members {
   const unary = SAME_AS_JAVASCRIPT.split(" ").map((name): [string, NativeBody] => [
@@ -46,6 +47,10 @@ function math(): Members {
       "fabs(x)": (_, x) => Math.abs(real(x)),
       "atan2(y, x)": (_, y, x) => Math.atan2(real(y), real(x)),
       "hypot(x, y)": (_, x, y) => Math.hypot(real(x), real(y)),
+      "copysign(x, y)": (_, x, y) => Math.abs(real(x)) * (real(y) < 0 || Object.is(real(y), -0) ? -1 : 1),
+      "fmod(x, y)": (_, x, y) => real(x) % real(y),
+      "radians(x)": (_, x) => real(x) * (Math.PI / 180),
+      "degrees(x)": (_, x) => real(x) * (180 / Math.PI),
       "isnan(x)": (_, x) => Number.isNaN(real(x)),
       "isinf(x)": (_, x) => Math.abs(real(x)) === Infinity,
       "isfinite(x)": (_, x) => Number.isFinite(real(x)),

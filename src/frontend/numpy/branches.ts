@@ -3,13 +3,13 @@ import { Block, scf, typesOf, type Value } from "../../ir/index.js";
 import { deeper } from "../python/budget.js";
 import { evaluate } from "../python/expressions.js";
 import type { Frame } from "../python/frame.js";
-import { compare } from "../python/operators.js";
 import { fail, isTruthy, known, type PyValue } from "../python/values.js";
 import type { ExpressionOf } from "../syntax/ast.js";
 import { bool } from "./dtypes.js";
 import { formOf, join, pack, Unavailable, unpack } from "./forms.js";
 import { NdArray } from "./ndarray.js";
 import { applyUnary, truthOf } from "./operators.js";
+import { compareAtRunTime } from "./stand-ins.js";
 import { Trace } from "./trace.js";
 
 export type Condition = boolean | NdArray;
@@ -131,7 +131,7 @@ export function evaluateComparison(node: ExpressionOf<"compare">, frame: Frame):
   const from = (index: number, left: PyValue, inner: Frame): PyValue => {
     const right = evaluate(node.operands[index + 1], inner);
     inner.pointAt(node);
-    const value = compare(node.operators[index], left, right, inner);
+    const value = compareAtRunTime(node.operators[index], left, right, inner);
     return index + 1 === node.operators.length
       ? value
       : shortCircuit(value, true, inner, (arm) => deeper(() => from(index + 1, right, arm)));

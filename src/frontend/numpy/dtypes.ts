@@ -66,7 +66,7 @@ export class NumpyType extends PyObject {
   }
 
   override call({ positional: [value = 0n] }: CallArguments, frame: Frame): PyValue {
-    return apply(numpyFunction("_scalar_of", frame), [value, this], frame);
+    return apply(numpyFunction("_called_type", frame), [value, this], frame);
   }
 }
 

@@ -27,7 +27,8 @@ export function executeForall(loop: StatementOf<"for">, { sizes }: Forall, frame
   const trace = Trace.of(frame);
   if (trace.loop) {
     // The outer loop has taken the lanes, and plain order is one of the orders allowed.
-    if (sizes.length > 1) fail("a forall inside another can have only one size", "nest loops over range");
+    if (sizes.length > 1)
+      fail("a forall inside another is not supported with more than one size", "nest loops over range");
     executeFor(loop, new py.Range([0n, sizes[0], 1n], "rolled"), frame);
     return;
   }

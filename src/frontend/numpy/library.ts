@@ -16,13 +16,16 @@ import { REDUCTIONS } from "./prelude/reductions.js";
 import { VIEWS } from "./prelude/views.js";
 import { PRIMITIVES } from "./primitives.js";
 import { Trace } from "./trace.js";
+import { UFUNC_ALIASES } from "./ufuncs.js";
 
-export const ALIASES: Readonly<Record<string, string>> = {
-  ...{ abs: "absolute", mod: "remainder", true_divide: "divide", pow: "power", bitwise_not: "invert" },
+const ALIASES: Readonly<Record<string, string>> = {
+  ...UFUNC_ALIASES,
   ...{ amax: "max", amin: "min", around: "round", concat: "concatenate", permute_dims: "transpose" },
-  ...{ asin: "arcsin", acos: "arccos", atan: "arctan", atan2: "arctan2", asinh: "arcsinh", acosh: "arccosh" },
-  ...{ atanh: "arctanh", radians: "deg2rad", degrees: "rad2deg", fix: "trunc" },
+  ...{ radians: "deg2rad", degrees: "rad2deg", cumulative_sum: "cumsum", asanyarray: "asarray" },
 };
+
+/** NumPy's abstract types, as the kinds that they cover. */
+const KINDS = { floating: "f", inexact: "f", integer: "iu", signedinteger: "i", unsignedinteger: "u", number: "iuf" };
 
 /** Other modules, whose members the prelude has under these names. */
 const SUBMODULES: Readonly<Record<string, Readonly<Record<string, string>>>> = {
@@ -31,7 +34,7 @@ const SUBMODULES: Readonly<Record<string, Readonly<Record<string, string>>>> = {
   "numpy.lib.stride_tricks": { sliding_window_view: "sliding_window_view" },
   scipy: {},
   "scipy.special": {
-    ...{ erf: "erf", erfc: "erfc", erfinv: "erfinv", gamma: "tgamma", gammaln: "lgamma", expit: "_expit" },
+    ...{ erf: "_erf", erfc: "_erfc", erfinv: "erfinv", gamma: "tgamma", gammaln: "lgamma", expit: "_expit" },
     ...{ logsumexp: "_logsumexp", softmax: "_softmax", log_softmax: "_log_softmax" },
   },
 };
@@ -76,7 +79,10 @@ function numpy(): Library {
   const constants = { pi: Math.PI, e: Math.E, inf: Infinity, nan: Number.NaN, newaxis: null };
   opened ??= new Library(
     "numpy",
-    { members: { ...PRIMITIVES, ...TYPE_NAMES, ...constants }, prelude: CREATION + VIEWS + REDUCTIONS + PYTHON },
+    {
+      members: { ...PRIMITIVES, ...TYPE_NAMES, ...KINDS, ...constants },
+      prelude: CREATION + VIEWS + REDUCTIONS + PYTHON,
+    },
     PRELUDE,
   );
   return opened;

@@ -26,6 +26,7 @@ const PROPERTIES: Readonly<Record<string, (array: NdArray, frame: Frame) => PyVa
   ndim: ({ shape }) => BigInt(shape.length),
   size: ({ size }) => BigInt(size),
   itemsize: ({ dtype }) => BigInt(dtype.stored.bits / 8),
+  nbytes: ({ size, dtype }) => BigInt((size * dtype.stored.bits) / 8),
   T: (array) => array.viewed(permute(array.layout, [...array.shape.keys()].reverse())),
   mT: (array, frame) => apply(numpyFunction("matrix_transpose", frame), [array], frame),
 };

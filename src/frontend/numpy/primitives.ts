@@ -7,12 +7,11 @@ import { fail, Instance, type PyValue, Sequence } from "../python/values.js";
 import { cast, type Operand, toArray, toOperand, typeOf } from "./convert.js";
 import { int32, int64, type NumpyType, numpyFunction, resultType, toType } from "./dtypes.js";
 import { applyUfunc, where } from "./elementwise.js";
-import { assignTo } from "./indexing.js";
 import { axisOf, broadcast, broadcastShapes, permute } from "./layout.js";
 import { NdArray } from "./ndarray.js";
 import { rulesFor } from "./operators.js";
 import { type Combiner, concatenate, empty, matmul, reduce, reshape, scan } from "./shapes.js";
-import { resultFor } from "./statements.js";
+import { deliver } from "./statements.js";
 import { Trace } from "./trace.js";
 import { UFUNCS } from "./ufuncs.js";
 
@@ -54,11 +53,7 @@ class UfuncObject extends Native {
       const operands = operandsOf(frame, args.slice(0, arity)).map((operand) =>
         dtype ? cast(trace, operand, dtype) : operand,
       );
-      const result = applyUfunc(trace, ufunc, operands);
-      if (!(out instanceof NdArray))
-        return out === null ? result : fail(`'out' must be an array, but is ${py.describe(out)}`);
-      assignTo(out, out.layout, resultFor(out, result));
-      return out;
+      return deliver(applyUfunc(trace, ufunc, operands), out);
     });
   }
 
@@ -136,6 +131,8 @@ export const PRIMITIVES: Readonly<Record<string, PyValue>> = {
     },
     "broadcast_shapes(*shapes)": (_, shapes) => tupleOf(broadcastShapes(py.toItems(shapes).map(shapeOf))),
     "_scalar_of(value, dtype)": (frame, value, dtype) => toArray(Trace.of(frame), value, toType(dtype)).frozen(),
+    "ndarray()": () => fail("make an array with np.empty or np.zeros"),
+    "_bounds(items)": (_, items) => py.tuple((items as py.Range).bounds),
     "_python(value)": (frame, value) => {
       const scalar = reshape(arrayOf(frame, value), []);
       const { trace, dtype } = scalar;

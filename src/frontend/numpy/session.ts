@@ -1,13 +1,13 @@
 /** Where a function of arrays departs from the shared evaluator: a few kinds of expression, and calls. */
 import { JitFunction } from "../lower/jit-function.js";
-import { BoundFunction, callValue, Native } from "../python/calls.js";
+import { callValue, Native } from "../python/calls.js";
 import { evaluate } from "../python/expressions.js";
 import type { Frame, Session } from "../python/frame.js";
 import { PyFunction } from "../python/functions.js";
 import { MUTATORS } from "../python/methods.js";
 import { lookUp } from "../python/names.js";
 import { subscript } from "../python/operators.js";
-import { type CallArguments, entry, fail, isRuntime, type PyValue, Sequence } from "../python/values.js";
+import { type CallArguments, fail, isRuntime, type PyValue, Sequence } from "../python/values.js";
 import { type Expression, type ExpressionOf, textOf } from "../syntax/ast.js";
 import { choose, evaluateComparison, evaluateLogical, toCondition } from "./branches.js";
 import { ArrayJit } from "./decorator.js";
@@ -15,11 +15,11 @@ import { numpyFunction } from "./dtypes.js";
 import { Unavailable } from "./forms.js";
 import { ELLIPSIS } from "./indexing.js";
 import { KernelWithGrid } from "./launch.js";
-import { ALIASES, PRELUDE } from "./library.js";
+import { PRELUDE } from "./library.js";
 import { NdArray } from "./ndarray.js";
-import { callFunction, refuseChangeInLoop } from "./statements.js";
+import { standInFor } from "./stand-ins.js";
+import { callFunction, deliver, refuseChangeInLoop } from "./statements.js";
 import { Trace } from "./trace.js";
-import { UFUNCS } from "./ufuncs.js";
 
 export function openSession(trace: Trace, globals: ReadonlyMap<string, PyValue>): Session {
   const session = { builder: trace.builder, globals, ownsGlobals: true, evaluate: evaluateSpecial, intercept };
@@ -72,38 +72,22 @@ function intercept(callee: PyValue, args: CallArguments, frame: Frame): PyValue 
   const { positional } = args;
   if (callee instanceof ArrayJit) return callFunction(callee.plain, args, frame);
   if (callee instanceof JitFunction) {
-    if (callee.plain.origin === PRELUDE) return callFunction(callee.plain, args, frame);
+    if (callee.plain.origin === PRELUDE) return callPrelude(callee.plain, args, frame);
     return fail(`${callee.plain.name} is a Triton kernel, and needs a grid`, `write ${callee.plain.name}[grid](...)`);
   }
   if (callee instanceof PyFunction)
     return frame.mode === "arrays" || positional.some(isRuntime) ? callFunction(callee, args, frame) : undefined;
   if (!(callee instanceof Native)) return undefined;
   const [owner, member] = callee.name.split(".");
-  if (
-    Trace.of(frame).loop &&
-    !frame.origin.isLibrary &&
-    (owner === "list" || owner === "dict") &&
-    MUTATORS.includes(member)
-  )
-    refuseChangeInLoop();
-  const isGivenArray = (value: PyValue): boolean =>
-    isRuntime(value) || (TAKE_ITEMS.includes(owner) && value instanceof Sequence && value.items.some(isRuntime));
-  const standIn = positional.some(isGivenArray) ? standInFor(owner, member, frame) : undefined;
+  const changesItems = (owner === "list" || owner === "dict") && MUTATORS.includes(member);
+  if (changesItems && Trace.of(frame).loop && !frame.origin.isLibrary) refuseChangeInLoop();
+  const standIn = standInFor(callee, positional, frame);
   return standIn && callValue(standIn, args, frame);
 }
 
-const TAKE_ITEMS = ["min", "max", "any", "all"];
-const BUILT_IN = [...TAKE_ITEMS, "len", "abs", "bool", "int", "float", "round"];
-const MATH_NAMES: Readonly<Record<string, string>> = { ...ALIASES, gamma: "tgamma" };
-
-/** The function of the prelude that does for run-time values what one of Python's does for constants. */
-function standInFor(owner: string, member: string, frame: Frame): PyValue | undefined {
-  if (BUILT_IN.includes(owner)) return numpyFunction(`_py_${owner}`, frame);
-  if (owner !== "math") return undefined;
-  if (["log", "floor", "ceil", "trunc"].includes(member)) return numpyFunction(`_py_math_${member}`, frame);
-  const ufunc = entry(MATH_NAMES, member) ?? member;
-  return (
-    entry(UFUNCS, ufunc) &&
-    new BoundFunction(numpyFunction("_py_math", frame), { positional: [ufunc], keywords: new Map() })
-  );
+/** Any function of NumPy takes `out`, and the `order` that all arrays have here. */
+function callPrelude(callee: PyFunction, { positional, keywords }: CallArguments, frame: Frame): PyValue {
+  const out = keywords.get("out") ?? null;
+  const own = [...keywords].filter(([name, value]) => name !== "out" && !(name === "order" && value === "C"));
+  return deliver(callFunction(callee, { positional, keywords: new Map(own) }, frame), out);
 }

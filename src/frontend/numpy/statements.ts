@@ -5,7 +5,7 @@ import type { Frame } from "../python/frame.js";
 import type { PyFunction } from "../python/functions.js";
 import { binary, subscript } from "../python/operators.js";
 import * as host from "../python/statements.js";
-import { type CallArguments, fail, type PyValue, Sequence, toItems, toText } from "../python/values.js";
+import { type CallArguments, describe, fail, type PyValue, Sequence, toItems, toText } from "../python/values.js";
 import {
   type BinaryOperator,
   type Block,
@@ -206,8 +206,16 @@ function updateInPlace(view: NdArray, operator: BinaryOperator, operand: PyValue
   assignTo(cell, cell.layout, resultFor(cell, binary(operator, cell.frozen(), operand, frame)));
 }
 
+/** Writes a result to a function's `out`, if it is given one. */
+export function deliver(result: PyValue, out: PyValue): PyValue {
+  if (out === null) return result;
+  if (!(out instanceof NdArray)) return fail(`'out' must be an array, but is ${describe(out)}`);
+  assignTo(out, out.layout, resultFor(out, result));
+  return out;
+}
+
 /** One element takes any result, but a whole array only one of its own kind. */
-export function resultFor({ trace, dtype, shape }: NdArray, value: PyValue): NdArray {
+function resultFor({ trace, dtype, shape }: NdArray, value: PyValue): NdArray {
   const result = toArray(trace, value);
   if (shape.length > 0 && !castsWithinKind(result.dtype, dtype)) {
     fail(

@@ -212,3 +212,8 @@ export const UFUNCS: Readonly<Record<string, Ufunc>> = {
   ...Object.fromEntries(LIBDEVICE_NAMES.map((name) => [name, real(libdevice(name))])),
   ...Object.fromEntries(INVERSES.map((name) => [`arc${name}`, real(libdevice(`a${name}`))])),
 };
+
+export const UFUNC_ALIASES: Readonly<Record<string, string>> = {
+  ...{ abs: "absolute", mod: "remainder", true_divide: "divide", pow: "power", bitwise_not: "invert", fix: "trunc" },
+  ...Object.fromEntries([...INVERSES, "tan2"].map((name) => [`a${name}`, `arc${name}`])),
+};

@@ -34,7 +34,7 @@ def empty_like(a, dtype=None, shape=None):
     a = asarray(a)
     return empty(a.shape if shape is None else shape, dtype or a.dtype)
 
-def arange(start, stop=None, step=1, dtype=None):
+def arange(start=0, stop=None, step=1, dtype=None):
     if stop is None:
         start, stop = 0, start
     assert step != 0, "the step of np.arange cannot be zero"
@@ -80,6 +80,18 @@ def copyto(dst, src):
 
 def _fill(a, value):
     a[...] = value
+
+def _called_type(value, dtype):
+    return _scalar_of(float(value) if isinstance(value, str) else value, dtype)
+
+def issubdtype(arg1, arg2):
+    return dtype(arg1).kind in arg2 if arg2 in (floating, integer, signedinteger, unsignedinteger, number) else dtype(arg1) == arg2
+
+def isscalar(element):
+    return not isinstance(element, (ndarray, list, tuple))
+
+def indices(dimensions, dtype=int64):
+    return stack(meshgrid(*[arange(n, dtype=dtype) for n in dimensions], indexing="ij"))
 
 def _item(a):
     return _python(a)
@@ -149,4 +161,26 @@ def select(condlist, choicelist, default=0):
     for condition, choice in reversed(list(zip(condlist, choicelist))):
         default = where(condition, choice, default)
     return default
+
+def float_power(x1, x2):
+    return power(x1, x2, dtype=float64)
+
+def signbit(x):
+    return less(copysign(1, x), 0) if result_type(x).kind == "f" else less(x, 0)
+
+def sinc(x):
+    angle = pi * where(equal(x, 0), 1e-20, x)
+    return sin(angle) / angle
+
+def polyval(p, x):
+    y = zeros_like(x)
+    for coefficient in asarray(p):
+        y = y * x + coefficient
+    return y
+
+def _erf(x):
+    return erf(x, dtype=result_type(float32, asarray(x)))
+
+def _erfc(x):
+    return erfc(x, dtype=result_type(float32, asarray(x)))
 `;

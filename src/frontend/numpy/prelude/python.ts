@@ -57,4 +57,27 @@ def _py_math_ceil(x):
 
 def _py_math_trunc(x):
     return _py_int(x)
+
+def _py_math_radians(x):
+    return _py_float(x) * (pi / 180)
+
+def _py_math_degrees(x):
+    return _py_float(x) * (180 / pi)
+
+def _py_math_isqrt(n):
+    root = int(math.sqrt(n))
+    return root - (root * root > n) + ((root + 1) * (root + 1) <= n)
+
+def _py_math_gcd(a, b):
+    a, b = builtins.abs(_py_int(a)), builtins.abs(_py_int(b))
+    while b:
+        a, b = b, a % b
+    return a
+
+def _py_reversed(items):
+    start, stop, step = _bounds(items)
+    return range(start - ((start - stop) // step + 1) * step, start - step, -step)
+
+def _py_in(x, items):
+    return _py_any(items == x) if _is_array(items) else _py_any([False] + [x == item for item in items])
 `;

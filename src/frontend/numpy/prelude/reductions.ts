@@ -12,7 +12,15 @@ def _widened(a, dtype):
 def _count(a, axis):
     return math.prod([a.shape[at] for at in _axes(axis, a.ndim)])
 
-def sum(a, axis=None, dtype=None, keepdims=False):
+def _only(a, condition, otherwise):
+    return where(condition, a, asarray(a).dtype.type(otherwise))
+
+def sum(a, axis=None, dtype=None, keepdims=False, initial=None, where=None):
+    if where is not None:
+        a = _only(a, where, 0)
+    if initial is not None:
+        total = sum(a, axis, dtype, keepdims)
+        return total + total.dtype.type(initial)
     if _is_array(a) and a.dtype.kind == "b" and dtype is None:
         return _over(a.astype(int32), axis, keepdims, "add").astype(int64)
     return _over(_widened(a, dtype), axis, keepdims, "add")
@@ -66,6 +74,36 @@ def var(a, axis=None, dtype=None, ddof=0, keepdims=False):
 
 def std(a, axis=None, dtype=None, ddof=0, keepdims=False):
     return sqrt(var(a, axis, dtype, ddof, keepdims))
+
+def average(a, axis=None, weights=None, keepdims=False):
+    if weights is None:
+        return mean(a, axis, keepdims=keepdims)
+    a, weights = asarray(a), asarray(weights)
+    if weights.shape != a.shape:
+        weights = reshape(weights, [n if at in _axes(axis, a.ndim) else 1 for at, n in enumerate(a.shape)])
+    return sum(a * weights, axis, keepdims=keepdims) / sum(broadcast_to(weights, a.shape), axis, keepdims=keepdims)
+
+def nansum(a, axis=None, dtype=None, keepdims=False):
+    return sum(a, axis, dtype, keepdims, where=~isnan(a))
+
+def nanmean(a, axis=None, dtype=None, keepdims=False):
+    a, result = _averaged(asarray(a), dtype)
+    return (nansum(a, axis, keepdims=keepdims) / sum(~isnan(a), axis, a.dtype, keepdims)).astype(result)
+
+def _extreme_number(a, axis, keepdims, kind):
+    if a.dtype.kind != "f":
+        return _over(a, axis, keepdims, kind)
+    extreme = _over(_only(a, ~isnan(a), -inf if kind == "max" else inf), axis, keepdims, kind)
+    return _only(extreme, ~all(isnan(a), axis, keepdims), nan)
+
+def nanmax(a, axis=None, keepdims=False):
+    return _extreme_number(asarray(a), axis, keepdims, "max")
+
+def nanmin(a, axis=None, keepdims=False):
+    return _extreme_number(asarray(a), axis, keepdims, "min")
+
+def array_equal(a1, a2):
+    return shape(a1) == shape(a2) and all(equal(a1, a2))
 
 def _first_place(a, axis, keepdims, kind):
     if axis is None:
@@ -128,6 +166,24 @@ def inner(a, b):
 
 def outer(a, b):
     return reshape(a, (size(a), 1)) * reshape(b, (1, size(b)))
+
+def vdot(a, b):
+    return ravel(a) @ ravel(b)
+
+def vecdot(x1, x2, axis=-1):
+    return sum(multiply(x1, x2), axis, result_type(x1, x2))
+
+def matvec(x1, x2):
+    return (x1 @ x2[..., None])[..., 0]
+
+def cross(a, b):
+    assert a.shape[-1] == b.shape[-1] == 3, "np.cross takes vectors of three elements"
+    return roll(a, -1, -1) * roll(b, 1, -1) - roll(a, 1, -1) * roll(b, -1, -1)
+
+def convolve(a, v, mode="full"):
+    a, v = (asarray(a), asarray(v)) if len(a) >= len(v) else (asarray(v), asarray(a))
+    widths = {"full": len(v) - 1, "same": (len(v) // 2, (len(v) - 1) // 2), "valid": 0}[mode]
+    return sliding_window_view(pad(a, widths), len(v)) @ v[::-1]
 
 def _labelled(a, labels, order):
     for label in labels:

@@ -188,4 +188,30 @@ def diff(a, n=1, axis=-1):
         later, earlier = a[_at(axis, a.ndim, slice(1, None))], a[_at(axis, a.ndim, slice(None, -1))]
         a = later != earlier if a.dtype.kind == "b" else later - earlier
     return a
+
+def atleast_3d(a):
+    return asarray(a) if ndim(a) > 2 else atleast_2d(a)[..., None]
+
+def dstack(tup):
+    return concatenate([atleast_3d(a) for a in tup], 2)
+
+def hsplit(ary, indices_or_sections):
+    return split(ary, indices_or_sections, 1 if ary.ndim > 1 else 0)
+
+def vsplit(ary, indices_or_sections):
+    return split(ary, indices_or_sections)
+
+def flipud(m):
+    return m[::-1]
+
+def fliplr(m):
+    return m[:, ::-1]
+
+def rot90(m, k=1, axes=(0, 1)):
+    for _ in range(k % 4):
+        m = swapaxes(flip(m, axes[1]), *axes)
+    return m
+
+def ix_(*args):
+    return tuple(reshape(a, (1,) * at + (-1,) + (1,) * (len(args) - at - 1)) for at, a in enumerate(args))
 `;
