@@ -1,12 +1,8 @@
 import { cdiv } from "tilec";
-import { check, loadExample, openChosenDevice, random, sum } from "./support.mjs";
+import { check, loadExample, normalCdf, openChosenDevice, random } from "./support.mjs";
 
 const gelu = loadExample("gelu.tk").kernel("gelu");
 const device = await openChosenDevice();
-
-/** GELU is x times the normal distribution function, here by the midpoint rule. */
-const normalCdf = (x) =>
-  0.5 + (x / 500 / Math.sqrt(2 * Math.PI)) * sum(500, (i) => Math.exp(-((((i + 0.5) * x) / 500) ** 2) / 2));
 
 const n = 5000;
 const x = random(n);

@@ -28,6 +28,10 @@ export function sum(count, term) {
   return total;
 }
 
+/** GELU is x times the normal distribution function, here by the midpoint rule. */
+export const normalCdf = (x) =>
+  0.5 + (x / 500 / Math.sqrt(2 * Math.PI)) * sum(500, (i) => Math.exp(-((((i + 0.5) * x) / 500) ** 2) / 2));
+
 /** Compares each element of a tensor with `expected(index)`, and throws at the first that is off. */
 export async function check(label, tensor, expected, tolerance = 1e-5) {
   const values = await tensor.read();

@@ -21,6 +21,7 @@ import {
   SourceFile,
   type Value,
 } from "../ir/index.js";
+import { verifyFunction } from "../passes/array/index.js";
 import type { Kernel, Program } from "./kernel.js";
 
 export function readIr(source: SourceFile): Program {
@@ -139,6 +140,7 @@ class IrFunction extends IrKernel {
         refuse(`'${name}' and '${given.sharesWith}' share memory, which this IR was not made for`);
       }
     }
+    verifyFunction(this.module);
     return this.module.clone();
   }
 }

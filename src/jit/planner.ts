@@ -32,7 +32,7 @@ export class JitPlanner implements Planner {
     args: Arguments,
     forms: Forms,
   ): CompiledFunction & { readonly fn: ConfiguredKernel; readonly variant: FunctionVariant } {
-    const fn = this.fn.with({ composites: forms.composites });
+    const fn = this.fn.with({ composites: { ...this.fn.settings.composites, ...forms.composites } });
     for (;;) {
       const variant = this.variantFor(fn, args, forms);
       try {

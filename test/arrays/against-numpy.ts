@@ -1,18 +1,25 @@
 // Runs functions of arrays on each target, and compares their results and arguments with those under real NumPy.
 import { execFileSync } from "node:child_process";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { load } from "../../src/driver/index.js";
+import { compile, load } from "../../src/driver/index.js";
 import { type JitDevice, openDevice } from "../../src/jit/index.js";
+import { JitPlanner } from "../../src/jit/planner.js";
 import { decodeElements } from "../../src/runtime/device/elements.js";
-import { PYTHON } from "../python/support.js";
-import { projectPath } from "../support/files.js";
+import { hasTriton, PYTHON } from "../python/support.js";
+import { projectPath, readProjectFile } from "../support/files.js";
 import { machineHas } from "../support/machine.js";
+import { expectTritonAccepts } from "../support/triton.js";
 
 /**
  * The arguments as `oracle.py` reads them, and an expression or a body. `launches` is the most that fusion may leave,
  * `doubles` says that WebGPU must refuse it, and the interpreter is too slow for what is `large`.
+ * The body sees the functions of an `example`, or else those below.
  */
-export type Case = [args: string, body: string, options?: { launches?: number; doubles?: true; large?: true }];
+export type Case = [
+  args: string,
+  body: string,
+  options?: { launches?: number; doubles?: true; large?: true; example?: string },
+];
 
 const PRELUDE = `
 import math
@@ -33,13 +40,19 @@ def layer_norm(x):
 
 const textsOf = (args: string) => Object.fromEntries(Array.from(args.matchAll(/(\w+)=(\S+)/g), ([, ...pair]) => pair));
 
-function sourceOf([args, body]: Case): string {
+function sourceOf([args, body, { example } = {}]: Case): string {
   const code = body.includes("\n") ? body : `\n    return ${body}`;
-  return `${PRELUDE}\n@tilec.jit\ndef f(${Object.keys(textsOf(args))}):${code}\n`;
+  return `${example ? readProjectFile("examples", example) : PRELUDE}\n@tilec.jit\ndef f(${Object.keys(textsOf(args))}):${code}\n`;
 }
 
 const TOLERANCES = { fp16: 1e-2, fp32: 2e-5, fp64: 1e-12 };
 const bytesOf = ({ bytes }) => new Uint8Array(Buffer.from(bytes, "base64"));
+
+function upload(given, device: JitDevice) {
+  const copy = (value) =>
+    value?.bytes === undefined ? value : device.fromBytes(bytesOf(value), value.dtype, value.shape);
+  return Object.fromEntries(Object.entries(given).map(([name, value]) => [name, copy(value)]));
+}
 
 async function expectLike(tensor, expected, label: string): Promise<void> {
   expect([tensor.dtype, tensor.shape], label).toEqual([expected.dtype, expected.shape]);
@@ -59,6 +72,17 @@ export function testAgainstNumpy(cases: readonly Case[]): void {
     const oracle = projectPath("test/arrays/oracle.py");
     answers = JSON.parse(execFileSync(PYTHON, [oracle], { input, maxBuffer: 2 ** 29, encoding: "utf8" }));
   });
+  test.runIf(hasTriton)("Triton accepts the ttir", async () => {
+    const device = await openDevice("interp");
+    const dumps = cases.flatMap((each, index) => {
+      const planner = new JitPlanner(load(sourceOf(each)).kernel("f"), {
+        target: index % 2 || each[2]?.doubles ? "wasm" : "webgpu",
+      });
+      const { kernels } = planner.planFor(upload(answers[index].given, device), { types: {}, composites: {} });
+      return kernels.map((kernel, number) => [`${index}_${number}.ttir`, compile(kernel)]);
+    });
+    expectTritonAccepts(dumps);
+  });
   for (const setting of ["interp", "wasm", "webgpu", "wasm, not optimised"]) {
     const [target, plain] = setting.split(", ");
     describe.runIf(machineHas.python && (target !== "webgpu" || machineHas.webgpu))(`on ${setting}:`, () => {
@@ -72,9 +96,7 @@ export function testAgainstNumpy(cases: readonly Case[]): void {
         test.skipIf(large && target === "interp")(`${texts}: ${body.replace(/\s+/g, " ").slice(0, 150)}`, async () => {
           const { given, after, results } = answers[index];
           const fn = load(sourceOf(each)).kernel("f").with({ optimize: !plain, verify: true });
-          const upload = (value) =>
-            value?.bytes === undefined ? value : device.fromBytes(bytesOf(value), value.dtype, value.shape);
-          const args = Object.fromEntries(Object.entries(given).map(([name, value]) => [name, upload(value)]));
+          const args = upload(given, device);
           if (doubles && target === "webgpu")
             return expect(device.call(fn, args)).rejects.toThrow(/:\d+:\d+: error: WebGPU has no 64-bit floats/);
           const got = [(await device.call(fn, args)) ?? []].flat();

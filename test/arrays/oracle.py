@@ -7,6 +7,7 @@ import math
 import re
 import sys
 import types
+from unittest import mock
 
 import numpy as np
 
@@ -30,6 +31,7 @@ def erf(x):
 
 
 sys.modules["tilec"] = types.SimpleNamespace(jit=lambda function: function, forall=forall)
+sys.modules["triton"] = sys.modules["triton.language"] = mock.Mock()
 sys.modules["scipy"] = sys.modules["scipy.special"] = types.SimpleNamespace(erf=erf)
 
 

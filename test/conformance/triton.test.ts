@@ -1,29 +1,8 @@
-// Real Triton reads the `ttir` that tilec prints. It needs no GPU: conda-forge's `triton` will do.
-import { expect, test } from "vitest";
+import { test } from "vitest";
 import { compile } from "../../src/driver/index.js";
-import { hasTriton, PYTHON, pythonEnvironment } from "../python/support.js";
+import { hasTriton } from "../python/support.js";
 import { CASES, kernelOf } from "../support/conformance.js";
-import { scratchFolder } from "../support/files.js";
-import { outputOf } from "../support/programs.js";
-
-/** Parsing also verifies. The passes of the first two stages then show that Triton can work on what it read. */
-const SCRIPT = `
-import pathlib
-from triton._C.libtriton import ir
-from triton.backends.compiler import GPUTarget
-from triton.compiler.compiler import make_backend
-
-backend = make_backend(GPUTarget("cuda", 90, 32))
-for path in sorted(pathlib.Path().glob("*.ttir")):
-    context = ir.context()
-    ir.load_dialects(context)
-    backend.load_dialects(context)
-    module = ir.parse_mlir_module(str(path), context)
-    module.context = context
-    options = backend.parse_options({})
-    backend.make_ttgir(backend.make_ttir(module, {}, options, 90), {}, options, 90)
-    print(path.name)
-`;
+import { expectTritonAccepts } from "../support/triton.js";
 
 test.runIf(hasTriton)("Triton accepts the ttir of every conformance case", () => {
   const dumps = CASES.map((testCase) => {
@@ -32,7 +11,5 @@ test.runIf(hasTriton)("Triton accepts the ttir of every conformance case", () =>
     const constexprs = Object.fromEntries(kernel.definition.heuristics.map((name) => [name, 64n]));
     return [`${testCase.name}.ttir`, compile(kernel.with({ constexprs }), { emit: "ttir" })];
   });
-  const folder = scratchFolder({ ...Object.fromEntries(dumps), "check.py": SCRIPT });
-  const accepted = outputOf(PYTHON, ["check.py"], folder, pythonEnvironment({ triton: true }));
-  expect(accepted.trim().split(/\r?\n/)).toEqual(dumps.map(([name]) => name).sort());
+  expectTritonAccepts(dumps);
 });

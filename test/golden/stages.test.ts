@@ -16,6 +16,7 @@ const KERNELS = {
   layer_norm: [EARLY_STAGES, { constexprs: { BLOCK: 256 } }],
   matmul: [EARLY_STAGES, { constexprs: { BM: 16, BN: 16, BK: 8 } }],
   attention: [EARLY_STAGES, { constexprs: { DIM: 16, BM: 16, BN: 16 } }],
+  block: [["array", "ttir"], { signature: "x=fp32[20,48],w=fp32[48,100],b=fp32[100],r=fp32[20,100]" }],
 };
 
 test.each(Object.keys(KERNELS))("%s", (name) => {

@@ -113,12 +113,14 @@ function execute(statement: Statement, frame: Frame): void {
   }
 }
 
-function executeAssert({ test, message }: StatementOf<"assert">, frame: Frame): void {
+function executeAssert(statement: StatementOf<"assert">, frame: Frame): void {
+  const { test, message } = statement;
   const { builder, loop } = Trace.of(frame);
   const condition = toCondition(evaluate(test, frame));
   if (condition === true) return;
   const text = message ? toText(evaluate(message, frame)) : textOf(test);
   if (!loop || frame.origin.isLibrary) fail(frame.origin.isLibrary ? text : `an assertion fails: ${text}`);
+  frame.pointAt(statement);
   builder.op(tt.Assert, [condition ? condition.read() : builder.bool(false)], { message: text });
 }
 

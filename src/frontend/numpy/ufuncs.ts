@@ -55,7 +55,7 @@ function libdevice(name: string): Rule {
 }
 
 const real = (f: Rule, arity = 1): Ufunc => ({ arity, f });
-const rounding = (def: OpDef): Ufunc => ({ arity: 1, b: same, i: same, f: op(def) });
+const rounding = (f: Rule): Ufunc => ({ arity: 1, b: same, i: same, f });
 const bitwise = (def: OpDef): Ufunc => ({ arity: 2, b: op(def), i: op(def) });
 
 function comparison(relation: "eq" | "ne" | "lt" | "le" | "gt" | "ge"): Ufunc {
@@ -112,7 +112,7 @@ const floorDivideInts: Rule = (context, x, y) => {
 const floorDivideFloats: Rule = (context, x, y) => {
   const { builder } = context;
   const rest = builder.value(arith.RemF, [x, y]);
-  const whole = builder.value(math.RoundEven, [builder.value(arith.DivF, [builder.sub(x, rest), y])]);
+  const whole = libdevice("rint")(context, builder.value(arith.DivF, [builder.sub(x, rest), y]));
   const floored = builder.select(overshoots(context, rest, y), builder.sub(whole, 1), whole);
   return builder.select(builder.compare("oeq", y, 0), builder.value(arith.DivF, [x, y]), floored);
 };
@@ -161,6 +161,7 @@ const magnitudeIs =
 const LIBDEVICE_NAMES = "tan sinh cosh tanh expm1 log10 log1p cbrt erfc erfinv lgamma tgamma".split(" ");
 const INVERSES = "sin cos tan sinh cosh tanh".split(" ");
 
+/** Only ops that Triton compiles too: it has no `arith.negf`, for one. */
 export const UFUNCS: Readonly<Record<string, Ufunc>> = {
   add: { arity: 2, b: op(arith.OrI), i: op(arith.AddI), f: op(arith.AddF) },
   subtract: { arity: 2, b: "refused", i: op(arith.SubI), f: op(arith.SubF) },
@@ -170,7 +171,12 @@ export const UFUNCS: Readonly<Record<string, Ufunc>> = {
   remainder: { arity: 2, u: dividing(op(arith.RemUI)), i: dividing(remainder(arith.RemSI)), f: remainder(arith.RemF) },
   fmod: { arity: 2, u: dividing(op(arith.RemUI)), i: dividing(op(arith.RemSI)), f: op(arith.RemF) },
   power: { arity: 2, i: powerOfInts, f: powerOfFloats },
-  negative: { arity: 1, b: "refused", i: ({ builder }, x) => builder.sub(0, x), f: op(arith.NegF) },
+  negative: {
+    arity: 1,
+    b: "refused",
+    i: ({ builder }, x) => builder.sub(0, x),
+    f: ({ builder }, x) => builder.mul(x, -1),
+  },
   positive: { arity: 1, b: "refused", i: same, f: same },
   absolute: { arity: 1, b: same, u: same, i: op(math.AbsI), f: op(math.AbsF) },
   sign: { arity: 1, b: "refused", u: sign("ult"), i: sign("slt"), f: sign("olt") },
@@ -193,10 +199,10 @@ export const UFUNCS: Readonly<Record<string, Ufunc>> = {
   isnan: classifying(false, ({ builder }, x) => builder.compare("une", x, x)),
   isinf: classifying(false, magnitudeIs("oeq")),
   isfinite: classifying(true, magnitudeIs("olt")),
-  floor: rounding(math.Floor),
-  ceil: rounding(math.Ceil),
-  trunc: rounding(math.Trunc),
-  rint: real(op(math.RoundEven)),
+  floor: rounding(op(math.Floor)),
+  ceil: rounding(op(math.Ceil)),
+  trunc: rounding(libdevice("trunc")),
+  rint: real(libdevice("rint")),
   fabs: real(op(math.AbsF)),
   sqrt: real(op(math.Sqrt)),
   exp: real(op(math.Exp)),

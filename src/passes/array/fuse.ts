@@ -70,18 +70,23 @@ function allocate(builder: Builder, value: Value): Value {
 
 function fill(builder: Builder, group: Group, homes: ReadonlyMap<Value, Value>): void {
   const copies = new Map<Value, Value>();
+  const own = new Set(group.ops);
+  // Loads come where they are first needed, whether of arguments or of temporaries, so that like kernels are equal.
+  const provide = (value: Value): void => {
+    if (copies.has(value) || !value.op || value.op.is(array.Alloc)) return;
+    const home = homes.get(value);
+    if (own.has(value.op)) copy(value.op);
+    // Only a piece of a concatenation that no lane reads is neither computed nor stored.
+    else copies.set(value, home ? load(builder, home, value) : builder.constant(0, value.type));
+  };
   const copy = (op: Op): void => {
     builder.location = op.location;
-    for (const operand of op.operands) {
-      if (copies.has(operand) || !operand.op || operand.op.is(array.Alloc)) continue;
-      const home = homes.get(operand);
-      // Only a piece of a concatenation that no lane reads has neither.
-      copies.set(operand, home ? load(builder, home, operand) : builder.constant(0, operand.type));
-    }
+    op.operands.forEach(provide);
     builder.clone(op, copies);
   };
-  for (const op of group.ops.toReversed()) copy(op);
+  for (const op of group.ops.toReversed()) if (!op.is(array.Load)) copy(op);
   for (const value of storedBy(group)) {
+    provide(value);
     const data = builder.cast(arith.ExtUI, copies.get(value) as Value, inMemory(value));
     builder.op(array.Store, [homes.get(value) as Value, data], { offset: 0, strides: stridesOf(shapeOf(value.type)) });
   }

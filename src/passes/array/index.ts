@@ -15,6 +15,7 @@ import { narrowDoubles } from "./narrow-doubles.js";
 import { splitLong } from "./split-long.js";
 
 export { type LaunchSummary, type PlannedFunction, type PlanOptions, planFunction } from "./plan.js";
+export { verifyFunction } from "./verify.js";
 
 export function arrayPasses(optimize: boolean): readonly Pass[] {
   return optimize ? [narrowDoubles, hoistLoads, cleanup, splitLong, fuse] : [narrowDoubles, splitLong, separate];

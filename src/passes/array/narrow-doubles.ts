@@ -25,16 +25,8 @@ import {
 } from "../../ir/index.js";
 
 const ROUNDS_ONCE: readonly OpDef[] = [arith.AddF, arith.SubF, arith.MulF, arith.DivF, math.Sqrt];
-/** These give one of their operands, or its negation, so it makes no difference whether they come before the rounding. */
-const PICKS: readonly OpDef[] = [
-  array.View,
-  array.Concat,
-  arith.Select,
-  arith.MaximumF,
-  arith.MinimumF,
-  arith.NegF,
-  math.AbsF,
-];
+/** These give one of their operands, or its magnitude, so it makes no difference whether they come before the rounding. */
+const PICKS: readonly OpDef[] = [array.View, array.Concat, arith.Select, arith.MaximumF, arith.MinimumF, math.AbsF];
 
 const isDouble = ({ type }: Value): boolean => type.kind !== "opaque" && elementOf(type) === f64;
 

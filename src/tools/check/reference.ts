@@ -8,6 +8,7 @@ import type { Arguments, Grid, Returned, Tensor } from "../../runtime/api.js";
 import { Schedule, type ScheduleOwner } from "../../runtime/call/schedule.js";
 import { DeviceTensor } from "../../runtime/device/tensor.js";
 import type { HostArray } from "../../runtime/files/source.js";
+import { flatten } from "../../runtime/launch/flatten.js";
 import { type GridSize, programCount, resolveGrid } from "../../runtime/launch/grid.js";
 import { resultNames } from "../call.js";
 import { AccessChecker } from "./access-checker.js";
@@ -78,9 +79,9 @@ export async function checkedLaunch({ kernel: given, grid, upload }: Subject, pr
 /** Nothing is fused, and each trip of a `forall` is a program, so that trips which conflict are programs that race. */
 export async function checkedCall({ kernel: fn, upload }: Subject, print: Print): Promise<Reference> {
   const interpreter = await openDevice("interp");
-  const args = upload(interpreter);
+  const { args, forms } = flatten(fn.name, [], upload(interpreter));
   const planner = new JitPlanner(fn.with({ optimize: false }), { target: "wasm", tripsApart: true });
-  const compiled = planner.planFor(args, { types: {}, composites: {} });
+  const compiled = planner.planFor(args, forms);
   const checkers: AccessChecker[] = [];
   const modules = new Set<Module>();
   let programs = 0;

@@ -1,7 +1,7 @@
 // `check` for a launch whose tensors are on a device. It works on copies, which overlap as the tensors do.
 
 import { describeValue } from "../../abi/values.js";
-import { ConfiguredKernel } from "../../driver/index.js";
+import { ConfiguredKernel, isFunction } from "../../driver/index.js";
 import { oneOf, TARGET_KINDS } from "../../driver/targets.js";
 import { renderDiagnostic } from "../../ir/index.js";
 import type { JitDevice } from "../../jit/index.js";
@@ -29,6 +29,10 @@ export async function checkTensors(
   );
   const contents = await Promise.all(tensors.map(([, tensor]) => tensor.readBytes()));
 
+  // To a function, a scalar of a stated type is another thing than a Python number.
+  const stated = isFunction(kernel) ? forms.types : {};
+  const typed = Object.entries(stated).map(([name, dtype]) => [name, { value: args[name], dtype }]);
+
   function upload(device: JitDevice): Arguments {
     const blocks = new Map<Allocation, DeviceTensor<"u8">>();
     const copies = tensors.map(([name, { allocation, offset, byteLength, dtype, shape }], index) => {
@@ -42,7 +46,7 @@ export async function checkTensors(
       void copy.writeBytes(contents[index]);
       return [name, copy.view(dtype).reshape(shape)];
     });
-    return { ...args, ...Object.fromEntries(copies) };
+    return { ...args, ...Object.fromEntries([...typed, ...copies]) };
   }
 
   const { targets = [], onPrint: print, ...tolerance } = options;
