@@ -120,11 +120,7 @@ function importsOf(request: ModuleRequest, kernels: readonly ConfiguredKernel[])
     return file;
   };
   const program = load(request.source, { fileName: request.fileName, resolveImport });
-  for (const { name } of kernels) {
-    const { definition } = program.kernel(name);
-    // Imports are resolved lazily, and a fingerprint visits all that a kernel reaches.
-    void [definition.fingerprint, definition.autotune, definition.heuristics];
-  }
+  for (const { name } of kernels) program.readImports(name);
   return imports;
 }
 

@@ -16,6 +16,8 @@ export interface Program {
   readonly kernels: readonly Kernel[];
   /** The names of the kernels that the file imports and does not call, which `kernel` gives too. */
   reexports?(): string[];
+  /** Asks the resolver now for each file that a launch of this kernel may need. */
+  readImports?(name: string): void;
   /** The kernel of that name, or with no name the only one that no other calls. Otherwise a CompileError. */
   kernel(name?: string): Kernel;
 }

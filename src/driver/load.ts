@@ -11,6 +11,7 @@ export interface LoadedProgram {
   readonly kernels: readonly ConfiguredKernel[];
   kernel(name?: string): ConfiguredKernel;
   reexports(): ConfiguredKernel[];
+  readImports(name: string): void;
 }
 
 const IR_EXTENSIONS = ["array", ...STAGES, "mlir"];
@@ -38,6 +39,7 @@ export function load(source: string | Uint8Array, options: LoadOptions = {}): Lo
     },
     kernel: (name) => wrap(program.kernel(name)),
     reexports: () => (program.reexports?.() ?? []).map((name) => wrap(program.kernel(name))),
+    readImports: (name) => program.readImports?.(name),
   };
 }
 

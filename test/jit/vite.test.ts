@@ -115,6 +115,33 @@ test("a function of arrays with a signature is compiled in", async () => {
   expect(await numbersOf(await device.call(module.square, { x: device.tensor([2, 3]) }))).toEqual([4, 9]);
 });
 
+test("?jit brings the files that decorators and tables of helpers need, and no others", async () => {
+  const files = {
+    "sizes.py": "from .limits import LEAST\ndef block(n):\n    return LEAST if n < LEAST else n\n",
+    "limits.py": "LEAST = 2\n",
+    "tuning.py": `${IMPORTS}from .configs import CONFIGS\nTUNED = triton.autotune(configs=CONFIGS, key=[])\n`,
+    "configs.py": `${IMPORTS}CONFIGS = [triton.Config({"ADD": 1})]\n`,
+    "unused.py": "SECRET = 1\n",
+    "table.py": `${IMPORTS}from .helpers import triple\n@triton.jit\ndef act(x):\n    return triple(x)\nACTS = (act,)\n`,
+    "lazy.py": `${IMPORTS}from .sizes import block
+from .table import ACTS
+from .unused import SECRET
+from .tuning import TUNED
+@TUNED
+@triton.heuristics({"B": lambda args: block(args["n"])})
+@triton.jit
+def lazy(x, n, B: tl.constexpr, ADD: tl.constexpr):
+    tl.store(x + tl.arange(0, B), ACTS[0](n) + ADD)
+`,
+  };
+  const { code, module } = await bundle('export { lazy } from "./lazy.py?jit";', { files });
+  expect(code).not.toContain("SECRET = 1");
+  const device = await testDevice("wasm");
+  const x = device.zeros(3, "i32");
+  await device.launch(module.lazy, [1], { x, n: 1 });
+  expect(await numbersOf(x)).toEqual([4, 4, 0]);
+});
+
 test("a function of arrays is compiled when it is called", async () => {
   const { module } = await bundle('export { square } from "./arrays.py";');
   const device = await testDevice("wasm");

@@ -12,6 +12,7 @@ import { type Block, namesBoundBy, type Statement, statementsIn, textOf } from "
 import { ArrayFunction } from "./array-function.js";
 import { hostFrame } from "./constants.js";
 import { PythonKernel } from "./kernel.js";
+import { readImports } from "./read-imports.js";
 import { referencesOf } from "./references.js";
 import { orUndefined } from "./request.js";
 
@@ -90,6 +91,10 @@ class PythonProgram {
     const imported = [...names].flatMap((name) => this.imported(name) ?? []);
     const called = calleesOf([...this.kernels, ...imported]);
     return imported.filter(({ jit, isHelper }) => !isHelper && !called.has(jit.plain.node)).map(({ name }) => name);
+  }
+
+  readImports(name: string): void {
+    readImports(this.kernel(name).jit);
   }
 
   private imported(name: string): Found | undefined {

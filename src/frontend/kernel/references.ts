@@ -17,12 +17,12 @@ const defaultsOf = ({ node }: PyFunction): Expression[] =>
   node.parameters.flatMap((parameter) => parameter.default ?? []);
 
 /** The globals and attributes of globals in a function, by their text; undefined where one cannot be evaluated. */
-export function referencesOf(plain: PyFunction): Map<string, PyValue | undefined> {
+export function referencesOf(plain: PyFunction, more: readonly Expression[] = []): Map<string, PyValue | undefined> {
   const { node } = plain;
   const assigned = node.kind === "def" ? statementsIn(node.body).flatMap(namesBoundBy) : [];
   const locals = new Set([...node.parameters.map(({ name }) => name), ...assigned]);
   const references = new Map<string, PyValue | undefined>();
-  for (const part of [node.body, ...defaultsOf(plain)].flatMap(nodesIn)) {
+  for (const part of [node.body, ...defaultsOf(plain), ...more].flatMap(nodesIn)) {
     if (part.kind !== "name" && part.kind !== "attribute") continue;
     const root = rootOf(part);
     if (root.kind !== "name" || locals.has(root.name) || references.has(textOf(part))) continue;
