@@ -64,7 +64,7 @@ def test_reinterpret():
 def test_a_wrapper_with_its_own_address():
     class Shifted:
         def __init__(self, tensor):
-            self.held, self.dtype = tensor, tensor.dtype
+            self.held, self.dtype, self.untyped_storage = tensor, tensor.dtype, tensor.untyped_storage
 
         def data_ptr(self):
             return self.held.data_ptr() + 4

@@ -137,7 +137,8 @@ def test_sums_of_narrow_floats_are_rounded_once():
         running = [torch.zeros(8, dtype=dtype), torch.ones(8, dtype=dtype)]
         torch.nn.functional.layer_norm(x, (8,), scale).backward(x.detach())
         normal = torch.nn.functional.batch_norm(x, *running, training=True)
-        return [x.T.contiguous().log_softmax(1), scale.grad, normal, *running]
+        rows = torch.ops.aten.embedding_dense_backward(x.detach(), torch.arange(300) % 2, 2, -1, False)
+        return [rows, x.T.contiguous().log_softmax(1), scale.grad, normal, *running]
 
     for narrow, wide in zip(results(torch.bfloat16), results(torch.float32)):
         assert narrow.dtype == torch.bfloat16 and torch.equal(narrow, wide.bfloat16())

@@ -75,7 +75,7 @@ def lay_out_apart(arrays: list[Array]) -> list[tuple[int, int]]:
 
 def find_array(value: Any) -> Array | None:
     """Raises a TypeError for an array that no kernel can take."""
-    if hasattr(value, "untyped_storage"):
+    if hasattr(value, "is_cpu"):
         return _of_tensor(value)
     if hasattr(value, "__array_interface__"):
         return _of_ndarray(value)

@@ -16,7 +16,7 @@ _NARROW = (torch.float16, torch.bfloat16)
 _FORWARD = """
     mm addmm bmm baddbmm convolution _log_softmax native_layer_norm native_group_norm native_batch_norm
 """.split()
-#: Autograd rounds each gradient to the type of its tensor.
+#: They give the gradient of the input, and most also those of a weight and a bias.
 _BACKWARD = """
     convolution_backward embedding_dense_backward native_layer_norm_backward native_group_norm_backward
     native_batch_norm_backward
@@ -50,7 +50,17 @@ def _forward(operation: Any) -> Callable[..., Any]:
 
 
 def _backward(operation: Any) -> Callable[..., Any]:
-    return lambda keys, *args, **kwargs: operation.redispatch(keys.remove(_KEY), *map(widened, args), **kwargs)
+    names = [argument.name for argument in operation._schema.arguments]
+
+    def kernel(keys: Any, *args: Any, **kwargs: Any) -> Any:
+        result = operation.redispatch(keys.remove(_KEY), *map(widened, args), **kwargs)
+        if not isinstance(result, tuple):
+            return result.to(args[0].dtype)
+        weight = args[names.index("weight")]
+        likes = [args[0], *[args[0] if weight is None else weight] * 2]
+        return tuple(None if each is None else each.to(like.dtype) for each, like in zip(result, likes))
+
+    return kernel
 
 
 def _with_out_dtype(product: Any) -> Callable[..., Any]:
