@@ -53,13 +53,13 @@ def k(x, out):
   });
 });
 
-test("a costly tile that repeats is computed for one period", async () => {
+test.each([3, 16, 18, 56])("a costly tile that repeats after %d lanes is computed for one period", async (period) => {
   for (const shape of ["tl.arange(0, 256)", "tl.arange(0, 2)[:, None] * 128 + tl.arange(0, 128)[None, :]"]) {
     await expectAsInterpreted(
       `@triton.jit
 def k(x, y, out, n):
     i = tl.program_id(0) * 256 + ${shape}
-    power = tl.exp2(tl.load(x + i % 16 + i // 128))
+    power = tl.exp2(tl.load(x + (i + 5) % ${period} + i // 256))
     tl.store(out + i, power * 2 + tl.load(y + i) * power, mask=i < n)`,
       { grid: [4] },
       { n: 1024 },
@@ -188,5 +188,43 @@ def k(x, y, out, n):
     {},
     { n: 4 },
     { n: 2 },
+  );
+});
+
+test("a column equals an i64 label only if the upper bits agree too", async () => {
+  await expectAsInterpreted(
+    `@triton.jit
+def k(x, y, out, label: tl.int64):
+    columns = tl.arange(0, 64) - 8
+    tl.store(out + 8 + columns, tl.where(columns == label, 1, 0) + tl.where(label != columns, 0, 2))`,
+    {},
+    ...[5, -3, 2 ** 32 + 5, -(2 ** 32) - 3, 2 ** 30].map((label) => ({ label })),
+  );
+});
+
+test("a remainder of an index that passes zero does not repeat", async () => {
+  await expectAsInterpreted(
+    `@triton.jit
+def k(x, y, out, start):
+    i = tl.arange(0, 256)
+    tl.store(out + i, tl.exp2(tl.load(x + 20 + (start + i) % 12)))
+    tl.store(y + i, tl.exp2(tl.load(x + (start + i).to(tl.uint32) % 12)))`,
+    {},
+    ...[7, -100, 2 ** 31 - 100].map((start) => ({ start })),
+  );
+});
+
+test("rows that are touched ahead may lie outside the memory", async () => {
+  await expectAsInterpreted(
+    `@triton.jit
+def k(x, y, out, n, stride):
+    rows, columns = tl.arange(0, 8)[:, None], tl.arange(0, 64)[None, :]
+    total = tl.zeros([8, 64], tl.float32)
+    for start in range(0, n, 8):
+        total += tl.load(x + (start + rows) * stride + columns, mask=start + rows < n, other=0)
+    tl.store(out + tl.arange(0, 64), tl.sum(total, 0))`,
+    { dtype: "fp16", length: 8192 },
+    { n: 11, stride: 600 },
+    { n: 1, stride: 2 ** 27 + 1 },
   );
 });

@@ -13,6 +13,7 @@ import { relaxFloats } from "./layout/relax.js";
 import { schedule } from "./layout/schedule.js";
 import { allocateScratch } from "./layout/scratch.js";
 import { tabulate } from "./layout/tabulate.js";
+import { touchRows } from "./layout/touch-rows.js";
 import { guardDivision } from "./low/guard-division.js";
 import { loadIndices } from "./low/load-indices.js";
 import { narrowDivisions } from "./low/narrow-divisions.js";
@@ -45,6 +46,7 @@ export const cpuStages: TargetStages = {
     holdTiles,
     fuse,
     prefetch,
+    touchRows,
     dce,
     allocateScratch,
   ],

@@ -17,6 +17,7 @@ import {
   type Op,
   type OpDef,
   type Pattern,
+  tt,
   type Value,
   withElement,
 } from "../../ir/index.js";
@@ -94,8 +95,8 @@ const narrow =
         const { def, operands, attrs, result } = op;
         if (!operands.some(isWide)) return undefined;
         const fits = (value: Value): boolean => !isWide(value) || isWithin(rangeOf(value), 2 ** 31);
-        const clampsDivisor = isSmallByHuge(op, rangeOf);
-        if (!fits(result) || !(clampsDivisor || operands.every(fits))) return undefined;
+        const clamps = isSmallByHuge(op, rangeOf) || isSmallEqualToHuge(op, rangeOf);
+        if (!fits(result) || !(clamps || operands.every(fits))) return undefined;
         if (UNSIGNED.includes(def) && operands.some((operand) => rangeOf(operand).min < 0)) return undefined;
         if (SHIFTS.includes(def) && !isCount(rangeOf(operands[1]))) return undefined;
         const halves = operands.map((operand) =>
@@ -113,9 +114,17 @@ const isCount = ({ min, max }: Range): boolean => min >= 0 && max < 32;
 /** `torch.compile` divides an i32 index by an i64 argument wherever a shape is dynamic. */
 function isSmallByHuge(op: Op, rangeOf: (value: Value) => Range): boolean {
   if (!op.is(arith.DivSI) && !op.is(arith.RemSI)) return false;
-  const { min, max } = rangeOf(op.named.lhs);
-  return min > -HUGE && max < HUGE;
+  return isBelowHuge(rangeOf(op.named.lhs));
 }
+
+/** A loss compares its columns with an i64 label, which is clamped once for the whole row. */
+function isSmallEqualToHuge(op: Op, rangeOf: (value: Value) => Range): boolean {
+  if (!op.is(arith.CmpI) || !["eq", "ne"].includes(op.attrs.predicate)) return false;
+  const isRepeated = ({ op }: Value): boolean => op?.def === tt.Broadcast || op?.def === tt.Splat;
+  return op.operands.some((small, side) => isBelowHuge(rangeOf(small)) && isRepeated(op.operands[1 - side]));
+}
+
+const isBelowHuge = ({ min, max }: Range): boolean => min > -HUGE && max < HUGE;
 
 function clamped(value: Value, builder: Builder): Value {
   return builder.binary(arith.MaxSI, builder.binary(arith.MinSI, value, HUGE), -HUGE);

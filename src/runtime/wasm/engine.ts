@@ -18,6 +18,8 @@ import { Scheduler } from "./scheduler.js";
 const MAX_THREADS = 256;
 /** An engine swaps in optimised code only between programs, which is too late where each has this much to work on. */
 const LONG_PROGRAM_BYTES = 2 ** 18;
+/** With this much in all, a launch would outlast the optimising compiler anyway. */
+const LONG_LAUNCH_BYTES = 2 ** 23;
 
 /** `(func (param v128) (result v128) (f32x4.relaxed_madd (local.get 0) (local.get 0) (local.get 0)))` */
 const RELAXED_SIMD_PROBE = [
@@ -95,7 +97,7 @@ export class WasmEngine implements Engine<WasmKernel> {
   load(kernel: WasmKernel): Executable {
     let prepared: WasmProgram | undefined;
     const programFor = (grid: GridSize, args: Arguments): WasmProgram => {
-      prepared ??= this.prepare(kernel, bytesOf(kernel, args) >= LONG_PROGRAM_BYTES * programCount(grid));
+      prepared ??= this.prepare(kernel, isLong(kernel, grid, args));
       return prepared;
     };
     const writeSlots = slotWriterFor(kernel, WASM_BLOCK.slotBytes);
@@ -137,11 +139,11 @@ export class WasmEngine implements Engine<WasmKernel> {
     return this.scheduler.close();
   }
 
-  private prepare(kernel: WasmKernel, isLong: boolean): WasmProgram {
+  private prepare(kernel: WasmKernel, optimized: boolean): WasmProgram {
     try {
       this.reserveScratch(kernel.scratchBytes);
       const binary = kernel.binary as Uint8Array<ArrayBuffer>;
-      const module = (isLong && this.host.compileOptimized?.(binary)) || new WebAssembly.Module(binary);
+      const module = (optimized && this.host.compileOptimized?.(binary)) || new WebAssembly.Module(binary);
       return { module, run: instantiate(module, this.heap.memory) };
     } catch (error) {
       throw launchError(kernel.name, messageOf(error));
@@ -157,9 +159,10 @@ export class WasmEngine implements Engine<WasmKernel> {
   }
 }
 
-function bytesOf({ parameters }: WasmKernel, args: Arguments): number {
+function isLong({ parameters }: WasmKernel, grid: GridSize, args: Arguments): boolean {
   const tensors = parameters.filter(({ type }) => isArrayType(type)).map(({ name }) => args[name] as DeviceTensor);
-  return tensors.reduce((sum, { byteLength }) => sum + byteLength, 0);
+  const bytes = tensors.reduce((sum, { byteLength }) => sum + byteLength, 0);
+  return bytes >= Math.min(LONG_PROGRAM_BYTES * programCount(grid), LONG_LAUNCH_BYTES);
 }
 
 function checksum(view: DataView, byteLength: number): number {

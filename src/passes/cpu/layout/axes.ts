@@ -1,8 +1,10 @@
 /** Which axis of a tile is best walked by vectors, judging by the memory that the tile comes from. */
 
+import { IndexAnalysis } from "../../../analysis/index.js";
 import {
   type Block,
   elementCount,
+  type Module,
   numberOf,
   type Op,
   type Shape,
@@ -28,6 +30,16 @@ export function contiguousAxis(place: Value): number | undefined {
   return axis < 0 ? undefined : axis;
 }
 
+/** The axis along which a view's elements are adjacent for a while, as they are with the index `i % 240`. */
+export function mostlyContiguousAxis(place: Value, guesses: IndexAnalysis): number | undefined {
+  if (view.partsOf(place).indices.length === 0) return undefined;
+  const runs = shapeOf(place.type).map((_, axis) => guesses.run(place, axis));
+  const axis = runs.findLastIndex(({ length, step }) => length >= LANES && step === 1);
+  return axis < 0 ? undefined : axis;
+}
+
+export const guessesAbout = (module: Module): IndexAnalysis => new IndexAnalysis(module, { ignoreEdges: true });
+
 /** The last axis that fills a vector. */
 export function defaultVectorAxis(shape: Shape): number | undefined {
   const axis = shape.findLastIndex((size) => size >= LANES);
@@ -41,19 +53,20 @@ interface Preference {
 }
 
 /** The axis along which each tile's main source is contiguous, for the tiles that have one. */
-export function preferredAxes(body: Block): Map<Value, number> {
+export function preferredAxes(module: Module): Map<Value, number> {
+  const guesses = guessesAbout(module);
   const preferences = new Map<Value, Preference>();
   const visit = (block: Block): void => {
     for (const op of block.ops) {
       op.regions.forEach(visit);
       for (const result of op.results) {
-        const preference = result.type.kind === "tensor" ? preferenceOf(op, result, preferences) : undefined;
+        const preference = result.type.kind === "tensor" ? preferenceOf(op, result, preferences, guesses) : undefined;
         if (preference && preference.axis >= 0) preferences.set(result, preference);
       }
       if (op.is(scf.For)) agree(op.results, preferences);
     }
   };
-  visit(body);
+  visit(module.body);
   return new Map([...preferences].map(([value, { axis }]) => [value, axis]));
 }
 
@@ -65,10 +78,19 @@ function agree(carried: readonly Value[], preferences: Map<Value, Preference>): 
   }
 }
 
-function preferenceOf(op: Op, result: Value, known: ReadonlyMap<Value, Preference>): Preference | undefined {
+function preferenceOf(
+  op: Op,
+  result: Value,
+  known: ReadonlyMap<Value, Preference>,
+  guesses: IndexAnalysis,
+): Preference | undefined {
   const shape = shapeOf(result.type);
   const weight = elementCount(shape);
-  if (op.is(view.Load)) return { axis: contiguousAxis(op.named.view) ?? -1, weight };
+  if (op.is(view.Load)) {
+    const axis = contiguousAxis(op.named.view);
+    if (axis !== undefined || shape.length === 1) return { axis: axis ?? -1, weight };
+    return { axis: mostlyContiguousAxis(op.named.view, guesses) ?? -1, weight: weight / 2 };
+  }
   if (op.is(tt.Dot)) return { axis: shape.length - 1, weight: Number.POSITIVE_INFINITY };
   if (op.is(scf.For) || op.is(scf.If)) return known.get(op.regions[0].terminator.operands[result.index]);
   const heaviest = op.operands.flatMap((operand) => known.get(operand) ?? []).sort((a, b) => b.weight - a.weight)[0];

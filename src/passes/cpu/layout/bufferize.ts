@@ -33,9 +33,10 @@ const RULES = new Map<OpDef, Rule>([...TILE_RULES, [gpu.Barrier, () => []]]);
 export const bufferize = definePass(
   "cpu-bufferize",
   "Puts carried tiles, dot operands and whatever else is not computed lane by lane into scratch memory.",
-  ({ body }) => {
+  (module) => {
+    const { body } = module;
     const extents = extentsOfDots(body);
-    const destinations = new Destinations(preferredAxes(body));
+    const destinations = new Destinations(preferredAxes(module));
     // Consumers come first, so that a producer learns where its result is wanted and can build it there.
     const visit = (block: Block): void => {
       for (const op of block.ops.reverse()) {

@@ -53,6 +53,7 @@ const INSTRUCTIONS = new Map<OpDef, number>([
     def,
     5,
   ]),
+  ...[math.Sin, math.Cos].map((def): [OpDef, number] => [def, 40]),
   ...DIVISIONS.map((def): [OpDef, number] => [def, 8]),
 ]);
 const GATHER_INSTRUCTIONS = 6;

@@ -7,6 +7,7 @@
  *            cpu.nest { view.store %out, (view.load %buffer) / %total }
  */
 
+import type { IndexAnalysis } from "../../../analysis/index.js";
 import {
   arith,
   type Block,
@@ -21,14 +22,14 @@ import {
 } from "../../../ir/index.js";
 import { shareCommonOps } from "../../cleanup/cse.js";
 import { haveSameLanes, isAtomic, isLazy, isSink, viewsMayOverlap, viewsWrittenBy } from "./accesses.js";
-import { contiguousAxis } from "./axes.js";
+import { contiguousAxis, guessesAbout, mostlyContiguousAxis } from "./axes.js";
 import { aligned, coneOf, isAligned, type Placed } from "./cone.js";
 import { NestBuilder, type Outputs, shapeOfSink } from "./nest-builder.js";
 
 /** More held tiles than this, or more other sinks, would run out of registers. */
 const MAX_SINKS = 8;
 /** A store weighs more than a load in the choice of the vector axis, since only loads can be transposed by squares. */
-const VOTES = { store: 5, load: 4, repeatedLoad: 1 } as const;
+const VOTES = { store: 5, load: 4, inRuns: 2, repeatedLoad: 1 } as const;
 
 export const fuse = definePass(
   "cpu-fuse",
@@ -36,7 +37,7 @@ export const fuse = definePass(
   (module) => {
     const outputs: Outputs = new Map();
     const replaced = module.body.walk().filter((op) => isSink(op) || isLazy(op));
-    fuseBlock(module, module.body, outputs);
+    fuseBlock(module, module.body, outputs, guessesAbout(module));
     for (const op of replaced.reverse()) if (isSink(op) || isDead(op)) op.erase();
     // The offsets and strides of buffers were made inside the nests, where only tiles and views belong.
     shareCommonOps(module.body, (op) => op.is(arith.Constant) && op.result.type === i32);
@@ -53,7 +54,7 @@ interface Footprint {
   readonly votes: readonly number[];
 }
 
-function fuseBlock(module: Module, block: Block, outputs: Outputs): void {
+function fuseBlock(module: Module, block: Block, outputs: Outputs, guesses: IndexAnalysis): void {
   let open: { nest: NestBuilder; footprint: Footprint } | undefined;
   const close = (): void => {
     open?.nest.finish(bestAxis(open.footprint.votes));
@@ -62,21 +63,21 @@ function fuseBlock(module: Module, block: Block, outputs: Outputs): void {
   for (const op of block.ops) {
     if (isSink(op)) {
       const cone = coneOf(op);
-      if (open && !canJoin(module, open.footprint, footprintOf(op, cone, outputs), cone)) close();
+      if (open && !canJoin(module, open.footprint, footprintOf(op, cone, outputs, guesses), cone)) close();
       // A nest that was just closed has settled its axis, and now votes for it.
-      const footprint = footprintOf(op, cone, outputs);
+      const footprint = footprintOf(op, cone, outputs, guesses);
       open = open
         ? { ...open, footprint: merge(open.footprint, footprint) }
         : { nest: new NestBuilder(op, outputs), footprint };
       open.nest.add(op, cone);
     } else if (!isLazy(op) && !op.has("pure")) {
       if (open && !canPass(module, open.footprint, op)) close();
-      for (const region of op.regions) fuseBlock(module, region, outputs);
+      for (const region of op.regions) fuseBlock(module, region, outputs, guesses);
     }
   }
 }
 
-function footprintOf(sink: Op, cone: readonly Placed[], outputs: Outputs): Footprint {
+function footprintOf(sink: Op, cone: readonly Placed[], outputs: Outputs, guesses: IndexAnalysis): Footprint {
   const shape = shapeOfSink(sink);
   const votes = shape.map(() => 0);
   const vote = (placed: Placed, axis: number | undefined, weight: number): void => {
@@ -88,9 +89,14 @@ function footprintOf(sink: Op, cone: readonly Placed[], outputs: Outputs): Footp
     value.op?.is(view.Load) ? [{ value: value.op.named.view, axes }] : [],
   );
   const writes = viewsWrittenBy(sink).map(aligned);
-  for (const read of reads) vote(read, contiguousAxis(read.value), VOTES.load);
+  const voteByMemory = (access: Placed, weight: number): void => {
+    const axis = contiguousAxis(access.value);
+    if (axis !== undefined) vote(access, axis, weight);
+    else if (shape.length > 1) vote(access, mostlyContiguousAxis(access.value, guesses), VOTES.inRuns);
+  };
+  for (const read of reads) voteByMemory(read, VOTES.load);
   for (const placed of cone) vote(placed, outputs.get(placed.value)?.nest.vectorAxis, VOTES.load);
-  if (view.isAccess(sink)) vote(writes[0], contiguousAxis(writes[0].value), VOTES.store);
+  if (view.isAccess(sink)) voteByMemory(writes[0], VOTES.store);
   const windows = cone.map(({ value }) => value).filter((value) => value.definedBy(view.Window));
   return { sinks: [sink], reads, writes, windows, votes };
 }

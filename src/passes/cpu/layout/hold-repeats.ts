@@ -1,66 +1,83 @@
 /**
- * Computes a costly tile that repeats along its last axis for one period only. The angles of a rotary embedding do,
- * when a flat block covers many heads.
- *   before:  %c = math.cos (view.load %angles[range(0, 1024) % 32])
- *   after:   view.store %buffer, math.cos (view.load %angles[range(0, 1024) % 32]), view.window 0, 32
- *            %c = view.load %buffer[range(0, 1024) % 32]
+ * Computes a costly tile that repeats along its last axis for one period only. In a flat block, the angles of a rotary
+ * embedding do, and so does whatever a norm works out for each channel.
+ *   before:  %c = math.cos (view.load %angles[(%start + range(0, 1024)) % 96])
+ *   after:   view.store %buffer, math.cos (view.load %angles[(%start + range(0, 1024)) % 96]), view.window 0, 96
+ *            %c = view.load %buffer[range(0, 1024) % 96]
  */
 
-import { IndexAnalysis } from "../../../analysis/index.js";
+import { backwardSlice, IndexAnalysis } from "../../../analysis/index.js";
 import {
+  arith,
   Builder,
   definePass,
   elementOf,
   i1,
   named,
+  type Op,
   shapeOf,
   tensorType,
   tt,
   type Value,
   view,
 } from "../../../ir/index.js";
+import { shareCommonOps } from "../../cleanup/cse.js";
 import { LANES } from "../machine.js";
-import { isTile } from "./accesses.js";
 import { allocate, viewOf } from "./buffers.js";
-import { isTranscendental } from "./cost.js";
+import { instructionsIn } from "./cost.js";
+import { lcm, lengthOf, periodsIn } from "./periods.js";
 
-const MIN_REPEATS = 4;
+/** As many as widening an f16 takes. */
+const MIN_INSTRUCTIONS = 7;
+/** Each period of the result is a stretch, and a short one would spend its time on finding its end. */
+const LONG_PERIOD = 64;
 
 export const holdRepeats = definePass(
   "cpu-hold-repeats",
   "Computes one period of a costly tile that repeats.",
   (module) => {
-    const analysis = new IndexAnalysis(module);
-    const periods = new Map<Value, number>();
-    for (const op of module.body.walk()) {
-      const isCostly = isTranscendental(op) || op.operands.some((operand) => periods.has(operand));
-      const period = isCostly && op.has("elementwise") && op.has("pure") && periodOf(analysis, op.result);
-      if (period) periods.set(op.result, period);
+    const periods = periodsIn(module.body, new IndexAnalysis(module));
+    const isLast = ({ results }: Op): boolean => !periods.has(results[0]);
+    const held = [...periods].filter(
+      ([tile, period]) => period > 1 && [...tile.users].some(isLast) && isCostly(tile, periods),
+    );
+    for (const [tile, period] of held) {
+      const span = spanOf(period, lengthOf(tile));
+      if (span) hold(tile, span, new Set([...tile.users].filter(isLast)));
     }
-    for (const [tile, period] of periods) {
-      if ([...tile.users].some(({ results }) => !periods.has(results[0]))) hold(tile, period, periods);
-    }
+    // With one window, a sine and a cosine share a nest, and their argument needs no buffer.
+    if (held.length > 0) shareCommonOps(module.body, (op) => op.is(arith.Constant) || op.is(view.Window));
   },
 );
 
-function periodOf(analysis: IndexAnalysis, tile: Value): number | undefined {
-  if (!isTile(tile)) return undefined;
-  const length = shapeOf(tile.type).at(-1) as number;
-  const steps = analysis.of(tile).steps.slice(0, Math.log2(length));
-  const period = 2 ** (steps.findLastIndex((step) => step !== 0) + 1);
-  return period >= LANES && period * MIN_REPEATS <= length ? period : undefined;
+/** Only floats count, since integers mostly become scalars within a stretch. */
+function isCostly(tile: Value, periods: ReadonlyMap<Value, number>): boolean {
+  if (tile.type.kind !== "tensor" || tile.type.element.kind !== "float") return false;
+  const varies = (value: Value): boolean => (periods.get(value) ?? 1) > 1 && elementOf(value.type).kind === "float";
+  const cone = backwardSlice([tile], ({ op }) => op?.operands.filter(varies) ?? []);
+  return instructionsIn([...cone].flatMap(({ op }) => (op?.has("elementwise") ? op : []))) >= MIN_INSTRUCTIONS;
 }
 
-/** Users that repeat too go on from the tile itself. */
-function hold(tile: Value, period: number, repeating: ReadonlyMap<Value, number>): void {
-  const users = new Set([...tile.users].filter(({ results }) => !repeating.has(results[0])));
-  const [builder, shape] = [Builder.following(tile), shapeOf(tile.type)];
-  const [axis, length] = [shape.length - 1, shape[shape.length - 1]];
+/** How many lanes to compute: whole periods and whole vectors, and at most half of the row. */
+function spanOf(period: number, length: number): number | undefined {
+  let span = lcm(period, LANES);
+  while (span < LONG_PERIOD && 16 * span <= length) span *= 2;
+  return 2 * span <= length ? span : undefined;
+}
+
+function hold(tile: Value, span: number, users: ReadonlySet<Op>): void {
+  const [builder, shape, length] = [Builder.following(tile), shapeOf(tile.type), lengthOf(tile)];
+  const axis = shape.length - 1;
   const alongAxis = (line: Value): Value => builder.along(axis, shape.length, line);
-  const buffer = allocate(builder, tensorType(shape.with(axis, period), elementOf(tile.type)), "dense", tile.name);
-  const first = builder.value(view.Window, [builder.int(0), builder.int(period)], {}, tensorType([length], i1));
+  const buffer = allocate(
+    builder,
+    tensorType(shape.with(axis, 2 ** Math.ceil(Math.log2(span))), elementOf(tile.type)),
+    "dense",
+    tile.name,
+  );
+  const first = builder.value(view.Window, [builder.int(0), builder.int(span)], {}, tensorType([length], i1));
   builder.op(view.Store, [viewOf(builder, { ...buffer, shape }), tile, builder.broadcast(alongAxis(first), shape)]);
-  const places = alongAxis(builder.and(builder.value(tt.MakeRange, [], { start: 0, end: length }), period - 1));
-  const repeated = viewOf(builder, { ...buffer, shape, strides: buffer.strides.with(axis, 0) }, [places]);
+  const places = builder.binary(arith.RemUI, builder.value(tt.MakeRange, [], { start: 0, end: length }), span);
+  const repeated = viewOf(builder, { ...buffer, shape, strides: buffer.strides.with(axis, 0) }, [alongAxis(places)]);
   tile.replaceUses(named(tile.name, builder.value(view.Load, [repeated])), (user) => users.has(user));
 }

@@ -23,7 +23,7 @@ import { type Cost, costOf, FREE } from "./cost.js";
 /** Keeping a tile costs a store, and a load for each use. Most index arithmetic leaves the innermost loop. */
 const WORTH_KEEPING = { instructions: 4, indexOps: 96 } as const;
 /** Bounds the recursion of whatever walks from a sink to its sources. */
-const MAX_DEPTH = 100;
+const MAX_DEPTH = 300;
 
 export const holdTiles = definePass(
   "cpu-hold-tiles",
@@ -71,12 +71,13 @@ function findRecomputed(lazies: readonly Op[]): Set<Value> {
     // Behind a rearrangement a tile is read in another order, which counts as another sink.
     const sinks = new Set(users.map((user) => (user.has("rearranges") ? user : (consumers.get(user) ?? user))));
     const consumer = sinks.size === 1 ? [...sinks][0] : "several";
-    consumers.set(op, consumer);
     const repeats = (user: Op): boolean =>
       user.is(tt.Broadcast) ||
       repeatingLoop(op.result, user) !== undefined ||
       ((user.has("rearranges") || user.is(view.Make)) && recomputed.has(user.result));
     if ((users.length > 1 && consumer === "several") || users.some(repeats)) recomputed.add(op.result);
+    // If this is worth keeping it is computed once, and so is whatever only it needs.
+    consumers.set(op, recomputed.has(op.result) ? op : consumer);
   }
   return recomputed;
 }

@@ -22,7 +22,7 @@ import {
   view,
 } from "../../../ir/index.js";
 import { LANES } from "../machine.js";
-import { isShortRow } from "./nests.js";
+import { isShortRow, MAX_UNROLL } from "./nests.js";
 import { type Row, RowBuilder, type Span } from "./row-builder.js";
 import { allOf, least, roundDown, roundUp, startsAtZero } from "./windows.js";
 
@@ -88,6 +88,12 @@ function split(row: Row, analysis: IndexAnalysis): void {
   );
 }
 
+/** An exterior mostly just fills a buffer, which takes less than counting the trips. */
+function unrollOver([from, to]: Span): number {
+  const vectors = ((numberOf(to) ?? Number.NaN) - (numberOf(from) ?? Number.NaN)) / LANES;
+  return [MAX_UNROLL, 3, 2].find((unroll) => vectors % unroll === 0) ?? 1;
+}
+
 interface MainMask {
   readonly terms: Terms;
   readonly main: readonly Value[];
@@ -147,6 +153,6 @@ function buildZones(
   }
   const isOff = (op: Op): false | undefined =>
     main.every((term) => terms.get(op.result)?.includes(term)) ? false : undefined;
-  cover([exterior, to], { zone: "exterior" }, isOff);
+  cover([exterior, to], { zone: "exterior", unroll: unrollOver([exterior, to]) }, isOff);
   return totals;
 }

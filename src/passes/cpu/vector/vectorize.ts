@@ -38,6 +38,10 @@ export const vectorize = definePass("cpu-vectorize", "Expands rows and matrix pr
     if (op.is(cpu.Matmul)) {
       buildMatmul(op);
       op.erase();
+    } else if (op.is(cpu.Prefetch)) {
+      const builder = Builder.before(op);
+      touch(builder, op.source, builder.int(0), 1);
+      op.erase();
     } else if (view.isAccess(op)) {
       op.replaceWith(lowerScalarAccess(op, sharing));
     } else if (op.is(tt.PtrToInt)) {
