@@ -60,7 +60,7 @@ async function batchOf(device, workload) {
 }
 
 export async function measure(name, { portable }) {
-  const [target, workload] = name.split("_");
+  const [, target, workload] = name.match(/(.*?)_(.*)/);
   const device = await openDevice(target, { portable });
   const runBatch = await batchOf(device, workload);
   const samples = [];
