@@ -18,7 +18,11 @@ export interface ShaderAttrs {
   /** The lengths of the two arrays in workgroup memory. */
   readonly quads: number;
   readonly counters: number;
+  /** A third has a quad for each subgroup, if `gpu.workgroup_max` needs it. */
+  readonly maxima?: number;
 }
+
+export type SharedLengths = Pick<ShaderAttrs, "quads" | "counters" | "maxima">;
 
 export const QUAD_BYTES = 16;
 
@@ -27,6 +31,7 @@ const DECIDED_BY: Readonly<Record<keyof ShaderAttrs, string>> = {
   bindings: "assign-bindings",
   quads: "allocate-shared",
   counters: "allocate-shared",
+  maxima: "allocate-shared",
 };
 
 export function shaderAttr<Name extends keyof ShaderAttrs>({ attrs, kernel }: Module, name: Name): ShaderAttrs[Name] {
@@ -40,6 +45,7 @@ export function shaderOf(module: Module): ShaderAttrs {
     bindings: shaderAttr(module, "bindings"),
     quads: shaderAttr(module, "quads"),
     counters: shaderAttr(module, "counters"),
+    maxima: module.attrs.maxima as number | undefined,
   };
 }
 
@@ -49,6 +55,6 @@ export function webGpuTargetOf({ attrs: { target }, kernel }: Module): WebGpuTar
 }
 
 /** WebGPU rounds each array up to whole quads. */
-export function sharedBytes({ quads, counters }: Pick<ShaderAttrs, "quads" | "counters">): number {
-  return QUAD_BYTES * (quads + Math.ceil(counters / 4));
+export function sharedBytes({ quads, counters, maxima = 0 }: SharedLengths): number {
+  return QUAD_BYTES * (quads + maxima + Math.ceil(counters / 4));
 }

@@ -43,6 +43,7 @@ const RULES: Readonly<Record<Stage, StageRule>> = {
       cpu.Matmul,
       cpu.Prefetch,
       gpu.Uniform,
+      gpu.Largest,
       gpu.MatrixDot,
     ],
     removesTypes: ["tensor"],

@@ -95,6 +95,23 @@ const twoDots = (dtype: string): Case => ({
   scalars: { n: 48, num_warps: 1 },
 });
 
+const crowdedDots = (statistic: string): Case => ({
+  body: `
+      rows = tl.arange(0, 512)
+      q = tl.load(a + ${tile(512, 4)}, rows[:, None] < m, 1)
+      acc, sums = tl.zeros((512, 4), tl.float32), tl.zeros((512, 64), tl.float32)
+      for start in range(0, n, 64):
+          kv = tl.load(b + start * 4 + ${tile(64, 4)})
+          scores = tl.where(rows[:, None] >= start + tl.arange(0, 64), tl.dot(q, kv.T), 0.0)
+          acc = acc * 2 + tl.dot(scores - tl.max(scores, 1)[:, None], kv)
+          sums += scores
+      tl.store(c + ${tile(512, 4)}, acc, rows[:, None] < m)
+      if n > 64:
+          tl.store(d + rows, ${statistic})`,
+  arrays: { a: ["fp32", 2048, -1, 2], b: ["fp32", 512, -1, 2], c: ["fp32", 2048], d: ["fp32", 512] },
+  scalars: { m: 300, n: 128, num_warps: 8 },
+});
+
 const transposition = (dtype: string, M: number, N: number): Case => ({
   body: `tl.store(y + ${tile(N, M)}, tl.trans(tl.load(x + ${tile(M, N)})))`,
   arrays: { x: [dtype, M * N, -100, 100], y: [dtype, M * N] },
@@ -120,6 +137,11 @@ export const CASES: Readonly<Record<string, Case>> = {
   "a dot in a loop of no trip": matmul("fp32", [16, 16, 16], { depth: 0 }),
   "an int8 dot": matmul("i8", [32, 32, 32]),
   "a bf16 dot": matmul("bf16", [32, 32, 16]),
+  "a bf16 dot of transposed operands with a ragged depth": matmul("bf16", [64, 64, 16], {
+    depth: 37,
+    transposed: "ab",
+    num_warps: 8,
+  }),
   "an fp8 dot": matmul("fp8e4nv", [32, 32, 32], { num_warps: 2 }),
   "an f16 dot": matmul("fp16", [64, 32, 32], { num_warps: 2 }),
   "an f16 dot of transposed operands": matmul("fp16", [32, 64, 16], { transposed: "ab", num_warps: 2 }),
@@ -130,6 +152,8 @@ export const CASES: Readonly<Record<string, Case>> = {
   "a batched dot whose thinnest slices do not fit": batched(1024, 2, 4),
   "two dots with a reduction between them": twoDots("fp32"),
   "two f16 dots with a reduction between them": twoDots("fp16"),
+  "dots whose rows are cut into chunks, with a mask": crowdedDots("tl.sum(sums, 1)"),
+  "crowded dots whose rows meet, and stay whole": crowdedDots("tl.sum(sums, 1) + tl.sum(acc)"),
 
   "a transposition in rounds": transposition("fp32", 64, 128),
   "a transposition of i64": transposition("i64", 32, 16),

@@ -85,12 +85,17 @@ describe.runIf(machineHas.webgpu).each([{ portable: true }, {}])("on a device op
   });
 });
 
-test.each(["fp16", "fp8e4nv", "fp8e5"])("a dot of %s goes to subgroup matrices where the target has them", (type) => {
-  const kernel = kernelFor(CASES["an f16 dot"]).with({ signature: `a=*${type},b=*${type},c=*fp32,depth=i32` });
-  const subgroups = { minSize: 32, maxSize: 32 };
-  const target = { ...PORTABLE_WEBGPU, shaderF16: true, subgroups, subgroupMatrix: { m: 16, n: 16, k: 16 } };
-  const codeFor = (each) =>
-    emitWgsl(lower(lowerKernel(kernel, "views", { target: "webgpu" }), "low", { target: each })).code;
-  expect(codeFor(target)).toContain("subgroupMatrixMultiplyAccumulate");
-  expect(codeFor({ ...target, subgroups: { minSize: 8, maxSize: 32 } })).not.toContain("subgroupMatrix");
-});
+test.each(["fp16", "bf16", "fp8e4nv", "fp8e5"])(
+  "a dot of %s goes to subgroup matrices where the target has them",
+  (type) => {
+    const kernel = kernelFor(CASES["a bf16 dot of transposed operands with a ragged depth"]).with({
+      signature: `a=*${type},b=*${type},c=*fp32,depth=i32`,
+    });
+    const subgroups = { minSize: 32, maxSize: 32 };
+    const target = { ...PORTABLE_WEBGPU, shaderF16: true, subgroups, subgroupMatrix: { m: 16, n: 16, k: 16 } };
+    const codeFor = (each) =>
+      emitWgsl(lower(lowerKernel(kernel, "views", { target: "webgpu" }), "low", { target: each })).code;
+    expect(codeFor(target)).toContain("subgroupMatrixMultiplyAccumulate");
+    expect(codeFor({ ...target, subgroups: { minSize: 8, maxSize: 32 } })).not.toContain("subgroupMatrix");
+  },
+);

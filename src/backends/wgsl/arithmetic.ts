@@ -65,12 +65,12 @@ const compare: Spelling = (operands, op) => {
 
 /** For a builtin that takes no vectors. */
 const laneByLane =
-  (spell: (lane: string) => string): Spelling =>
-  ([operand], op) => {
+  (spell: (...lanes: string[]) => string): Spelling =>
+  (operands, op) => {
     const { type } = op.result;
-    if (type.kind !== "vector") return spell(operand);
+    if (type.kind !== "vector") return spell(...operands);
     return construct(
-      [..."xyzw".slice(0, type.lanes)].map((lane) => spell(`${operand}.${lane}`)),
+      [..."xyzw".slice(0, type.lanes)].map((lane) => spell(...operands.map((operand) => `${operand}.${lane}`))),
       op,
     );
   };
@@ -128,6 +128,7 @@ export const ARITHMETIC: ReadonlyMap<OpDef, Spelling> = new Map<OpDef, Spelling>
   [tt.Bitcast, reinterpret],
   [gpu.DecodeF16, laneByLane((bits) => `unpack2x16float(${bits}).x`)],
   [gpu.EncodeF16, laneByLane((x) => `bitcast<u32>(vec2<f16>(f16(${x}), 0))`)],
+  [gpu.EncodeF16Pair, laneByLane((low, high) => `bitcast<u32>(vec2<f16>(vec2(${low}, ${high})))`)],
 
   [vector.FromElements, construct],
   [vector.AnyTrue, call("any")],

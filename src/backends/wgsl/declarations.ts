@@ -1,7 +1,17 @@
 // Everything around the body of `main`: the header comment, the bindings, workgroup memory and the builtins.
 import { type Parameter, WGSL_BLOCK } from "../../abi/compiled.js";
 import { isArrayType } from "../../abi/types.js";
-import { type Module, nameHintOf, parametersOf, shaderOf, UniqueNames } from "../../ir/index.js";
+import {
+  gpu,
+  type Module,
+  nameHintOf,
+  parametersOf,
+  type ShaderAttrs,
+  shaderOf,
+  UniqueNames,
+  webGpuTargetOf,
+} from "../../ir/index.js";
+import { matrixTypeName } from "./types.js";
 import type { Variables } from "./variables.js";
 
 /** The names of what the body refers to. Each has a prefix, so that no name from a kernel can clash with WGSL's. */
@@ -79,6 +89,33 @@ function resources(module: Module, globals: Globals): string[] {
   ];
 }
 
+/** An array of its own can be loaded whole, which takes fewer barriers than a trip through `quads`. */
+function workgroupMax({ threads, maxima = 0 }: ShaderAttrs): string[] {
+  if (maxima === 0) return [];
+  const others = Array.from({ length: maxima - 1 }, (_, before) => `each[${before + 1}]`);
+  return [
+    `var<workgroup> maxima: array<vec4<u32>, ${maxima}>;`,
+    "",
+    "fn workgroup_max(own: vec4<u32>, thread_id: u32) -> vec4<u32> {",
+    `  if thread_id % ${threads / maxima}u == 0u { maxima[thread_id / ${threads / maxima}u] = own; }`,
+    "  let each = workgroupUniformLoad(&maxima);",
+    `  return ${others.reduce((most, other) => `max(${most}, ${other})`, "each[0]")};`,
+    "}",
+  ];
+}
+
+/** NVIDIA's driver makes eight copies of any loop that it sees a product in, and then takes many seconds over them. */
+function multiplyAdd(module: Module): string[] {
+  const roles = ["left", "right", "result"] as const;
+  const [left, right, result] = roles.map((role) => matrixTypeName(gpu.matrixType(role), webGpuTargetOf(module)));
+  return [
+    `fn multiply_add(left: ${left}, right: ${right},`,
+    `                sum: ${result}) -> ${result} {`,
+    "  return subgroupMatrixMultiplyAccumulate(left, right, sum);",
+    "}",
+  ];
+}
+
 /** WGSL does not relate `local_invocation_index` to subgroups, so with them a thread is numbered by its place in one. */
 function entry(threads: number, { subgroups }: Features): string[] {
   const head = [`@compute @workgroup_size(${threads})`];
@@ -110,7 +147,13 @@ function handOnBank(members: readonly string[], bank: number, { subgroups }: Fea
 }
 
 export function declarations(module: Module, globals: Globals, features: Features, variables: Variables): string[] {
-  const sections = [headerComment(module), directives(features), resources(module, globals)];
+  const sections = [
+    headerComment(module),
+    directives(features),
+    resources(module, globals),
+    workgroupMax(shaderOf(module)),
+    features.matrices ? multiplyAdd(module) : [],
+  ];
   return [
     ...sections.flatMap((lines) => (lines.length > 0 ? [...lines, ""] : [])),
     ...entry(shaderOf(module).threads, features),

@@ -1,6 +1,6 @@
 // The WGSL for each op that reaches beyond its own thread: arguments, bindings, workgroup memory and subgroups.
 import type { WebGpuTarget } from "../../abi/target.js";
-import { gpu, type Op, type OpDef, type OpOf, type ShaderAttrs, tt } from "../../ir/index.js";
+import { elementCount, gpu, type Op, type OpDef, type OpOf, type ShaderAttrs, shapeOf, tt } from "../../ir/index.js";
 import type { Globals } from "./declarations.js";
 import { matrixTypeName } from "./types.js";
 
@@ -131,6 +131,10 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   spelling(gpu.LaneId, () => alias("lane")),
   spelling(gpu.Shuffle, ([value, lane]) => expression(`subgroupShuffle(${value}, ${lane})`)),
   spelling(gpu.ShuffleXor, ([value], { attrs }) => expression(`subgroupShuffleXor(${value}, ${attrs.mask}u)`)),
+  spelling(gpu.WorkgroupMax, ([value], op) => {
+    const isQuad = elementCount(shapeOf(op.result.type)) === 4;
+    return expression(isQuad ? `workgroup_max(${value}, thread_id)` : `workgroup_max(${value}.xyxy, thread_id).xy`);
+  }),
   spelling(gpu.ZeroAccumulator, (_, { result }, { target }) => expression(`${matrixTypeName(result.type, target)}()`)),
   spelling(gpu.MatrixLoad, ([, index], op, { target }) => {
     const { attrs, result } = op;
@@ -142,5 +146,5 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   spelling(gpu.MatrixStore, ([, index, value], op) =>
     statement(`subgroupMatrixStore<row_major>(&quads, ${sharedIndex(index, op)}, ${value}, ${op.attrs.stride}u)`),
   ),
-  spelling(gpu.MatrixMultiply, (operands) => expression(`subgroupMatrixMultiplyAccumulate(${operands.join(", ")})`)),
+  spelling(gpu.MatrixMultiply, (operands) => expression(`multiply_add(${operands.join(", ")})`)),
 ]);

@@ -22,6 +22,7 @@ import { defineOp, type NoAttrs, type OpDef } from "../definition.js";
 import {
   elementCount,
   elementOf,
+  f16,
   f32,
   i32,
   type OpaqueType,
@@ -84,13 +85,42 @@ export const ZeroAccumulator = defineOp({
 
 export const MatrixDot = defineOp({
   name: "gpu.matrix_dot",
-  summary: "Like tt.dot, on the matrix units.",
+  summary:
+    "Like tt.dot of f16, on the matrix units. An operand with a part other than zero has the bits of bf16, and gives only the band of exponents with that top; or with 255 its infinities and NaN; or with 256 those and the signs of the rest.",
   traits: ["pure"],
-  operands: { a: anyTensor, b: anyTensor, accumulator },
+  operands: { a: anyTensor, b: anyTensor, accumulator, parts: variadic(index) },
   infer([a, b, sum]) {
     demandType(sum, accumulatorType([shapeOf(a)[0], shapeOf(b)[1]]), "the accumulator");
     return sum;
   },
+});
+
+export const OwnExtremes = defineOp({
+  name: "gpu.own_extremes",
+  summary:
+    "Two words that differ from thread to thread. Their top bytes are the largest exponent in its share of a tile of bf16, and the complement of the smallest.",
+  traits: ["pure"],
+  operands: { tile: anyTensor },
+  infer: () => [i32, i32],
+});
+
+export const Largest = defineOp({
+  name: "gpu.largest",
+  summary: "For each of two or four words, the largest that any thread has, unsigned.",
+  traits: ["reads"],
+  operands: { words: variadic(index) },
+  infer(own) {
+    demand(own.length === 2 || own.length === 4, "there must be two or four words");
+    return own;
+  },
+});
+
+export const ScaleToF16 = defineOp({
+  name: "gpu.scale_to_f16",
+  summary: "A tile of bf16 times `scale`, if it `fits` f16 then. Otherwise the tile's own bits.",
+  traits: ["pure"],
+  operands: { tile: anyTensor, scale: exactly(f32), fits: bool },
+  infer: ([tile]) => withElement(tile, f16),
 });
 
 export const ReadAccumulator = defineOp({
@@ -215,10 +245,11 @@ const PLUS = { plus: maybe(intAttr) };
 
 export const SharedLoad = defineOp({
   name: "gpu.shared_load",
-  summary: "Reads an element of workgroup memory, or one word of it. A `uniform` load is also a barrier.",
+  summary:
+    "Reads an element of workgroup memory, or one word of it. A `uniform` load is also a barrier, and an `own` one needs none.",
   traits: ["reads"],
   operands: { buffer, index, word: optional(index) },
-  attrs: { ...PLUS, uniform: maybe(boolAttr) },
+  attrs: { ...PLUS, uniform: maybe(boolAttr), own: maybe(boolAttr) },
   infer: ([from, , word]) => (from === QUADS && !word ? vectorType(4, i32) : i32),
 });
 
@@ -267,6 +298,15 @@ export const Shuffle = defineOp({
   infer: ([source]) => source,
 });
 
+export const WorkgroupMax = defineOp({
+  name: "gpu.workgroup_max",
+  summary:
+    "Of words that are the same throughout each subgroup, the largest, unsigned and uniform. It is also a barrier.",
+  traits: ["reads"],
+  operands: { source: words },
+  infer: ([source]) => source,
+});
+
 export const MatrixLoad = defineOp({
   name: "gpu.matrix_load",
   summary: "Reads a subgroup matrix whose rows, or columns, lie `stride` quads apart.",
@@ -298,6 +338,14 @@ export const EncodeF16 = defineOp({
   traits: ["pure", "elementwise"],
   operands: { source: floatLike },
   infer: ([source]) => withElement(source, i32),
+});
+
+export const EncodeF16Pair = defineOp({
+  name: "gpu.encode_f16_pair",
+  summary: "The same for two f32, in the halves of a word.",
+  traits: ["pure", "elementwise"],
+  operands: { low: floatLike, high: floatLike },
+  infer: ([low]) => withElement(low, i32),
 });
 
 export const DecodeF16 = defineOp({

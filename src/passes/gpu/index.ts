@@ -8,7 +8,6 @@ import {
   math,
   type Op,
   type OpDef,
-  tt,
   type Value,
   webGpuTargetOf,
 } from "../../ir/index.js";
@@ -19,6 +18,7 @@ import { assignLayouts } from "./layout/assign-layouts.js";
 import { balanceThreads } from "./layout/balance-threads.js";
 import { chooseThreads } from "./layout/choose-threads.js";
 import { chunkTiles } from "./layout/chunk-tiles.js";
+import { cutKernel } from "./layout/cut-kernel.js";
 import { prefetch } from "./layout/prefetch.js";
 import { refuseUnsupported } from "./layout/refuse-unsupported.js";
 import { resolveAddresses } from "./layout/resolve-addresses.js";
@@ -35,6 +35,7 @@ import { distribute } from "./vector/distribute.js";
 import { makeUniform } from "./vector/make-uniform.js";
 import { orderAccesses } from "./vector/order-accesses.js";
 import { overlapLoads } from "./vector/overlap-loads.js";
+import { opaqueZero } from "./vector/shares.js";
 
 export { elementsPerThread, estimateRegisters, ownerOf } from "./describe.js";
 
@@ -57,8 +58,7 @@ function decodeF16(builder: Builder, bits: Value, module: Module): Value | undef
 function encodeF16(builder: Builder, wide: Value, module: Module): Value | undefined {
   if (!webGpuTargetOf(module).shaderF16) return undefined;
   // Drivers drop a conversion to f16 and back, rounding and all, unless a zero that they cannot see comes between.
-  const isEmptyGrid = builder.compare("eq", builder.value(tt.NumPrograms, [], { axis: "x" }), 0);
-  const zero = builder.splat(builder.cast(arith.ExtUI, isEmptyGrid, i32), wide.type);
+  const zero = builder.splat(opaqueZero(builder), wide.type);
   return builder.cast(arith.TruncI, builder.or(builder.value(gpu.EncodeF16, [wide]), zero), i16);
 }
 
@@ -67,6 +67,7 @@ export const gpuStages: TargetStages = {
     trustSignature,
     refuseUnsupported,
     resolveAddresses,
+    cutKernel,
     chooseThreads,
     balanceThreads,
     chunkTiles,

@@ -24,7 +24,9 @@ export function floorToPowerOfTwo(value: number): number {
 
 /** How workgroup memory is shared out. Counters need an array of their own, and get up to a quarter. */
 export function memoryBudget(module: Module): { quads: number; counters: number } {
-  const bytes = webGpuTargetOf(module).maxWorkgroupBytes;
+  const { target, threads, laneBits } = workgroupOf(module);
+  const forMaxima = target.subgroupMatrix && laneBits > 0 ? (threads >> laneBits) * QUAD_BYTES : 0;
+  const bytes = target.maxWorkgroupBytes - forMaxima;
   const bins = module.body.opsOf(tt.Histogram).map(({ result }) => Math.max(4, elementCount(shapeOf(result.type))));
   const counters = Math.min(Math.max(0, ...bins), floorToPowerOfTwo(bytes / 16));
   return { quads: Math.floor((bytes - 4 * counters) / QUAD_BYTES), counters };

@@ -7,12 +7,10 @@
 
 import { allocationOf, hasDistinctLanes } from "../../../analysis/index.js";
 import {
-  arith,
   Builder,
   definePass,
   elementCount,
   elementOf,
-  isConstant,
   isDead,
   type Module,
   type Op,
@@ -20,17 +18,15 @@ import {
   type Shape,
   sameShape,
   shapeOf,
-  sourceAxes,
-  type Type,
   tensorType,
   tt,
   type Value,
   view,
-  viewType,
 } from "../../../ir/index.js";
 import { cleanUp } from "../../cleanup/index.js";
 import { applyToLanes, isElementwise } from "../combiner.js";
 import { workgroupOf } from "../workgroup.js";
+import { cut, operandAxis } from "./cutting.js";
 
 /** A tile stays whole if it fits a thread's registers, and half of those that a workgroup has in all. */
 const MOST_PER_THREAD = 64;
@@ -39,11 +35,6 @@ const CHUNK_PER_THREAD = 16;
 
 /** For each op that must be repeated for a chunk, the axis along which its results are cut. */
 type Cuts = ReadonlyMap<Op, number>;
-
-interface Chunk {
-  readonly start: Value;
-  readonly length: number;
-}
 
 export const chunkTiles = definePass("chunk-tiles", "Loops over tiles that are too large for registers.", (module) => {
   const { threads } = workgroupOf(module);
@@ -128,13 +119,6 @@ class Order {
   }
 }
 
-/** The axis of the operands that becomes `axis` of the results, or nothing if the op cannot be cut. */
-function operandAxis(op: Op, axis: number): number | undefined {
-  if ([arith.Constant, tt.MakeRange, view.Window, view.Make, view.Load].some((def) => op.def === def)) return axis;
-  const mixesLanes = op.is(tt.Reshape) || (op.is(tt.Scan) && op.attrs.axis === axis);
-  return mixesLanes || !op.regions.every(isElementwise) ? undefined : sourceAxes(op)?.[axis];
-}
-
 function planCuts(sink: Op, sinkAxis: number, order: Order): Cuts | undefined {
   const cuts = new Map<Op, number>();
   const pending = sink.operands.map((value) => ({ value, axis: sinkAxis }));
@@ -161,9 +145,13 @@ function rewrite(sink: Op, cuts: Cuts, size: number, length: number): void {
   const builder = Builder.before(sink);
   const operandsAt = (start: Value): Value[] => {
     const copies = new Map<Value, Value>();
-    for (const [op, axis] of cuts) cut(builder, op, axis, { start, length }, copies);
+    const operandsOf = (op: Op): Value[] => op.operands.map((operand) => copies.get(operand) ?? operand);
+    for (const [op, axis] of cuts) {
+      const results = cut(builder, op, operandsOf(op), axis, { start, length });
+      for (const [turn, result] of results.entries()) copies.set(op.results[turn], result);
+    }
     builder.location = sink.location;
-    return sink.operands.map((operand) => copies.get(operand) ?? operand);
+    return operandsOf(sink);
   };
   if (sink.is(tt.Reduce)) {
     const combined = (start: Value, partial: Value[]): Value[] =>
@@ -174,45 +162,4 @@ function rewrite(sink: Op, cuts: Cuts, size: number, length: number): void {
     sink.erase();
   }
   for (const op of [...cuts.keys()].reverse()) if (isDead(op)) op.erase();
-}
-
-function cutType(type: Type, axis: number, length: number): Type {
-  return (type.kind === "view" ? viewType : tensorType)(shapeOf(type).with(axis, length), elementOf(type));
-}
-
-/** Builds the op's results for one chunk, and records them in `copies`. */
-function cut(builder: Builder, op: Op, axis: number, chunk: Chunk, copies: Map<Value, Value>): void {
-  const { start, length } = chunk;
-  builder.location = op.location;
-  if (op.is(view.Window)) copies.set(op.result, cutWindow(builder, op, chunk));
-  else if (op.is(tt.MakeRange)) {
-    const range = builder.value(tt.MakeRange, [], { start: op.attrs.start, end: op.attrs.start + length });
-    copies.set(op.result, builder.add(range, builder.splat(start, range.type)));
-  } else {
-    const parts = op.is(view.Make) ? view.partsOf(op.result) : undefined;
-    const offset = parts && builder.add(parts.offset, builder.mul(start, parts.strides[axis]));
-    const copy = builder.clone(op, copies);
-    if (offset) copy.setOperand("offset", offset);
-    for (const result of copy.results) result.type = cutType(result.type, axis, length);
-  }
-}
-
-function cutWindow(builder: Builder, window: OpOf<typeof view.Window>, { start, length }: Chunk): Value {
-  const type = cutType(window.result.type, 0, length);
-  const [low, high] = window.operands.map((bound) =>
-    isConstant(bound, 0)
-      ? bound
-      : builder.binary(arith.MinSI, builder.binary(arith.MaxSI, builder.sub(bound, start), 0), length),
-  );
-  // The gap in a window that wraps may miss this chunk altogether.
-  const wraps = window.attrs.mayWrap
-    ? builder.compare("sgt", window.named.low, window.named.high)
-    : builder.bool(false);
-  const isFull = builder.and(wraps, builder.compare("eq", low, high));
-  return builder.value(
-    view.Window,
-    [builder.select(isFull, 0, low), builder.select(isFull, length, high)],
-    window.attrs,
-    type,
-  );
 }

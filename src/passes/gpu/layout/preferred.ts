@@ -37,6 +37,8 @@ export function rowLayout(shape: Shape, threadBits: number): Layout {
   const [rows, columns] = [bitsOfAxis(shape, 0), bitsOfAxis(shape, 1)];
   const spare = Math.max(0, rows.length + columns.length - threadBits);
   const across = columns.slice(Math.min(3, spare)).slice(0, Math.max(0, threadBits - rows.length));
-  const threads = dealBits([...across, ...rows], [], threadBits).threads;
+  // Neighbouring rows lie in different banks of workgroup memory, so they come first if a subgroup has room for both.
+  const first = across.length <= 2 ? 3 : 0;
+  const threads = dealBits(rows.toSpliced(first, 0, ...across), [], threadBits).threads;
   return { registers: without([...columns, ...rows], threads), threads };
 }

@@ -29,31 +29,37 @@ const MOST_WORDS = 32;
 
 const isDot = (op: Op): boolean => op.is(tt.Dot) || op.is(gpu.MatrixDot);
 
+/** The op if it is a dot, or the dot that it repeats over the bands of bf16 operands. */
+function dotsIn(op: Op): Op[] {
+  if (!op.is(scf.For)) return isDot(op) ? [op] : [];
+  return op.regions[0].opsOf(gpu.MatrixDot).filter(({ named: { a, b } }) => !op.encloses(a) && !op.encloses(b));
+}
+
 export const prefetch = definePass("prefetch", "Loads the operands of a dot one trip early.", (module) => {
   const { threads } = workgroupOf(module);
   let changed = false;
   for (const loop of module.body.opsOf(scf.For)) {
-    const dots = loop.regions[0].ops.filter(isDot);
-    const loads = operandLoads(loop, dots).filter((load) => canRunEarly(load, loop, module));
+    const products = loop.regions[0].ops.filter((op) => dotsIn(op).length > 0);
+    const loads = operandLoads(loop, products.flatMap(dotsIn)).filter((load) => canRunEarly(load, loop, module));
     const bits = loads.reduce(
       (sum, { result: { type } }) => sum + elementCount(shapeOf(type)) * elementOf(type).bits,
       0,
     );
     if (loads.length === 0 || bits > MOST_WORDS * 32 * threads) continue;
-    loadEarly(loop, loads, dots.at(-1) as Op);
+    loadEarly(loop, loads, products.at(-1) as Op);
     changed = true;
   }
   if (changed) removeDeadCode(module.body);
 });
 
-/** The loads of whole tiles in the loop's own block that the dots' operands are computed from. */
+/** The loads in the loop's own block that the dots' operands are computed from. */
 function operandLoads(loop: Op, dots: readonly Op[]): Op[] {
   const [body] = loop.regions;
   const isStep = (op: Op | undefined): op is Op => op?.block === body && op.has("pure") && !isDot(op);
   const operands = dots.flatMap(({ operands: [a, b] }) => [a, b]);
   return [...backwardSlice(operands, ({ op }) => (isStep(op) ? op.operands : []))]
     .flatMap((value) => value.definedBy(view.Load) ?? [])
-    .filter((load) => load.block === body && load.result.type.kind === "tensor" && !load.attrs.isVolatile);
+    .filter((load) => load.block === body && !load.attrs.isVolatile);
 }
 
 /** What the loop's block computes on the way to these values, and to the next trip's carried values among that. */

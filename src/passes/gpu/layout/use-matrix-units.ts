@@ -1,5 +1,5 @@
 /**
- * Gives f16 and fp8 dots to the matrix units, where the device has them. Their sums are out of the threads' reach, and
+ * Gives f16, bf16 and fp8 dots to the matrix units, where the device has them. Their sums are out of the threads' reach, and
  * reading them back costs a trip through workgroup memory, so a sum that a loop carries stays there until the end.
  *   before:  %c = scf.for ... iter_args(%sum = zeros) { %next = tt.dot %a, %b, %sum; scf.yield %next }
  *   after:   %held = scf.for ... iter_args(%sum = gpu.zero_accumulator) { %next = gpu.matrix_dot %a, %b, %sum; ... }
@@ -8,6 +8,7 @@
 import type { WebGpuTarget } from "../../../abi/target.js";
 import {
   Builder,
+  bf16,
   definePass,
   elementOf,
   f8e4m3,
@@ -17,8 +18,10 @@ import {
   gpu,
   isConstant,
   Junction,
+  numberOf,
   type Op,
   type OpOf,
+  type Slot,
   scf,
   shapeOf,
   type Type,
@@ -27,21 +30,29 @@ import {
 } from "../../../ir/index.js";
 import { removeDeadCode } from "../../cleanup/dce.js";
 import { memoryBudget, workgroupOf } from "../workgroup.js";
+import { Scaler, zeroAccumulator } from "./scaled-dot.js";
+import { scaleLoop } from "./scaled-loop.js";
 
-/** f16 holds every value of these types. It lacks the range of bf16. */
+/** f16 holds every value of these types. */
 const fitsF16 = (operand: Type): boolean => [f16, f8e4m3, f8e5m2].some((type) => type === elementOf(operand));
+
+/** Scaling an element of bf16 costs about as much as this many products do without matrix units. */
+const PRODUCTS_WORTH_SCALING = 32;
 
 /** The subgroup size must be certain, since each subgroup is given its own part of the result. */
 export function suitsMatrixUnits(dot: Op, { subgroupMatrix, subgroups }: WebGpuTarget): boolean {
   if (!subgroupMatrix || !subgroups || subgroups.minSize !== subgroups.maxSize) return false;
   const [a, b, sum] = dot.operands.map(({ type }) => type);
-  if (!fitsF16(a) || !fitsF16(b) || elementOf(sum) !== f32 || shapeOf(a).length !== 2) return false;
+  if (elementOf(sum) !== f32 || shapeOf(a).length !== 2) return false;
   const [[rows, depth], [, columns]] = [shapeOf(a), shapeOf(b)];
+  const isWorthScaling =
+    elementOf(a) === bf16 && elementOf(b) === bf16 && rows * columns >= PRODUCTS_WORTH_SCALING * (rows + columns);
+  if (!(fitsF16(a) && fitsF16(b)) && !isWorthScaling) return false;
   const { m, n, k } = subgroupMatrix;
   return rows >= m && columns >= n && depth >= k && Math.min(m, n, k) >= 8;
 }
 
-export const useMatrixUnits = definePass("use-matrix-units", "Gives f16 dots to subgroup matrices.", (module) => {
+export const useMatrixUnits = definePass("use-matrix-units", "Gives narrow dots to subgroup matrices.", (module) => {
   const { target, threads, laneBits } = workgroupOf(module);
   const { m = 0, n = 0, k = 0 } = target.subgroupMatrix ?? {};
   const subgroups = threads >> laneBits;
@@ -53,13 +64,18 @@ export const useMatrixUnits = definePass("use-matrix-units", "Gives f16 dots to 
   };
   const dots = module.body.opsOf(tt.Dot).filter((dot) => laneBits > 0 && suitsMatrixUnits(dot, target) && fits(dot));
   if (dots.length === 0) return;
-  const chosen = new Set<Op>(dots);
-  for (const dot of dots) rewrite(dot, chosen);
+  const chosen = new Set<Op>(dots.filter((dot) => fitsF16(dot.named.a.type)));
+  const scaler = new Scaler();
+  for (const dot of dots) {
+    if (chosen.has(dot)) rewrite(dot, chosen);
+    else {
+      const slot = chainedSlot(dot.named.accumulator, new Set([dot]));
+      if (slot && onlyAddsUp(slot)) scaleLoop(dot, slot);
+      scaler.rewrite(dot);
+    }
+  }
   removeDeadCode(module.body);
 });
-
-const zeroLike = (tile: Value, builder: Builder): Value =>
-  builder.value(gpu.ZeroAccumulator, [], {}, gpu.accumulatorType(shapeOf(tile.type)));
 
 const read = (sum: Value, like: Value, builder: Builder): Value =>
   builder.value(gpu.ReadAccumulator, [sum], {}, like.type);
@@ -73,28 +89,47 @@ function rewrite(dot: OpOf<typeof tt.Dot>, chosen: ReadonlySet<Op>): void {
   const [a, b] = [dot.named.a, dot.named.b].map((operand) => builder.cast(tt.FpToFp, operand, f16));
   const addend = dot.named.accumulator;
   const held = addend.definedBy(gpu.ReadAccumulator)?.source;
-  const sum = builder.value(gpu.MatrixDot, [a, b, held ?? zeroLike(addend, builder)]);
+  const sum = builder.value(gpu.MatrixDot, [a, b, held ?? zeroAccumulator(builder, addend)]);
   const tile = read(sum, addend, builder);
   for (const user of [...dot.result.users]) if (user.is(scf.Yield)) handOn(user, dot.result, sum);
   dot.replaceWith([held ? tile : plus(tile, addend, builder)]);
 }
 
-/** Gives a loop a slot for the accumulator, if `carried` does nothing but go through chosen dots and round again. */
-function carryAccumulator(carried: Value, chosen: ReadonlySet<Op>): void {
+/** The slot of `carried`, if it does nothing but go through chosen dots and round a loop again. */
+function chainedSlot(carried: Value, chosen: ReadonlySet<Op>): Slot | undefined {
   const slot = carried.op ? undefined : Junction.slotOf(carried);
-  if (!slot?.junction.op.is(scf.For)) return;
-  const { junction, index } = slot;
-  const [initial, yielded] = junction.inputs(index);
+  if (!slot?.junction.op.is(scf.For)) return undefined;
+  const [, yielded] = slot.junction.inputs(slot.index);
   for (let sum = carried; sum !== yielded; ) {
     const [user] = sum.users;
-    if (sum.users.size !== 1 || !chosen.has(user) || user.block !== carried.block) return;
+    if (sum.users.size !== 1 || !chosen.has(user) || user.block !== carried.block) return undefined;
     sum = user.result;
   }
   // The held sum lacks the initial value until the loop ends, so nothing else may see it, not even another slot.
   const uses = [...yielded.users].flatMap(({ operands }) => operands).filter((operand) => operand === yielded);
-  if (uses.length !== 1) return;
+  return uses.length === 1 ? slot : undefined;
+}
 
-  const zero = zeroLike(carried, Builder.before(junction.op));
+/** A loop of so few trips is not worth a second copy. */
+const FEW_TRIPS = 4;
+
+/** A long loop that can run again. What is computed from another dot, as in attention, seldom keeps to one band. */
+function onlyAddsUp({ junction: { op: loop }, index }: Slot): boolean {
+  if (loop.results.some(({ users }, slot) => slot !== index && users.size > 0)) return false;
+  const [start, end, step] = loop.operands.map((bound) => numberOf(bound) ?? Number.NaN);
+  const isShort = (end - start) / step <= FEW_TRIPS;
+  const ops = loop.regions[0].walk();
+  const isRepeatable = (op: Op): boolean => !op.has("writes") && !op.attrs.isVolatile && !op.is(gpu.MatrixDot);
+  return !isShort && ops.every(isRepeatable) && ops.filter((op) => op.is(tt.Dot)).length === 1;
+}
+
+/** Gives a loop a slot for the accumulator, beside a chained one. */
+function carryAccumulator(carried: Value, chosen: ReadonlySet<Op>): void {
+  const slot = chainedSlot(carried, chosen);
+  if (!slot) return;
+  const { junction, index } = slot;
+  const [initial] = junction.inputs(index);
+  const zero = zeroAccumulator(Builder.before(junction.op), carried);
   const added = junction.addSlot(zero.type, carried.name);
   const [inside, after] = junction.outputs(added);
   junction.connect(added, [zero, inside]);

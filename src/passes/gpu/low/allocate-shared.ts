@@ -11,10 +11,12 @@ import {
   gpu,
   type Module,
   type OpOf,
+  type SharedLengths,
   sharedBytes,
   type Type,
   webGpuTargetOf,
 } from "../../../ir/index.js";
+import { workgroupOf } from "../workgroup.js";
 
 /** Up to this many quads in all do not limit how many workgroups run at once. */
 const FREE_QUADS = 256;
@@ -36,7 +38,8 @@ export const allocateShared = definePass("allocate-shared", "Places buffers in w
   );
 });
 
-function placeAll({ body }: Module, freeQuads: number): { quads: number; counters: number } {
+function placeAll(module: Module, freeQuads: number): SharedLengths {
+  const { body } = module;
   const all = body.opsOf(gpu.Alloc);
   const place = (type: Type, plenty: number): number => {
     const allocs = all.filter(({ result }) => result.type === type);
@@ -45,5 +48,8 @@ function placeAll({ body }: Module, freeQuads: number): { quads: number; counter
     for (const [index, alloc] of allocs.entries()) alloc.attrs = { ...alloc.attrs, offset: offsets[index] };
     return end;
   };
-  return { quads: place(gpu.QUADS, freeQuads), counters: place(gpu.COUNTERS, 0) };
+  const lengths = { quads: place(gpu.QUADS, freeQuads), counters: place(gpu.COUNTERS, 0) };
+  if (body.opsOf(gpu.WorkgroupMax).length === 0) return lengths;
+  const { threads, laneBits } = workgroupOf(module);
+  return { ...lengths, maxima: threads >> laneBits };
 }

@@ -16,11 +16,14 @@ const KINDS = new Map<OpDef, "read" | "write" | "count">([
   [gpu.SharedIncrement, "count"],
 ]);
 
+/** A thread may read back what it wrote itself, while the others are still writing. */
+const kindOf = (access: Op): string | undefined => (access.attrs.own ? "write" : KINDS.get(access.def));
+
 const allocOf = (access: Op): OpOf<typeof gpu.Alloc> => access.operands[0].op as OpOf<typeof gpu.Alloc>;
 
 function conflicts(earlier: Op, later: Op): boolean {
   const [first, second] = [allocOf(earlier), allocOf(later)];
-  const [before, after] = [KINDS.get(earlier.def), KINDS.get(later.def)];
+  const [before, after] = [earlier, later].map(kindOf);
   if (first === second) return before !== after;
   const overlap = (first.attrs.offset ?? 0) < endOf(second) && (second.attrs.offset ?? 0) < endOf(first);
   return overlap && first.result.type === second.result.type && (before !== "read" || after !== "read");
@@ -30,9 +33,10 @@ export const placeBarriers = definePass("place-barriers", "Orders the accesses t
   const numbers = new Map<Op, number>(module.body.opsOf(gpu.Alloc).map((alloc, number) => [alloc, number]));
   separateHazards(module.body, {
     isAccess: (op) => KINDS.has(op.def),
-    keyOf: (access) => `${KINDS.get(access.def)} ${numbers.get(allocOf(access))}`,
+    keyOf: (access) => `${kindOf(access)} ${numbers.get(allocOf(access))}`,
     conflicts,
-    isBarrier: (op) => op.is(gpu.SharedBarrier) || (op.is(gpu.SharedLoad) && op.attrs.uniform === true),
+    isBarrier: (op) =>
+      op.is(gpu.SharedBarrier) || op.is(gpu.WorkgroupMax) || (op.is(gpu.SharedLoad) && op.attrs.uniform === true),
     addBarrierBefore: (op) => void Builder.before(op).op(gpu.SharedBarrier, []),
   });
 });

@@ -29,7 +29,7 @@ import { layoutOf } from "../bit-layout.js";
 import { memoryBudget, workgroupOf } from "../workgroup.js";
 import { matrixTypesOf } from "./matrix-dot.js";
 import { type Context, ruleFor } from "./rules.js";
-import { concat, fromWords, laneOf, shareType } from "./shares.js";
+import { concat, fromWords, laneOf, pack, shareType } from "./shares.js";
 
 export const distribute = definePass("distribute", "Turns tiles into each thread's vectors.", (module) => {
   new Distributor(module).run();
@@ -85,7 +85,8 @@ class Distributor {
     for (const inner of op.regions.flatMap((region) => region.ops)) this.visit(inner);
     for (const connect of connections) connect();
     const isControl = connections.length > 0 || op.has("terminator") || op.is(view.Make);
-    if (isControl || !(view.isAccess(op) || op.is(gpu.Uniform) || [...op.operands, ...op.results].some(isTile))) return;
+    const joinsThreads = op.is(gpu.Uniform) || op.is(gpu.Largest);
+    if (isControl || !(view.isAccess(op) || joinsThreads || [...op.operands, ...op.results].some(isTile))) return;
 
     const rule = ruleFor(op);
     if (!rule) throw new CompileError(`${op.def.name} cannot run on WebGPU`, op.location);
@@ -121,7 +122,7 @@ class Distributor {
     return () => {
       const inputs = junction.inputUses(slot).map(({ op, index }) => {
         const parts = this.parts.get(op.operands[index]) as readonly Value[];
-        return packs ? [Builder.before(op).value(gpu.Pack, parts)] : parts;
+        return packs ? [pack(Builder.before(op), parts[0])] : parts;
       });
       for (const [part, each] of added.entries())
         junction.connect(

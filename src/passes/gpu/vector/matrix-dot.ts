@@ -4,13 +4,14 @@ import {
   type Builder,
   f32,
   gpu,
-  type Op,
+  type OpOf,
   type Shape,
   shapeOf,
   type Type,
   type Value,
   vectorType,
 } from "../../../ir/index.js";
+import { PART } from "../bands.js";
 import {
   among,
   type Bits,
@@ -26,10 +27,27 @@ import {
   without,
 } from "../bit-layout.js";
 import type { Workgroup } from "../workgroup.js";
-import { concat, lanesOf, reorder, type Thread, threadOffset } from "./shares.js";
-import { convert, type Placement, quadOfThread, type Round, reader, type Staged, stage, stridesIn } from "./staging.js";
+import { takePart } from "./scaling.js";
+import { concat, lanesOf, pack, reorder, type Thread, threadOffset } from "./shares.js";
+import {
+  convert,
+  type Placement,
+  quadOfThread,
+  type Round,
+  reader,
+  restage,
+  type Staged,
+  stage,
+  stridesIn,
+} from "./staging.js";
 
 const HALVES_PER_QUAD = 8;
+/** A small workgroup that took more would keep a second one from running beside it. */
+const QUADS_PER_THREAD = 12;
+const FEWEST_QUADS = 1024;
+
+const roomOf = ({ workgroup, budget }: Thread): number =>
+  Math.min(budget.quads, Math.max(FEWEST_QUADS, QUADS_PER_THREAD * workgroup.threads));
 
 function matrixShape({ target }: Workgroup): { m: number; n: number; k: number } {
   return target.subgroupMatrix as { m: number; n: number; k: number };
@@ -82,7 +100,7 @@ function packOperand(thread: Thread, tile: Value, share: Value): Operand {
     held === undefined
       ? dealBits(bitsBelow(shape[0] * shape[1]), quadOf(major), thread.workgroup.threadBits)
       : { ...given, registers: [...quadOf(major), ...without(given.registers, quadOf(major))] };
-  const words = thread.builder.value(gpu.Pack, convert(thread, [share], given, layout));
+  const words = pack(thread.builder, convert(thread, [share], given, layout)[0]);
   return { words, layout: { ...layout, registers: layout.registers.slice(1) }, shape, major };
 }
 
@@ -91,8 +109,13 @@ function placementOf({ shape, major }: Operand, round: Bits): ReturnType<typeof 
   return inLines(along.slice(1, 3), along.slice(3), across);
 }
 
-export function matrixDot(thread: Thread, op: Op, shares: readonly Value[], addend: readonly Value[]): Value[] {
-  const { builder, workgroup, budget } = thread;
+export function matrixDot(
+  thread: Thread,
+  op: OpOf<typeof gpu.MatrixDot>,
+  shares: readonly Value[],
+  addend: readonly Value[],
+): Value[] {
+  const { builder, workgroup } = thread;
   const operands = shares.map((share, side) => packOperand(thread, op.operands[side], share));
   const [[rows, depth], [, columns]] = operands.map(({ shape }) => shape);
   const block = blockLayout(workgroup, [rows, columns]);
@@ -104,7 +127,7 @@ export function matrixDot(thread: Thread, op: Op, shares: readonly Value[], adde
   const roundBits: number[] = [];
   const placements = (): ReturnType<typeof inLines>[] =>
     operands.map((operand, side) => placementOf(operand, inOperand(side, roundBits)));
-  while (steps.length > 0 && sumOf(placements().map(({ size }) => size)) > budget.quads)
+  while (steps.length > 0 && sumOf(placements().map(({ size }) => size)) > roomOf(thread))
     roundBits.push(steps.pop() as number);
 
   let sums = [...addend];
@@ -112,14 +135,17 @@ export function matrixDot(thread: Thread, op: Op, shares: readonly Value[], adde
     const loaders = placements().map((placement, side) => {
       const { words, layout, major } = operands[side];
       const round: Round = { bits: inOperand(side, roundBits), index: inOperand(side, [index])[0] };
-      const { buffer } = stage(thread, words, layout, placement, round);
+      const staged = stage(thread, words, layout, placement, round);
+      const part = op.named.parts[side];
+      const cut = (): undefined => void restage(thread, staged, layout, round, (quad) => takePart(builder, quad, part));
+      if (part) builder.ifElse(builder.compare("ne", part, PART.whole), cut);
       const first = quadOfThread(thread, placement, needed[side]);
       const levels = combinations(stridesIn(placement, inOperand(side, steps)));
       const attrs = { stride: placement.stride, order: major === 1 ? "row_major" : "col_major" } as const;
       const type = gpu.matrixType(side === 0 ? "left" : "right");
       return (step: number): Value[] =>
         combinations(stridesIn(placement, needed[side].registers)).map((offset) =>
-          builder.value(gpu.MatrixLoad, [buffer, first], { ...attrs, plus: levels[step] + offset }, type),
+          builder.value(gpu.MatrixLoad, [staged.buffer, first], { ...attrs, plus: levels[step] + offset }, type),
         );
     });
     for (let step = 0; step < 2 ** steps.length; step++) {
@@ -134,7 +160,7 @@ export function matrixDot(thread: Thread, op: Op, shares: readonly Value[], adde
 
 /** Writes the matrices to workgroup memory, some of each subgroup's at a time, and reads them back as a share. */
 export function readAccumulator(thread: Thread, tile: Value, matrices: readonly Value[]): Value {
-  const { builder, workgroup, budget } = thread;
+  const { builder, workgroup } = thread;
   const shape = shapeOf(tile.type);
   const block = blockLayout(workgroup, shape);
   const roundBits: number[] = [];
@@ -144,7 +170,7 @@ export function readAccumulator(thread: Thread, tile: Value, matrices: readonly 
   };
   const layout = layoutOf(tile);
   const cuts = [...without(block.registers, layout.registers), ...among(block.registers, layout.registers)];
-  while (cuts.length > 0 && placement().size > budget.quads) roundBits.push(cuts.pop() as number);
+  while (cuts.length > 0 && placement().size > roomOf(thread)) roundBits.push(cuts.pop() as number);
 
   const lines = placement();
   const perRound = { ...layout, registers: without(layout.registers, roundBits) };

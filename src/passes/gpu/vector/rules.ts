@@ -24,6 +24,7 @@ import { gather, histogram } from "./lookup.js";
 import { matrixDot, matrixTypesOf, readAccumulator } from "./matrix-dot.js";
 import type { AccessContext } from "./places.js";
 import { reduce } from "./reduce.js";
+import { largestOfAll, ownExtremes, scaleToF16 } from "./scaling.js";
 import { scan } from "./scan.js";
 import { concat, indicesOf, isOwner, laneOf, pick, reorder, shareType, threadOffset, viaWords } from "./shares.js";
 import { convert } from "./staging.js";
@@ -144,6 +145,11 @@ const RULES = new Map<OpDef, Rule>([
   rule(gpu.MatrixDot, (context, op) =>
     matrixDot(context, op, sharesOf(context, op).slice(0, 2), context.partsOf(op.named.accumulator)),
   ),
+  rule(gpu.OwnExtremes, ({ builder, shareOf }, op) => ownExtremes(builder, shareOf(op.named.tile))),
+  rule(gpu.Largest, (context, op) => largestOfAll(context, op.operands)),
+  rule(gpu.ScaleToF16, ({ builder, shareOf }, { named: { tile, scale, fits }, result }) => [
+    builder.value(gpu.Unpack, [scaleToF16(builder, shareOf(tile), scale, fits)], {}, typeOfShare(result)),
+  ]),
   rule(gpu.ReadAccumulator, (context, op) => [
     readAccumulator(context, op.result, context.partsOf(op.named.accumulator)),
   ]),

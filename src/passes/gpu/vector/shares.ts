@@ -13,6 +13,7 @@ import {
   sameShape,
   shapeOf,
   type Type,
+  tt,
   type Value,
   vector,
   vectorType,
@@ -63,6 +64,35 @@ export function reorder(builder: Builder, share: Value, from: Bits, to: Bits, fi
   const first = positionIn(from, fixed);
   const lanes = combinations(to.map((bit) => positionIn(from, bit))).map((lane) => first + lane);
   return pick(builder, share, lanes);
+}
+
+/** The words that a share would fill in memory. Words that were only moved about are not taken apart for it. */
+export function pack(builder: Builder, share: Value): Value {
+  const shuffle = share.definedBy(vector.Shuffle);
+  const words = shuffle?.operands[0].definedBy(gpu.Unpack)?.named.source;
+  const perWord = 32 / elementOf(share.type).bits;
+  const lanes = shuffle?.attrs.lanes ?? [];
+  const firsts = lanes.filter((_, lane) => lane % perWord === 0);
+  const keepsWords =
+    perWord > 1 &&
+    shuffle?.operands[0] === shuffle?.operands[1] &&
+    firsts.every((first) => first % perWord === 0) &&
+    sameShape(
+      lanes,
+      firsts.flatMap((first) => upTo(perWord).map((place) => first + place)),
+    );
+  if (!words || !keepsWords) return builder.value(gpu.Pack, [share]);
+  return pick(
+    builder,
+    words,
+    firsts.map((first) => first / perWord),
+  );
+}
+
+/** A zero that no driver can see through. */
+export function opaqueZero(builder: Builder): Value {
+  const isEmptyGrid = builder.compare("eq", builder.value(tt.NumPrograms, [], { axis: "x" }), 0);
+  return builder.cast(arith.ExtUI, isEmptyGrid, i32);
 }
 
 /** The sum of the weights that the bits of `number` pick. Neighbouring bits whose weights double move together. */

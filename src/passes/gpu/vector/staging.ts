@@ -3,7 +3,18 @@
 import { arith, type Builder, gpu, i32, type Operand, type Value, vectorType } from "../../../ir/index.js";
 import { among, type Bits, bitsBelow, combinations, type Layout, positionIn, sumOf, without } from "../bit-layout.js";
 import { floorToPowerOfTwo } from "../workgroup.js";
-import { concat, isOwner, lanesOf, reorder, slice, spread, type Thread, threadOffset, viaWords } from "./shares.js";
+import {
+  concat,
+  isOwner,
+  lanesOf,
+  opaqueZero,
+  reorder,
+  slice,
+  spread,
+  type Thread,
+  threadOffset,
+  viaWords,
+} from "./shares.js";
 
 /** Workgroup memory serves eight quads at a time, if their addresses differ modulo 8. Results do not depend on it. */
 const BANK_BITS = 3;
@@ -104,6 +115,28 @@ export function stage(
     builder.op(gpu.SharedStore, [buffer, first, slice(builder, quads, 4 * number, 4), writes], { plus });
   }
   return { ...placement, buffer };
+}
+
+/** Each thread changes the quads that it has just staged. It is a loop, and so adds little code. */
+export function restage(
+  thread: Thread,
+  staged: Staged,
+  layout: Layout,
+  round: Round,
+  change: (quad: Value) => Value,
+): void {
+  const { builder } = thread;
+  const { buffer, quad } = staged;
+  const strides = stridesIn(staged, without(layout.registers, [...quad, ...round.bits]));
+  const first = quadOfThread(thread, staged, layout);
+  const changeQuad = (turn: Value): undefined => {
+    const place = builder.add(first, spread(builder, turn, strides));
+    const changed = change(builder.value(gpu.SharedLoad, [buffer, place], { own: true }));
+    builder.op(gpu.SharedStore, [buffer, place, changed, builder.bool(true)]);
+  };
+  builder.ifElse(isOwner(thread, layout, round.bits, round.index), () =>
+    builder.forLoop([0, builder.add(opaqueZero(builder), 2 ** strides.length), 1], [], changeQuad),
+  );
 }
 
 /** Gives what reads a share in `layout`, from `start` quads into the buffer and some further. */

@@ -1,0 +1,138 @@
+// bf16 dots on matrix units that take only f16. A bf16 has 8 significant bits, so f16 holds a band of 33 of its exponents
+// exactly, once a power of two has moved that band to f16's own. Most tiles lie in one band. Any other is the sum of
+// its bands, and each pair of them is multiplied in turn.
+import { arith, Builder, f32, gpu, math, type OpOf, shapeOf, tt, type Value } from "../../../ir/index.js";
+import { BAND, BIAS, F16_TOP, PART } from "../bands.js";
+
+/** A lower top would need a scale that f32 lacks. */
+const LOWEST_TOP = F16_TOP - BIAS + 1;
+const HIGHEST_TOP = 254;
+/** Any product is zero at this power of two, whose halves f32 still has. */
+const VANISHING = 2 * (1 - BIAS);
+
+export type Dot = OpOf<typeof tt.Dot>;
+
+/** Of the exponents in a tile. The smallest is that of the number just below its smallest but zero. */
+export interface Range {
+  readonly largest: Value;
+  readonly smallest: Value;
+}
+
+/** An operand that `fits` the band of `top` has become f16. Any other still has the bits of bf16. */
+interface Factor extends Range {
+  readonly tile: Value;
+  readonly top: Value;
+  readonly fits: Value;
+}
+
+export const zeroAccumulator = (builder: Builder, like: Value): Value =>
+  builder.value(gpu.ZeroAccumulator, [], {}, gpu.accumulatorType(shapeOf(like.type)));
+
+export const ownExtremes = (builder: Builder, tiles: readonly Value[]): Value[] =>
+  tiles.flatMap((tile) => builder.op(gpu.OwnExtremes, [tile]).results);
+
+/** The ranges of one or two tiles. */
+export function rangesOf(builder: Builder, extremes: readonly Value[]): Range[] {
+  const exponents = builder.op(gpu.Largest, extremes).results.map((word) => builder.binary(arith.ShRUI, word, 24));
+  return Array.from({ length: extremes.length / 2 }, (_, tile) => ({
+    largest: exponents[2 * tile],
+    smallest: builder.sub(255, exponents[2 * tile + 1]),
+  }));
+}
+
+export function topFor(builder: Builder, exponent: Value): Value {
+  return builder.binary(arith.MinSI, builder.binary(arith.MaxSI, exponent, LOWEST_TOP), HIGHEST_TOP);
+}
+
+export function liesIn(builder: Builder, { largest, smallest }: Range, top: Value): Value {
+  const below = builder.binary(arith.MaxSI, builder.sub(top, BAND), 0);
+  return builder.and(builder.compare("sle", largest, top), builder.compare("sgt", smallest, below));
+}
+
+function powerOfTwo(builder: Builder, power: Value): Value {
+  return builder.cast(arith.Bitcast, builder.binary(arith.ShLI, builder.add(power, BIAS), 23), f32);
+}
+
+export function scaled(builder: Builder, tile: Value, top: Value, fits: Value): Value {
+  return builder.value(gpu.ScaleToF16, [tile, powerOfTwo(builder, builder.sub(F16_TOP, top)), fits]);
+}
+
+function factorOf(builder: Builder, tile: Value, range: Range): Factor {
+  const top = topFor(builder, range.largest);
+  const fits = liesIn(builder, range, top);
+  return { ...range, tile: scaled(builder, tile, top, fits), top, fits };
+}
+
+/** The power of two that undoes the scaling of a product. */
+export function unscaling(builder: Builder, [topA, topB]: readonly Value[]): Value {
+  return builder.binary(arith.MaxSI, builder.sub(builder.add(topA, topB), 2 * F16_TOP), VANISHING);
+}
+
+/** `total + held * 2^power`, in two steps, since f32 may lack that power. */
+export function addHeld(builder: Builder, total: Value, held: Value, power: Value): Value {
+  const half = builder.binary(arith.ShRSI, power, 1);
+  const [first, second] = [half, builder.sub(power, half)].map((part) =>
+    builder.splat(powerOfTwo(builder, part), total.type),
+  );
+  const product = builder.value(gpu.ReadAccumulator, [held], {}, total.type);
+  return builder.value(math.Fma, [builder.mul(product, first), second, total]);
+}
+
+/**
+ * An infinity times the zeros outside a band would be NaN. So what is not finite is in no band, and meets the other
+ * operand's signs in one more product, whose finite results are scaled to zero.
+ */
+function addByBands(builder: Builder, factors: readonly Factor[], addend: Value): Value {
+  const [bandsA, bandsB] = factors.map(({ top, smallest }) => {
+    const lowest = builder.binary(arith.MinSI, builder.binary(arith.MaxSI, smallest, 1), top);
+    return builder.add(builder.binary(arith.DivUI, builder.sub(top, lowest), BAND), 1);
+  });
+  const hasSpecials = factors.map(({ largest }) => builder.compare("sgt", largest, HIGHEST_TOP));
+  const addPair = (_: Value, [total, ...bands]: Value[]): Value[] => {
+    const isForSpecials = builder.compare("eq", bands[1], bandsB);
+    const tops = factors.map(({ top }, side) => builder.sub(top, builder.mul(bands[side], BAND)));
+    const parts = factors.map(({ fits }, side) => {
+      const specials = builder.select(hasSpecials[1 - side], PART.specialsAndSigns, PART.specials);
+      return builder.select(fits, PART.whole, builder.select(isForSpecials, specials, tops[side]));
+    });
+    const tiles = factors.map(({ tile }) => tile);
+    const held = builder.value(gpu.MatrixDot, [...tiles, zeroAccumulator(builder, total), ...parts]);
+    const sum = addHeld(builder, total, held, builder.select(isForSpecials, VANISHING, unscaling(builder, tops)));
+    const next = builder.add(bands[0], 1);
+    const wraps = builder.compare("eq", next, bandsA);
+    return [sum, builder.select(wraps, 0, next), builder.add(bands[1], builder.select(wraps, 1, 0))];
+  };
+  const pairs = builder.add(
+    builder.mul(bandsA, bandsB),
+    builder.select(builder.or(hasSpecials[0], hasSpecials[1]), 1, 0),
+  );
+  // A driver that sees that there is a trip needs no way round the loop.
+  const end = builder.binary(arith.MaxSI, pairs, 1);
+  return builder.forLoop([0, end, 1], [addend, builder.int(0), builder.int(0)], addPair)[0];
+}
+
+/** Rewrites dots, in their order. A tile is measured and scaled once for all of them, outside any loop that it can be. */
+export class Scaler {
+  private readonly factors = new Map<Value, Factor>();
+
+  rewrite(dot: Dot): void {
+    const builder = Builder.before(dot);
+    const operands = [dot.named.a, dot.named.b];
+    const sources = operands.map((operand) => operand.definedBy(tt.Trans)?.source ?? operand);
+    const fresh = [...new Set(sources)].filter((tile) => !this.factors.has(tile));
+    const near = fresh.filter((tile) => tile.block === dot.block);
+    if (near.length > 0) this.prepare(builder, near);
+    for (const tile of fresh) if (!near.includes(tile)) this.prepare(Builder.following(tile), [tile]);
+    const factors = operands.map((operand, side) => {
+      const factor = this.factors.get(sources[side]) as Factor;
+      const turn = operand.definedBy(tt.Trans);
+      return turn ? { ...factor, tile: builder.value(tt.Trans, [factor.tile], turn.attrs) } : factor;
+    });
+    dot.replaceWith([addByBands(builder, factors, dot.named.accumulator)]);
+  }
+
+  private prepare(builder: Builder, tiles: readonly Value[]): void {
+    for (const [turn, range] of rangesOf(builder, ownExtremes(builder, tiles)).entries())
+      this.factors.set(tiles[turn], factorOf(builder, tiles[turn], range));
+  }
+}
