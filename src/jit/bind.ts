@@ -14,7 +14,7 @@ import { launchError } from "../runtime/errors.js";
 import { LAUNCH_OPTIONS, notATensor, typeMismatch } from "../runtime/launch/arguments.js";
 import { type GridSize, programCount, resolveGrid } from "../runtime/launch/grid.js";
 import { arrayFacts, scalarKind } from "../runtime/launch/kinds.js";
-import { withAdded } from "../runtime/launch/recent.js";
+import { withAdded } from "../runtime/launch/route.js";
 import type { Memo } from "./memo.js";
 import { toPythonArguments } from "./python-arguments.js";
 

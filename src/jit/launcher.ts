@@ -5,17 +5,17 @@ import { type Launcher, snapshot } from "../runtime/device/device.js";
 import { andThen, type Eventually } from "../runtime/engine.js";
 import type { Call } from "../runtime/launch/call.js";
 import type { Forms } from "../runtime/launch/flatten.js";
-import { programCount, resolveGrid } from "../runtime/launch/grid.js";
-import { RecentLaunches, withAdded } from "../runtime/launch/recent.js";
+import { RecentLaunches } from "../runtime/launch/recent.js";
+import { follow } from "../runtime/launch/route.js";
 import { givenArguments } from "./bind.js";
 import { Memo } from "./memo.js";
 import { checkFeatures, checkPromises } from "./promises.js";
-import { callOf, type Route } from "./route.js";
+import type { JitRoute } from "./route.js";
 import { type JitContext, type Resolution, resolveLaunch, type TuningOptions } from "./tuner.js";
 
 /** Launches one kernel on one device. Arguments of a pattern that it knows go the short way. */
 export class JitLauncher implements Launcher {
-  private readonly recent: RecentLaunches<Route>;
+  private readonly recent: RecentLaunches<JitRoute>;
   private readonly memo: Memo;
   private readonly byForms = new Map<string, JitLauncher>();
 
@@ -42,13 +42,8 @@ export class JitLauncher implements Launcher {
   /** Does all that a launch does before it runs the kernel. */
   resolve(grid: Grid, given: Arguments, options?: TuningOptions): Eventually<Resolution> {
     const route = this.recent.find(given);
-    if (route) {
-      const args = withAdded(given, route.added);
-      const size = resolveGrid(this.kernel.name, grid, args);
-      const fits = programCount(size) <= (route.variant.promises.maxPrograms ?? Infinity);
-      const executable = fits && this.context.cache.reuse(route.cached);
-      if (executable) return this.checked({ route, call: callOf(route, executable, size, args), trials: [] });
-    }
+    const call = route && follow(route, this.context.cache, grid, given);
+    if (call) return this.checked({ route, call, trials: [] });
     const copy = snapshot(grid, given);
     return this.resolveAnew(copy.grid, copy.args, options);
   }
@@ -71,7 +66,7 @@ export class JitLauncher implements Launcher {
 }
 
 /** Heuristics and hooks may read anything of any argument. */
-function recentLaunchesOf({ parameters, heuristics, autotune }: Kernel): RecentLaunches<Route> {
+function recentLaunchesOf({ parameters, heuristics, autotune }: Kernel): RecentLaunches<JitRoute> {
   const readsAll = heuristics.length > 0 || autotune?.hasHooks === true;
   const exact = [...(autotune?.key ?? []), "num_warps"];
   const loose = parameters.filter(({ name, constexpr }) => !constexpr && !readsAll && !exact.includes(name));

@@ -4,7 +4,7 @@ import type { Variant } from "../driver/variant.js";
 import type { Constexprs } from "../frontend/index.js";
 import type { Arguments, Grid } from "../runtime/api.js";
 import type { GridSize } from "../runtime/launch/grid.js";
-import { withAdded } from "../runtime/launch/recent.js";
+import { withAdded } from "../runtime/launch/route.js";
 import { bindLaunch, givenArguments } from "./bind.js";
 import { type Reference, type ReferenceValue, referenceFor, referenceUnit, referenceValues } from "./interpreter.js";
 import { Memo } from "./memo.js";

@@ -10,7 +10,7 @@ import type { Literals, RecordedVariant, VariantIdentity } from "../driver/recor
 import { runTimeNames } from "../driver/variant.js";
 import type { Constant, Constexprs, PythonArguments } from "../frontend/index.js";
 import type { Request } from "./bind.js";
-import type { Route } from "./route.js";
+import type { JitRoute } from "./route.js";
 
 /** For each variant. A module asks the launches beyond these for what their heuristics would compute. */
 export const MAX_OCCASIONS = 1024;
@@ -25,7 +25,7 @@ interface Noted {
 export class Recorder {
   private readonly noted = new Map<string, Noted>();
 
-  note(request: Request, route: Route): void {
+  note(request: Request, route: JitRoute): void {
     const launches = this.add(request.kernel, identityOf(request, route));
     const isDecided = route.config !== undefined || request.kernel.definition.heuristics.length > 0;
     if (isDecided && launches.length < MAX_OCCASIONS) launches.push({ ...route.config?.constexprs, ...request.given });
@@ -106,7 +106,7 @@ export function callIdentity(fn: ConfiguredKernel, { types, constants }: Functio
 
 export function identityOf(
   { kernel, given }: Pick<Request, "kernel" | "given">,
-  { variant, config }: Pick<Route, "variant" | "config">,
+  { variant, config }: Pick<JitRoute, "variant" | "config">,
 ): VariantIdentity | undefined {
   const origin = originOf(kernel);
   if (!origin) return undefined;

@@ -9,7 +9,7 @@ import { type Contender, type Trial, type TuningProgress, tune } from "./autotun
 import type { Request } from "./bind.js";
 import type { CodeContext } from "./code.js";
 import type { Recorder } from "./recorder.js";
-import { findRoute, type Route } from "./route.js";
+import { findRoute, type JitRoute } from "./route.js";
 import type { Choice, TuningCase, TuningTable } from "./tuning-table.js";
 
 export interface JitContext extends CodeContext {
@@ -22,7 +22,7 @@ export interface TuningOptions {
 }
 
 export interface Resolution {
-  readonly route: Route;
+  readonly route: JitRoute;
   readonly call: Call;
   /** Empty unless this very launch was tuned. */
   readonly trials: readonly Trial[];
@@ -81,10 +81,10 @@ async function clear(arrays: readonly unknown[]): Promise<void> {
 }
 
 /** The fingerprint of the source misses some edits. They show where the same lowering now gives something else. */
-function wasEdited({ lowered }: Choice, route: Route): boolean {
+function wasEdited({ lowered }: Choice, route: JitRoute): boolean {
   return (lowered?.[loweringOf(route)] ?? route.digest) !== route.digest;
 }
 
-function loweringOf({ cached }: Route): string {
+function loweringOf({ cached }: JitRoute): string {
   return hashText(releaseId() + cached.variant);
 }

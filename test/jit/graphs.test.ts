@@ -76,7 +76,7 @@ describe.each([...NATIVE_TARGETS, "interp"])("a graph on %s", (target) => {
     const outer = await device.capture(async () => {
       await expect(device.capture(() => {})).rejects.toThrow("another capture is open");
       await inner.run();
-      await device.graphOf([{ kernel: step, grid: [1], args: { x, n: 3 } }]);
+      await device.launch(step, [1], { x, n: 3 });
     });
     await outer.run();
     expect(await numbersOf(x)).toEqual([stepped(0, [2, 2, 3, 2, 3])]);

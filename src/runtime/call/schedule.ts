@@ -5,7 +5,7 @@ import type { Argument, Arguments, Grid, Launchable, Returned } from "../api.js"
 import type { GraphOwner } from "../device/graph.js";
 import { DeviceTensor } from "../device/tensor.js";
 import { andThen, type Eventually, inTurn, type Replay } from "../engine.js";
-import { type Call, replaysOf, runCall } from "../launch/call.js";
+import { type Call, replaysOn, runCall } from "../launch/call.js";
 import type { PlannedCall } from "./caller.js";
 import type { Workspace } from "./workspace.js";
 
@@ -110,8 +110,7 @@ export class Schedule {
   private graphOf(steady: number): Schedule["graph"] {
     if (this.graph && this.graph.length > steady) this.graph = undefined;
     if (this.graph || steady < 2) return this.graph;
-    const [calls, { engine }] = [this.calls.slice(0, steady), this.owner];
-    const replays = engine.replayOf ? [engine.replayOf(calls)] : calls.flatMap(replaysOf);
+    const replays = replaysOn(this.owner.engine, this.calls.slice(0, steady));
     this.graph = { length: steady, replay: () => inTurn(replays) };
     return this.graph;
   }

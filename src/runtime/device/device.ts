@@ -43,12 +43,6 @@ export interface Launcher {
   withForms(forms: Forms): Launcher;
 }
 
-export interface Launch {
-  readonly kernel: Launchable<unknown, unknown>;
-  readonly grid: Grid;
-  readonly args: Arguments;
-}
-
 /** A device without a compiler: it launches the kernels of emitted modules. */
 export class RuntimeDevice<E extends Engine = Engine> implements Device, ScheduleOwner {
   readonly queue = new TaskQueue();
@@ -113,8 +107,13 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, Schedul
   }
 
   launch<M = Meta>(kernel: Launchable<unknown, M>, grid: Grid<M>, args: Arguments): Promise<void> {
-    if (!this.captured) return this.enqueue(kernel, grid as Grid, args, launch);
-    return this.launchAndKeep({ kernel, grid: grid as Grid, args }, [this.captured]);
+    const { captured } = this;
+    if (!captured) return this.enqueue(kernel, grid as Grid, args, launch);
+    return this.enqueue(kernel, grid as Grid, args, async (launcher, grid, args) => {
+      const call = await launcher.callFor(grid, { ...args });
+      await runCall(call);
+      captured.push(call);
+    });
   }
 
   async call<Result = Returned>(fn: Callable<unknown, Result>, given: Arguments): Promise<Result> {
@@ -145,14 +144,6 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, Schedul
       this.captured = undefined;
     }
     return this.queue.run(() => new DeviceGraph(this, calls));
-  }
-
-  /** Runs just these launches, and keeps them. Unlike `capture`, it may be called at any time. */
-  async graphOf(launches: readonly Launch[]): Promise<Graph> {
-    const calls: Call[] = [];
-    const keepers = this.captured ? [calls, this.captured] : [calls];
-    await Promise.all(launches.map((each) => this.launchAndKeep(each, keepers)));
-    return new DeviceGraph(this, calls);
   }
 
   async synchronize(): Promise<void> {
@@ -210,14 +201,6 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, Schedul
     this.checkArguments(call.kernel, call.args);
     const { captured } = this;
     return this.queue.run(() => andThen(runCall(call), () => void captured?.push(call)));
-  }
-
-  private launchAndKeep({ kernel, grid, args }: Launch, keepers: readonly Call[][]): Promise<void> {
-    return this.enqueue(kernel, grid, args, async (launcher, grid, args) => {
-      const call = await launcher.callFor(grid, { ...args });
-      await runCall(call);
-      for (const calls of keepers) calls.push(call);
-    });
   }
 
   private scheduleFor(fn: Callable<unknown, unknown>, given: Arguments): { schedule: Schedule; args: Arguments } {

@@ -1,7 +1,7 @@
 import type { Graph } from "../api.js";
 import { type Engine, inTurn, type Replay } from "../engine.js";
 import { DeviceError, launchError } from "../errors.js";
-import { type Call, replaysOf } from "../launch/call.js";
+import { type Call, replaysOn } from "../launch/call.js";
 import { DeviceTensor, type TensorOwner } from "./tensor.js";
 
 /** What a graph needs of its device. */
@@ -34,7 +34,7 @@ export class DeviceGraph implements Graph {
       if (tensor.disposed) throw launchError(kernel, `the graph's argument '${name}' is a tensor that was disposed`);
     }
     return queue.run(() => {
-      this.replays ??= engine.replayOf ? [engine.replayOf(this.calls)] : this.calls.flatMap(replaysOf);
+      this.replays ??= replaysOn(engine, this.calls);
       if (captured) for (const call of this.calls) captured.push(call);
       return inTurn(this.replays);
     });

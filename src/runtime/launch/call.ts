@@ -1,7 +1,7 @@
 import { isArrayType } from "../../abi/types.js";
 import type { Arguments } from "../api.js";
 import type { DeviceTensor } from "../device/tensor.js";
-import { andThen, type Eventually, type Executable, inTurn, type Replay } from "../engine.js";
+import { andThen, type Engine, type Eventually, type Executable, inTurn, type Replay } from "../engine.js";
 import type { GridSize } from "./grid.js";
 
 /** A launch with nothing left to decide. */
@@ -23,6 +23,11 @@ export function runCall({ executable, grid, args, zeroed }: Call): Eventually<vo
 /** What runs the call again, any number of times. Its arguments must not change. */
 export function replaysOf({ executable, grid, args, zeroed = [] }: Call): Replay[] {
   return [...zeroed.map(zeroing), executable.keep?.(grid, args) ?? (() => executable.run(grid, args))];
+}
+
+/** The same for a graph's calls, of which an engine may make one piece of work. */
+export function replaysOn(engine: Engine, calls: readonly Call[]): Replay[] {
+  return engine.replayOf ? [engine.replayOf(calls)] : calls.flatMap(replaysOf);
 }
 
 export function writtenBy({ executable: { parameters }, args, zeroed = [] }: Call): Record<string, DeviceTensor> {

@@ -72,11 +72,6 @@ export class RecentLaunches<T> {
   }
 }
 
-export function withAdded(args: Arguments, added: Arguments | undefined): Arguments {
-  // Spreading two objects takes V8 ten times as long, which would be most of a cached launch.
-  return added ? Object.assign({}, args, added) : args;
-}
-
 function startsWith(whole: Pattern, start: Pattern): boolean {
   for (let index = 0; index < start.length; index++) if (whole[index] !== start[index]) return false;
   return true;

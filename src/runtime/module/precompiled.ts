@@ -2,28 +2,19 @@ import type { CompiledKernel } from "../../abi/compiled.js";
 import type { PrecompiledInstance, PrecompiledKernel, PrecompiledVariant } from "../../abi/precompiled.js";
 import { describeValue } from "../../abi/values.js";
 import type { Arguments, Grid } from "../api.js";
-import type { Cached, KernelCache, Obtained } from "../device/cache.js";
+import type { KernelCache, Obtained } from "../device/cache.js";
 import type { Launcher } from "../device/device.js";
-import { DeviceTensor } from "../device/tensor.js";
-import type { Engine, Eventually, Executable } from "../engine.js";
+import type { Engine, Eventually } from "../engine.js";
 import { DeviceError, launchError } from "../errors.js";
 import { brokenAssumption, tooManyPrograms } from "../launch/arguments.js";
 import type { Call } from "../launch/call.js";
 import type { Forms } from "../launch/flatten.js";
-import { type GridSize, programCount, resolveGrid } from "../launch/grid.js";
+import { type GridSize, resolveGrid } from "../launch/grid.js";
 import { followsFromKind } from "../launch/kinds.js";
-import { RecentLaunches, withAdded } from "../launch/recent.js";
+import { RecentLaunches } from "../launch/recent.js";
+import { callOf, follow, type Route } from "../launch/route.js";
 import { checkFormat, chooseInstance, noCode } from "./instances.js";
 import { codeOf, runsOn } from "./variants.js";
-
-/** How to run the kernel for one pattern of arguments. */
-interface Route {
-  readonly instance: PrecompiledInstance;
-  readonly variant: PrecompiledVariant;
-  /** The constexprs and defaults, if the arguments lack any. */
-  readonly added: Arguments | undefined;
-  readonly cached: Cached;
-}
 
 /** Launches a kernel that was compiled ahead of time. Arguments of a pattern that it knows go the short way. */
 export class PrecompiledLauncher implements Launcher {
@@ -49,13 +40,8 @@ export class PrecompiledLauncher implements Launcher {
 
   callFor(grid: Grid, given: Arguments): Eventually<Call> {
     const route = this.recent.find(given);
-    if (route) {
-      const args = withAdded(given, route.added);
-      const size = resolveGrid(this.kernel.name, grid, args);
-      const fits = programCount(size) <= (route.variant.maxPrograms ?? Infinity);
-      const executable = fits && this.device.cache.reuse(route.cached);
-      if (executable) return callOf(route, executable, size, args);
-    }
+    const known = route && follow(route, this.device.cache, grid, given);
+    if (known) return known;
     const { name, instances } = this.kernel;
     const instance = chooseInstance(name, instances, { args: given, forms: this.forms });
     const added = additionsTo(given, instance);
@@ -63,7 +49,7 @@ export class PrecompiledLauncher implements Launcher {
     const size = resolveGrid(name, grid, args);
     const [variant, pattern] = [this.chooseVariant(instance, size, args), { ...given }];
     return this.load(instance, variant).then(({ cached, executable }) => {
-      const found = { instance, variant, added, cached };
+      const found = { cached, added, maxPrograms: variant.maxPrograms, zeroed: instance.zeroed };
       if (variant.facts.every(followsFromKind)) this.recent.add(pattern, found);
       return callOf(found, executable, size, args);
     });
@@ -90,11 +76,6 @@ export class PrecompiledLauncher implements Launcher {
       executable: await engine.load(await codeOf(this.kernel, instance, variant)),
     }));
   }
-}
-
-function callOf({ instance, cached }: Route, executable: Executable, grid: GridSize, args: Arguments): Call {
-  const zeroed = instance.zeroed?.map((array) => args[array]).filter((value) => value instanceof DeviceTensor);
-  return { kernel: cached.kernel, executable, grid, args, zeroed };
 }
 
 function additionsTo(given: Arguments, { defaults, constexprs }: PrecompiledInstance): Arguments | undefined {
