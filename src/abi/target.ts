@@ -37,6 +37,18 @@ export const PORTABLE_WEBGPU: WebGpuTarget = {
   shaderF16: false,
 };
 
+/** For a target that was read from a dump or a recording. */
+export function isTarget(value: unknown): value is Target {
+  if ((value as Target | undefined)?.kind !== "webgpu") return (value as Target | undefined)?.kind === "wasm";
+  const { maxBindings, maxWorkgroupBytes, maxThreads, subgroups, subgroupMatrix } = value as WebGpuTarget;
+  const sizes = [
+    ...[maxBindings, maxWorkgroupBytes, maxThreads],
+    ...(subgroups ? [subgroups.minSize, subgroups.maxSize] : []),
+    ...(subgroupMatrix ? [subgroupMatrix.m, subgroupMatrix.n, subgroupMatrix.k] : []),
+  ];
+  return sizes.every((size) => Number.isSafeInteger(size) && size > 0);
+}
+
 /** Code that was compiled for `needs` runs on `device`, if its memory is of the same kind. */
 export function offers(device: Target, needs: Target): boolean {
   if (device.kind === "wasm") return needs.kind === "wasm" && (device.relaxedSimd || !needs.relaxedSimd);

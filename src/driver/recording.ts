@@ -1,6 +1,6 @@
 // A recording: the variants that a program used, as JSON. Parameters go by name, so that it outlives edits to the source.
 import type { Composites } from "../abi/composites.js";
-import type { Target } from "../abi/target.js";
+import { isTarget, type Target } from "../abi/target.js";
 import { BYTES_PER_ELEMENT, type ParameterType } from "../abi/types.js";
 import { CompileError, isPowerOfTwo } from "../ir/index.js";
 
@@ -126,14 +126,6 @@ const isForm: Test = (form) =>
   isType(form) ||
   having({ kind: (kind) => kind === "tuple", items: listOf(isForm), fields: maybe(listOf(isText)) })(form) ||
   having({ kind: (kind) => kind === "descriptor", element: isType, block: listOf(isPower) })(form);
-const isTarget: Test = (target) =>
-  having({ kind: (kind) => kind === "wasm" })(target) ||
-  having({
-    kind: (kind) => kind === "webgpu",
-    maxBindings: Number.isInteger,
-    maxWorkgroupBytes: Number.isInteger,
-    maxThreads: Number.isInteger,
-  })(target);
 
 const FIELDS: Readonly<Record<keyof RecordedVariant, Test>> = {
   file: isText,

@@ -1,6 +1,7 @@
 import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { ADD_SOURCE } from "../jit/support.js";
+import { compile } from "../../src/driver/index.js";
+import { ADD_SOURCE, add, testDevice } from "../jit/support.js";
 import { readProjectFile } from "../support/files.js";
 import { addFlags, enterFolder, tilec } from "./support.js";
 
@@ -111,7 +112,53 @@ describe("output files", () => {
   });
 });
 
+describe("specialised code", () => {
+  test.each(["ttir", "views", "low", "wgsl", "wat"])("says in its first line what it assumes, as %s", async (stage) => {
+    enterFolder();
+    const { stdout } = await tilec(`${ADD} --signature n=i32:16 --emit ${stage}`);
+    expect(stdout).toMatch(/^(\/\/|;;) Assumes that n is divisible by 16\.\n/);
+    expect((await tilec(`${ADD} --emit ${stage}`)).stdout).not.toContain("divisible");
+  });
+
+  test("says so in the custom section, as wasm", async () => {
+    enterFolder();
+    const { bytes } = await tilec(`${ADD} --signature n=i32:16 --emit wasm -o -`);
+    const [section] = WebAssembly.Module.customSections(new WebAssembly.Module(bytes), "tilec");
+    expect(JSON.parse(Buffer.from(section).toString())).toMatchObject({
+      version: 1,
+      assumes: ["n is divisible by 16"],
+    });
+  });
+
+  test("refuses other arguments, when the dump of a launch is run", async () => {
+    enterFolder();
+    const device = await testDevice("wasm");
+    const [x, out] = [device.zeros(4), device.zeros(4)];
+    const { kernel, variant } = (await device.prepare(add, [1], { x_ptr: x, y_ptr: x, out_ptr: out, n: 1, BLOCK: 4 }))
+      .compiled;
+    writeFileSync("one.ttir", compile(kernel, { variant }));
+    expect(text("one.ttir")).toMatch(/y_ptr is the same array as x_ptr.*n is 1\./s);
+    const run = (y, n) =>
+      tilec(
+        `run one.ttir --target wasm --grid 1 --arg x_ptr=ones:4 --arg y_ptr=${y} --arg out_ptr=zeros:4 --arg n=${n}`,
+      );
+    expect((await run("@x_ptr", 1)).stdout).toContain("[2, 0, 0, 0]");
+    expect((await run("@x_ptr", 3)).stderr).toContain("compiled for n = 1, not 3");
+    expect((await run("ones:4", 1)).stderr).toContain("'y_ptr' being the same array as 'x_ptr'");
+  });
+});
+
 describe("list", () => {
+  test("gives JSON on request", async () => {
+    const { stdout } = await tilec("list - --json", { input: readProjectFile("examples/matmul.tk") });
+    const { version, kernels } = JSON.parse(stdout);
+    expect([version, kernels]).toMatchObject([
+      1,
+      [{ name: "matmul", helper: false, autotune: { key: ["M", "N", "K"] } }],
+    ]);
+    expect(kernels[0].parameters.at(-1)).toEqual({ name: "BK", constexpr: true });
+  });
+
   test("shows each kernel with its parameters, and where a constexpr gets its value", async () => {
     const { stdout } = await tilec("list -", { input: readProjectFile("examples/matmul.tk") });
     expect(stdout).toMatch(/^matmul .*autotuned.*\n {2}a_ptr\n/);

@@ -7,7 +7,7 @@ import { readProjectFile } from "../support/files.js";
 import { TILEC } from "../support/programs.js";
 import { addFlags, enterFolder, tilec } from "./support.js";
 
-const COMMANDS = ["compile", "run", "check", "bench", "explain", "list", "opt", "diff", "types", "playground"];
+const COMMANDS = ["compile", "build", "run", "check", "bench", "explain", "list", "opt", "diff", "types", "playground"];
 
 test("--version is the package's", async () => {
   const { version } = JSON.parse(readProjectFile("package.json"));

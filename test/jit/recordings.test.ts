@@ -182,7 +182,10 @@ test("the source is read as it is now", async () => {
   expect(await scaled(device, module)).toEqual([110, 112, 114, 0]);
   expect(await summed(device, module, 3, { BLOCK: 8 })).toBe(3);
   writeFileSync("kernels.py", KERNELS.replace("tl.sum(", "tl.summ("));
-  expect(await tilec("build used.json")).toMatchObject({ status: 1, stderr: expect.stringMatching(/^kernels.py:17:/) });
+  expect(await tilec("build used.json")).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/^note: total: the variant that fails is .*BLOCK=4\nkernels.py:17:/),
+  });
   renameSync("kernels.py", "moved.py");
   expect(await tilec("build used.json")).toMatchObject({ status: 1, stderr: expect.stringContaining("kernels.py") });
 });

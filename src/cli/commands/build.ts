@@ -3,7 +3,7 @@ import { moduleOf } from "../../aot/emit-module.js";
 import { recordedKernels } from "../../aot/recorded-kernels.js";
 import type { Revived } from "../../aot/revive.js";
 import { describeCall } from "../../driver/functions.js";
-import { type CompileOptions, dumpStages } from "../../driver/index.js";
+import { type CompileOptions, type Dump, dumpStages } from "../../driver/index.js";
 import { canonical, identityOf } from "../../driver/recording.js";
 import { TARGET_KINDS } from "../../driver/targets.js";
 import { describeVariant } from "../../driver/variant.js";
@@ -50,28 +50,33 @@ export function build(recording: string, flags: BuildFlags, terminal: Terminal):
 function dumpFiles(variants: readonly Revived[], root: string, options: CompileOptions): OutputFile[] {
   const taken = new Set<string>();
   return variants.flatMap((revived) => {
-    const { recorded, kernel } = revived;
     const stem = folderOf(revived);
     let folder = stem;
     // Some file systems do not tell capitals from small letters.
     for (let count = 2; taken.has(folder.toLowerCase()); count++) folder = `${stem}.${count}`;
     taken.add(folder.toLowerCase());
-    const onNote = (note: string): void => options.onNote?.(`${recorded.kernel}: ${note}`);
-    const about = `${recorded.kernel} of ${basename(recorded.file)}\n${describe(revived)}\n`;
-    const dumps = [
-      ...dumpStages(kernel, {
-        ...options,
-        ...("call" in revived ? { call: revived.call } : { variant: revived.variant }),
-        onNote,
-      }),
-      { fileName: "variant.txt", contents: about },
-    ];
+    const dumps = dumpsOf(revived, options);
     return dumps.map(({ fileName, contents }) => ({ path: join(root, folder, fileName), content: contents }));
   });
 }
 
-function describe(revived: Revived): string {
-  return "call" in revived ? describeCall(revived.call) : describeVariant(revived.kernel.definition, revived.variant);
+function dumpsOf(revived: Revived, options: CompileOptions): Pick<Dump, "fileName" | "contents">[] {
+  const { recorded, kernel } = revived;
+  const [which, description] =
+    "call" in revived
+      ? [{ call: revived.call }, describeCall(revived.call)]
+      : [{ variant: revived.variant }, describeVariant(kernel.definition, revived.variant)];
+  const onNote = (note: string): void => options.onNote?.(`${recorded.kernel}: ${note}`);
+  const about = {
+    fileName: "variant.txt",
+    contents: `${recorded.kernel} of ${basename(recorded.file)}\n${description}\n`,
+  };
+  try {
+    return [...dumpStages(kernel, { ...options, ...which, onNote }), about];
+  } catch (error) {
+    onNote(`the variant that fails is ${description}`);
+    throw error;
+  }
 }
 
 /** It depends neither on the source nor on where the files are, so that `diff` pairs a variant with its earlier self. */

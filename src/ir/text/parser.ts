@@ -1,4 +1,5 @@
-import { type Attr, type Attrs, isDictionary } from "../attributes.js";
+import { isTarget } from "../../abi/target.js";
+import type { Attrs } from "../attributes.js";
 import { Builder } from "../builder.js";
 import { type AttrConstraint, attrThat, boolAttr, intAttr, listOf, maybe, oneOf, stringAttr } from "../constraints.js";
 import { Block, type Op, Value } from "../core.js";
@@ -34,14 +35,6 @@ const PARAMETER_ATTRS: Readonly<Record<string, AttrConstraint>> = {
   "tilec.sharesWith": maybe(intAttr),
   "tilec.shape": maybe(listOf(intAttr)),
 };
-
-function isTarget(attr: Attr | undefined): boolean {
-  if (!isDictionary(attr)) return false;
-  const limits = [attr.maxBindings, attr.maxWorkgroupBytes, attr.maxThreads];
-  return (
-    attr.kind === "wasm" || (attr.kind === "webgpu" && limits.every((limit) => intAttr.accepts(limit) && limit > 0))
-  );
-}
 
 /** Reads and verifies a dump of any stage, or a `.ttir` file from Triton. The `module { }` may be left out. */
 export function parseModule(source: SourceFile): Module {
