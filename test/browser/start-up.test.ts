@@ -54,8 +54,8 @@ const BUILDS = {
     const build = { write: false, modulePreload: false, rollupOptions: { input: join(root, "main.js") } };
     return { "app.js": (await vite({ root, configFile: false, logLevel: "silent", build })).output[0].code };
   },
-  async esbuild() {
-    const options = { bundle: true, minify: true, format: "esm", write: false, logLevel: "silent" };
+  async esbuild(more) {
+    const options = { bundle: true, minify: true, format: "esm", write: false, logLevel: "silent", ...more };
     return {
       "app.js": (await esbuild({ ...options, entryPoints: [join(installedFolder({ "main.js": APP }), "main.js")] }))
         .outputFiles[0].text,
@@ -64,9 +64,9 @@ const BUILDS = {
 };
 
 /** `visit` loads the page anew, and gives what its `run` gives. */
-async function openApp({ build = "no bundler", head = "", webgpu = false } = {}) {
+async function openApp({ build = "no bundler", options = {}, head = "", webgpu = false } = {}) {
   const html = `${head}<link rel="icon" href="data:,"><script type="module" src="./app.js"></script>`;
-  const server = await serveFolder(scratchFolder({ "index.html": html, ...(await BUILDS[build]()) }), 0);
+  const server = await serveFolder(scratchFolder({ "index.html": html, ...(await BUILDS[build](options)) }), 0);
   onTestFinished(() => server.close());
   const page = await openPage({ webgpu });
   const warnings = [];
@@ -111,9 +111,11 @@ describe.runIf(machineHas.browser)("a page", () => {
     expect(await visit("webgpu", "fp64")).toEqual({ error, aside: 2 });
   });
 
-  test("that forbids workers compiles by itself, and says so once", async () => {
-    const head = `<meta http-equiv="Content-Security-Policy" content="worker-src 'none'">`;
-    const { visit, warnings } = await openApp({ head });
+  test.each([
+    ["that forbids workers", { head: `<meta http-equiv="Content-Security-Policy" content="worker-src 'none'">` }],
+    ["whose bundler adds helpers", { build: "esbuild", options: { keepNames: true } }],
+  ])("%s compiles by itself, and says so once", async (_, app) => {
+    const { visit, warnings } = await openApp(app);
     expect(await visit()).toEqual({ ...COLD, aside: 0 });
     expect(warnings).toEqual([expect.stringContaining("compiles on the page's own thread")]);
   });
