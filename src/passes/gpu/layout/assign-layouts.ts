@@ -34,7 +34,7 @@ import { workgroupOf } from "../workgroup.js";
 import { type Hub, hubsOf, type Port } from "./hubs.js";
 import { dotLayout, plainLayout, rowLayout } from "./preferred.js";
 import { Traffic } from "./traffic.js";
-import { timesRun, workOf } from "./work.js";
+import { timesRun, Work } from "./work.js";
 
 export const assignLayouts = definePass("assign-layouts", "Says which thread holds each element.", (module) => {
   for (const op of module.body.walk()) if (view.isAccess(op)) giveOwnView(op);
@@ -85,9 +85,8 @@ class Choice {
   private readonly reached = new Set<Value>();
   private readonly portsOf = new Map<Value, [Hub, Port][]>();
   private readonly traffic: Traffic;
-  private readonly ops: readonly Op[];
+  private readonly work: Work;
   private readonly threadBits: number;
-  private readonly laneBits: number;
   /** The most columns of any dot, for each number of rows. */
   private readonly widest = new Map<number, number>();
 
@@ -96,8 +95,8 @@ class Choice {
     readonly hubs: readonly Hub[],
     cheap: ReadonlySet<Value>,
   ) {
-    this.ops = module.body.walk();
-    ({ threadBits: this.threadBits, laneBits: this.laneBits } = workgroupOf(module));
+    this.threadBits = workgroupOf(module).threadBits;
+    this.work = new Work(module);
     this.traffic = new Traffic(module, this.threadBits);
     for (const hub of hubs) {
       for (const port of hub.ports.filter(({ value }) => !cheap.has(value))) {
@@ -142,22 +141,37 @@ class Choice {
     return this.nearest(hub, plainLayout(shape, this.threadBits, op.is(gpu.MatrixDot) ? 8 : 4));
   }
 
-  /** Of the layouts that accesses of this shape would like, the one that costs the kernel least in all. */
+  /** Of the layouts that connected accesses of this shape would like, the one that costs the kernel least in all. */
   private commonLayout(leader: Hub): Layout {
     const { traffic } = this;
-    const alike = this.hubs.filter(
-      (hub) => view.isAccess(hub.op) && !this.ofHub.has(hub) && sameShape(hub.shape, leader.shape),
-    );
-    const accesses = [...new Set([leader, ...alike.slice(0, MOST_VOTERS)])].map(({ op }) => op);
+    const isVoter = (hub: Hub): boolean => view.isAccess(hub.op) && sameShape(hub.shape, leader.shape);
+    const accesses = this.undecidedAround(leader)
+      .filter(isVoter)
+      .slice(0, MOST_VOTERS)
+      .map(({ op }) => op);
     const liked = accesses.flatMap((access) =>
       RUN_BITS.flatMap((runBits) => ROW_BITS.map((rowBits) => traffic.coalescedLayout(access, runBits, rowBits))),
     );
     const candidates = [...new Map(liked.map((layout) => [formatAttr(layout), layout])).values()];
     if (candidates.length === 1) return candidates[0];
-    const costOf = (op: Op, layout: Layout): number =>
-      accesses.includes(op) ? traffic.best(op, layout).cost : workOf(op, leader.shape, layout, this.laneBits);
-    const costs = candidates.map((layout) => this.ops.reduce((sum, op) => sum + timesRun(op) * costOf(op, layout), 0));
+    const costs = candidates.map((layout) =>
+      accesses.reduce(
+        (sum, access) => sum + timesRun(access) * traffic.best(access, layout).cost,
+        this.work.costIn(leader.shape, layout),
+      ),
+    );
     return candidates[costs.indexOf(Math.min(...costs))];
+  }
+
+  /** The hubs without a layout that share tiles with this one, however indirectly. It comes first. */
+  private undecidedAround(first: Hub): Hub[] {
+    const found = new Set([first]);
+    // A set also visits what is added to it meanwhile.
+    for (const hub of found) {
+      for (const [neighbour] of hub.ports.flatMap(({ value }) => this.portsOf.get(value) ?? []))
+        if (!this.ofHub.has(neighbour)) found.add(neighbour);
+    }
+    return [...found];
   }
 
   /** The layout that a hub takes when a neighbour offers one. */

@@ -7,7 +7,7 @@
  */
 import type { WebGpuTarget } from "../../../abi/target.js";
 import { definePass, elementCount, type Op, scf, shapeOf, tt, type Value, view } from "../../../ir/index.js";
-import { workgroupOf } from "../workgroup.js";
+import { floorToPowerOfTwo, workgroupOf } from "../workgroup.js";
 
 /** Elements of the largest tile for each thread. A gathered one has an address of its own. */
 const MOST_PER_THREAD = { plain: 32, gathered: 16 };
@@ -36,7 +36,8 @@ export const balanceThreads = definePass("balance-threads", "Fits the workgroup 
   const isLight = ops.filter((op) => op.has("elementwise") && isLargest(op.result)).length <= MOST_OPS;
   const enough = Math.max(elements / FEWEST_PER_REDUCING_THREAD, threads / MOST_SHRINKING, fewestThreads(ops, target));
   const fewer = reduces && isLight ? Math.min(threads, enough) : threads;
-  module.attrs = { ...module.attrs, threads: Math.max(fewer, Math.min(needed, MOST_THREADS, target.maxThreads)) };
+  const more = floorToPowerOfTwo(Math.min(needed, MOST_THREADS, target.maxThreads));
+  module.attrs = { ...module.attrs, threads: Math.max(fewer, more) };
 });
 
 function fewestThreads(ops: readonly Op[], { subgroups }: WebGpuTarget): number {

@@ -1,6 +1,18 @@
 // What a layout costs apart from loads and stores, in the units of `Traffic`. These too are guesses.
-import { numberOf, type Op, type OpOf, type Shape, sameShape, scf, shapeOf, tt } from "../../../ir/index.js";
+import {
+  formatAttr,
+  type Module,
+  numberOf,
+  type Op,
+  type OpOf,
+  type Shape,
+  sameShape,
+  scf,
+  shapeOf,
+  tt,
+} from "../../../ir/index.js";
 import { among, bitsOfAxis, type Layout, mapLayout, unbroadcasting } from "../bit-layout.js";
+import { workgroupOf } from "../workgroup.js";
 
 const COST = { op: 0.4, shuffle: 1.5, barrier: 12 } as const;
 const USUAL_TRIPS = 8;
@@ -14,8 +26,24 @@ export function timesRun({ parent }: Op): number {
   return timesRun(parent) * (isKnown ? Math.max(1, Math.ceil((end - start) / step)) : USUAL_TRIPS);
 }
 
-/** What an op costs a thread if the tiles of `shape` have this layout, and those that broadcast to them follow it. */
-export function workOf(op: Op, shape: Shape, layout: Layout, laneBits: number): number {
+export class Work {
+  readonly #costs = new Map<string, number>();
+
+  constructor(private readonly module: Module) {}
+
+  /** For a thread, if the tiles of `shape` have this layout, and those that broadcast to them follow it. */
+  costIn(shape: Shape, layout: Layout): number {
+    const key = `${shape} ${formatAttr(layout)}`;
+    const { laneBits } = workgroupOf(this.module);
+    const cost =
+      this.#costs.get(key) ??
+      this.module.body.walk().reduce((sum, op) => sum + timesRun(op) * costOf(op, shape, layout, laneBits), 0);
+    this.#costs.set(key, cost);
+    return cost;
+  }
+}
+
+function costOf(op: Op, shape: Shape, layout: Layout, laneBits: number): number {
   if (op.is(tt.Reduce)) return sameShape(shapeOf(op.source.type), shape) ? reductionCost(op, layout, laneBits) : 0;
   const own = op.has("elementwise") ? shapeOf(op.result.type) : [];
   const broadcasts = own.length === shape.length && own.every((size, axis) => size === 1 || size === shape[axis]);

@@ -7,7 +7,10 @@ import {
   byteSize,
   elementOf,
   gpu,
+  i1,
+  i8,
   type Op,
+  type ScalarType,
   shapeOf,
   type TypedBinding,
   type Value,
@@ -186,4 +189,22 @@ export class Places {
     const shift = Math.log2(unitBytes / this.bytes);
     return shift === 0 ? address : this.builder.binary(shift < 0 ? arith.ShLI : arith.ShRUI, address, Math.abs(shift));
   }
+}
+
+/** With fewer runs than this, testing each costs no more than testing the tile. */
+const RUNS_WORTH_A_TEST = 4;
+
+/** A bool takes a byte. */
+export const inMemory = (element: ScalarType): ScalarType => (element === i1 ? i8 : element);
+
+/** A tile that is wholly on takes a path with no masks. `build` gets the test of the mask for each element. */
+export function eitherPath(
+  builder: Builder,
+  places: Places,
+  build: (isOn: readonly Value[]) => Value[],
+): readonly Value[] {
+  const { isWhole, runs, hasUniformRuns } = places;
+  const masked = (): Value[] => build(places.testMask());
+  if (!isWhole || (hasUniformRuns && runs.length < RUNS_WORTH_A_TEST)) return masked();
+  return builder.ifElse(isWhole, () => build(Array(places.count).fill(builder.bool(true))), masked);
 }

@@ -19,7 +19,7 @@ import { hubsOf } from "../layout/hubs.js";
 import { equalBits } from "../runs.js";
 import { atomic } from "./atomics.js";
 import { dot } from "./dot.js";
-import { load, store } from "./load-store.js";
+import { load } from "./load.js";
 import { gather, histogram } from "./lookup.js";
 import { matrixDot, matrixTypesOf, readAccumulator } from "./matrix-dot.js";
 import type { AccessContext } from "./places.js";
@@ -28,6 +28,7 @@ import { largestOfAll, ownExtremes, scaleToF16 } from "./scaling.js";
 import { scan } from "./scan.js";
 import { concat, indicesOf, isOwner, laneOf, pick, reorder, shareType, threadOffset, viaWords } from "./shares.js";
 import { convert } from "./staging.js";
+import { store } from "./store.js";
 
 export interface Context extends AccessContext {
   readonly analysis: IndexAnalysis;
