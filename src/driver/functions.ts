@@ -1,10 +1,17 @@
 // A function of arrays, from the types and shapes of its arguments to kernels and the plan that launches them.
+
 import { type ArgumentType, formatArgumentType, type Plan } from "../abi/functions.js";
 import type { TargetKind } from "../abi/target.js";
 import { type DType, dtypeOf, isArrayType } from "../abi/types.js";
 import type { Constexprs } from "../frontend/index.js";
 import { array, CompileError, type Module } from "../ir/index.js";
-import { arrayPasses, type LaunchSummary, type PlanOptions, planFunction } from "../passes/array/index.js";
+import {
+  arrayPasses,
+  type LaunchSummary,
+  type PlanOptions,
+  planFunction,
+  refuseDoubles,
+} from "../passes/array/index.js";
 import { ConfiguredKernel } from "./configured.js";
 import { formatConstexprs, mapValues } from "./constants.js";
 import { IrKernel } from "./ir-kernel.js";
@@ -18,6 +25,12 @@ export interface FunctionVariant {
   /** Of the arguments that are passed at run time, in the order of the parameters. */
   readonly types: Readonly<Record<string, ArgumentType>>;
   readonly constants: Constexprs;
+}
+
+export interface FunctionOptions extends Omit<PlanOptions, "machine"> {
+  readonly target: TargetKind;
+  /** Those of a WebAssembly device. */
+  readonly threads?: number;
 }
 
 export interface CompiledFunction {
@@ -59,14 +72,16 @@ export function traceFunction(fn: ConfiguredKernel, { types, constants }: Functi
 export function compileFunction(
   fn: ConfiguredKernel,
   variant: FunctionVariant,
-  options: PlanOptions,
+  { target, threads, tripsApart }: FunctionOptions,
 ): CompiledFunction {
   const { optimize = true, verify } = fn.settings;
-  const module = traceFunction(fn, variant, options.target);
+  const module = traceFunction(fn, variant, target);
   const isGrouped = module.body.ops.some((op) => op.is(array.Fused));
   const passes = arrayPasses(optimize);
   for (const pass of isGrouped ? passes.slice(-1) : passes) runPass(module, pass, { verify });
-  const { plan, kernels, summaries } = planFunction(module, options);
+  if (!TARGETS[target].hasFloat64) refuseDoubles(module);
+  const machine = TARGETS[target].machine(threads);
+  const { plan, kernels, summaries } = planFunction(module, { machine, tripsApart });
   const wrap = (kernel: Module): ConfiguredKernel => new ConfiguredKernel(new IrKernel(kernel), { optimize, verify });
   return { module, plan, kernels: kernels.map(wrap), summaries };
 }

@@ -1,10 +1,12 @@
 // All that the compiler needs to know of each target.
+
 import type { CompiledKernel } from "../abi/compiled.js";
 import { PORTABLE_WASM, PORTABLE_WEBGPU, type Target, type TargetKind } from "../abi/target.js";
 import { describeValue } from "../abi/values.js";
 import { emitWasm, emitWat } from "../backends/wasm/index.js";
 import { emitWgsl, listWgsl } from "../backends/wgsl/index.js";
 import { CompileError, type Listing, type Module, suggestName } from "../ir/index.js";
+import { cpuMachine, gpuMachine, type Machine } from "../passes/array/index.js";
 import { cpuStages } from "../passes/cpu/index.js";
 import { gpuStages } from "../passes/gpu/index.js";
 import type { TargetStages } from "../passes/stages.js";
@@ -27,6 +29,8 @@ interface TargetRecord<T extends Target> {
   readonly hasFloat64: boolean;
   /** One build can be right however its arrays overlap. */
   readonly allowsAnyOverlap: boolean;
+  /** The sizes of blocks that suit it, for the kernels of a function of arrays. */
+  machine(threads?: number): Machine;
   readonly stages: TargetStages;
   /** The code of a `low` module, for the runtime. */
   emit(module: Module, device: Target): CompiledKernel;
@@ -44,6 +48,7 @@ export const TARGETS: { readonly [Kind in TargetKind]: TargetRecord<Extract<Targ
     hasWarps: false,
     hasFloat64: true,
     allowsAnyOverlap: true,
+    machine: cpuMachine,
     stages: cpuStages,
     emit: emitWasm,
     outputs: { wat: emitWat, wasm: (module) => emitWasm(module).binary },
@@ -65,6 +70,7 @@ export const TARGETS: { readonly [Kind in TargetKind]: TargetRecord<Extract<Targ
     hasWarps: true,
     hasFloat64: false,
     allowsAnyOverlap: false,
+    machine: gpuMachine,
     stages: gpuStages,
     emit: emitWgsl,
     outputs: { wgsl: listWgsl },

@@ -1,5 +1,5 @@
 import type { Parameter } from "../abi/compiled.js";
-import type { Target } from "../abi/target.js";
+import { PORTABLE_WASM, type Target, type WasmTarget } from "../abi/target.js";
 import type { ParameterType } from "../abi/types.js";
 import type { Attrs } from "./attributes.js";
 import { Builder } from "./builder.js";
@@ -125,4 +125,9 @@ export function parameterTypeOf(type: Type): ParameterType {
   if (type.kind === "int" || type.kind === "float") return type.dtype;
   if (type.kind !== "pointer") throw new Error(`a parameter cannot be ${type.text}`);
   return `*${type.pointee.kind === "pointer" ? "i64" : type.pointee.dtype}`;
+}
+
+/** A pass that runs alone may find no target on its module. */
+export function wasmTargetOf({ attrs: { target } }: Module): WasmTarget {
+  return target?.kind === "wasm" ? target : PORTABLE_WASM;
 }

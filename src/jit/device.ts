@@ -29,7 +29,7 @@ import type { JitEngine } from "./code.js";
 import { InterpreterEngine } from "./interpreter.js";
 import { JitLauncher } from "./launcher.js";
 import { MessageLog } from "./message-log.js";
-import { JitPlanner, plannedAs } from "./planner.js";
+import { JitPlanner, optionsFor } from "./planner.js";
 import { Recorder } from "./recorder.js";
 import { type Shelf, Store } from "./store.js";
 import type { Resolution, TuningOptions } from "./tuner.js";
@@ -132,11 +132,7 @@ export class JitDevice extends RuntimeDevice<JitEngine> {
   protected override createPlanner(fn: Callable<unknown, unknown>): Planner {
     if (!(fn instanceof ConfiguredKernel)) return super.createPlanner(fn);
     if (!isFunction(fn)) throw launchError(fn.name, "it is a kernel, which device.launch runs on a grid");
-    return new JitPlanner(
-      fn,
-      { target: plannedAs(this.target), threads: (this.engine as Engine).threads },
-      this.recorder,
-    );
+    return new JitPlanner(fn, optionsFor(this.engine), this.recorder);
   }
 }
 

@@ -1,21 +1,29 @@
-import type { TargetKind } from "../abi/target.js";
 import { isScalar } from "../abi/values.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
 import { toConstant } from "../driver/constants.js";
-import { type CompiledFunction, compileFunction, type FunctionVariant, PYTHON_TYPES } from "../driver/functions.js";
+import {
+  type CompiledFunction,
+  compileFunction,
+  type FunctionOptions,
+  type FunctionVariant,
+  PYTHON_TYPES,
+} from "../driver/functions.js";
 import { TARGETS } from "../driver/targets.js";
 import { type Constant, NeedsValues } from "../frontend/index.js";
 import { suggestName } from "../ir/diagnostics.js";
-import type { PlanOptions } from "../passes/array/index.js";
-import type { Arguments, TargetName } from "../runtime/api.js";
+import type { Arguments } from "../runtime/api.js";
 import { type Planner, typesOf } from "../runtime/call/caller.js";
+import type { Engine } from "../runtime/engine.js";
 import { launchError } from "../runtime/errors.js";
 import { notATensor } from "../runtime/launch/arguments.js";
 import type { Forms } from "../runtime/launch/flatten.js";
+import { NO_FORMS } from "../runtime/launch/flatten.js";
 import type { Recorder } from "./recorder.js";
 
 /** The interpreter takes the CPU's blocks. */
-export const plannedAs = (target: TargetName): TargetKind => (target === "interp" ? "wasm" : target);
+export function optionsFor({ kind, threads }: Engine): FunctionOptions {
+  return { target: kind === "interp" ? "wasm" : kind, threads };
+}
 
 /** Compiles a function of arrays for the arguments of a call. */
 export class JitPlanner implements Planner {
@@ -23,14 +31,14 @@ export class JitPlanner implements Planner {
 
   constructor(
     private readonly fn: ConfiguredKernel,
-    private readonly options: PlanOptions,
+    private readonly options: FunctionOptions,
     private readonly recorder?: Recorder,
   ) {}
 
   /** A scalar stays a parameter until the function turns out to need its value, as for a shape. */
   planFor(
     args: Arguments,
-    forms: Forms,
+    forms = NO_FORMS,
   ): CompiledFunction & { readonly fn: ConfiguredKernel; readonly variant: FunctionVariant } {
     const fn = this.fn.with({ composites: { ...this.fn.settings.composites, ...forms.composites } });
     for (;;) {

@@ -4,7 +4,7 @@ import { mapValues } from "../driver/constants.js";
 import type { CompiledFunction } from "../driver/functions.js";
 import { lowerKernel } from "../driver/index.js";
 import { type JitDevice, openDevice, planLaunch } from "../jit/index.js";
-import { JitPlanner, plannedAs } from "../jit/planner.js";
+import { JitPlanner, optionsFor } from "../jit/planner.js";
 import type { Argument, Tensor } from "../runtime/api.js";
 import { partOf } from "../runtime/call/schedule.js";
 import { DeviceTensor } from "../runtime/device/tensor.js";
@@ -31,8 +31,7 @@ export async function benchFunction(
   const args = upload(requireArguments(launch), device);
   const outputs = await callOnce(launch, device, args);
   await afterFirstCall?.(outputs);
-  const planner = new JitPlanner(launch.kernel, { target: plannedAs(device.target) });
-  const compiled = planner.planFor(args, { types: {}, composites: {} });
+  const compiled = new JitPlanner(launch.kernel, optionsFor(device.engine)).planFor(args);
   const run: Action = async () => {
     for (const result of [(await device.call(launch.kernel, args)) ?? []].flat()) result.dispose();
   };

@@ -78,7 +78,7 @@ export function testAgainstNumpy(cases: readonly Case[]): void {
       const planner = new JitPlanner(load(sourceOf(each)).kernel("f"), {
         target: index % 2 || each[2]?.doubles ? "wasm" : "webgpu",
       });
-      const { kernels } = planner.planFor(upload(answers[index].given, device), { types: {}, composites: {} });
+      const { kernels } = planner.planFor(upload(answers[index].given, device));
       return kernels.map((kernel, number) => [`${index}_${number}.ttir`, compile(kernel)]);
     });
     expectTritonAccepts(dumps);

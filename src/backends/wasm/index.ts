@@ -1,6 +1,6 @@
 import { WASM_DESCRIPTION, type WasmDescription, type WasmKernel } from "../../abi/compiled.js";
-import { PORTABLE_WASM, type Target } from "../../abi/target.js";
-import { assumptionsOf, CompileError, type Listing, type Module, parametersOf } from "../../ir/index.js";
+import type { Target } from "../../abi/target.js";
+import { assumptionsOf, CompileError, type Listing, type Module, parametersOf, wasmTargetOf } from "../../ir/index.js";
 import { LIMITS } from "../../ir/limits.js";
 import { encodeModule } from "./binary.js";
 import { runFunction } from "./entry.js";
@@ -41,7 +41,7 @@ function describe(module: Module): WasmDescription {
 }
 
 function translate(module: Module, description: WasmDescription): WasmModule {
-  const target = module.attrs.target?.kind === "wasm" ? module.attrs.target : PORTABLE_WASM;
+  const target = wasmTargetOf(module);
   const { program, globals } = translateProgram(module.body, target);
   // Escaped to ASCII, no name can end the comment in which the text format shows this.
   const text = JSON.stringify(description).replace(

@@ -7,7 +7,7 @@ import type { Target } from "../../abi/target.js";
 import type { ConfiguredKernel } from "../../driver/index.js";
 import type { Literals, RecordedVariant, VariantIdentity } from "../../driver/recording.js";
 import type { Compiled } from "../../jit/index.js";
-import { JitPlanner, plannedAs } from "../../jit/planner.js";
+import { JitPlanner, optionsFor } from "../../jit/planner.js";
 import { callIdentity, identityOf, MAX_OCCASIONS } from "../../jit/recorder.js";
 import type { Engine } from "../../runtime/engine.js";
 import type { FlatLaunch } from "../../runtime/launch/flatten.js";
@@ -41,7 +41,7 @@ export class Notes {
   addCall(definition: Definition, fn: ConfiguredKernel, { args, forms }: FlatLaunch, plan: Plan, engine: Engine): void {
     if (this.plans.has(plan)) return;
     this.plans.add(plan);
-    const planned = new JitPlanner(fn, { target: plannedAs(engine.kind) }).planFor(args, forms);
+    const planned = new JitPlanner(fn, optionsFor(engine)).planFor(args, forms);
     this.write(definition, callIdentity(planned.fn, planned.variant) as VariantIdentity, {}, engine.target);
   }
 

@@ -1,5 +1,3 @@
-/** The block of each variable of a kernel, from the target and from how the kernel walks through memory. */
-import type { TargetKind } from "../../abi/target.js";
 import { elementCount, isPowerOfTwo } from "../../ir/index.js";
 import { type Index, type Variable, volumeOf } from "./indices.js";
 import { LEAST_DOT, type Nest } from "./nest.js";
@@ -26,16 +24,18 @@ export interface Machine {
   readonly reducesLast: boolean;
 }
 
-const CPU: Omit<Machine, "programs"> = {
+/** Code that is compiled ahead of time does not know its threads. */
+export const cpuMachine = (threads = 4): Machine => ({
+  programs: threads,
   tile: 4096,
   rows: { least: 1024, whole: 16384, piece: 4096 },
   columns: { tile: 16384, fewest: 64, most: 4096, wide: 128 },
   product: { smallest: 64, largest: 128, depth: 128 },
   trips: { uniform: 512, divergent: 32, iterating: 16 },
   reducesLast: false,
-};
+});
 
-const GPU: Machine = {
+export const gpuMachine = (): Machine => ({
   programs: 128,
   tile: 1024,
   rows: { least: 1024, whole: 8192, piece: 4096 },
@@ -43,12 +43,7 @@ const GPU: Machine = {
   product: { smallest: 32, largest: 128, depth: 16 },
   trips: { uniform: 128, divergent: 32, iterating: 32 },
   reducesLast: true,
-};
-
-/** Code that is compiled ahead of time does not know its threads. */
-export function machineFor(target: TargetKind, threads = 4): Machine {
-  return target === "webgpu" ? GPU : { ...CPU, programs: threads };
-}
+});
 
 /** The smallest step in memory that a variable takes. */
 type Pace = (variable: Variable) => number;

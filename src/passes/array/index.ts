@@ -14,7 +14,9 @@ import { hoistLoads } from "./hoist-loads.js";
 import { narrowDoubles } from "./narrow-doubles.js";
 import { splitLong } from "./split-long.js";
 
-export { type LaunchSummary, type PlannedFunction, type PlanOptions, planFunction } from "./plan.js";
+export { cpuMachine, gpuMachine, type Machine } from "./blocks.js";
+export { refuseDoubles } from "./narrow-doubles.js";
+export { type LaunchSummary, type PlanOptions, planFunction } from "./plan.js";
 export { verifyFunction } from "./verify.js";
 
 export function arrayPasses(optimize: boolean): readonly Pass[] {

@@ -1,6 +1,5 @@
 /** From a function whose operations are grouped to its kernels, and the plan that launches them. */
 import type { Holder, LaunchOperand, Plan } from "../../abi/functions.js";
-import type { TargetKind } from "../../abi/target.js";
 import { type DType, dtypeOf } from "../../abi/types.js";
 import {
   array,
@@ -13,18 +12,15 @@ import {
   tt,
   type Value,
 } from "../../ir/index.js";
-import { machineFor } from "./blocks.js";
+import type { Machine } from "./blocks.js";
 import { Draft, type Lowered } from "./draft.js";
 import { type Likeness, likenessOf } from "./likeness.js";
 import { lowerGroup } from "./lower-group.js";
 import { capturesOf, elementsIn, readBy, writtenBy } from "./memory.js";
-import { refuseDoubles } from "./narrow-doubles.js";
 import { lowerForall } from "./widen.js";
 
 export interface PlanOptions {
-  readonly target: TargetKind;
-  /** Those of a WebAssembly device. */
-  readonly threads?: number;
+  readonly machine: Machine;
   /** Each trip of a `forall` is a program, so that what holds between programs can be checked of the trips. */
   readonly tripsApart?: boolean;
 }
@@ -64,7 +60,6 @@ interface Launch extends Pick<Likeness, "baseOf"> {
 }
 
 export function planFunction(module: Module, options: PlanOptions): PlannedFunction {
-  if (options.target === "webgpu") refuseDoubles(module);
   const steps = module.body.ops.filter(({ regions }) => regions.length > 0);
   const kernels = new Map<string, SharedKernel>();
   const lowered = steps.map((step, index): Launch => {
@@ -114,8 +109,7 @@ export function planFunction(module: Module, options: PlanOptions): PlannedFunct
   };
 }
 
-function lowerStep(step: Op, draft: Draft, { target, threads, tripsApart }: PlanOptions): Lowered {
-  const machine = machineFor(target, threads);
+function lowerStep(step: Op, draft: Draft, { machine, tripsApart }: PlanOptions): Lowered {
   if (step.is(array.Forall)) return lowerForall(step, draft, tripsApart ? undefined : machine);
   if (!step.is(array.Launch)) return lowerGroup(step, draft, machine);
   draft.builder.inline(step.regions[0], [], new Map(capturesOf(step).map((value) => [value, draft.import(value)])));

@@ -25,7 +25,7 @@ import { Workspace } from "../call/workspace.js";
 import { andThen, type Engine, type Eventually } from "../engine.js";
 import { DeviceError, launchError } from "../errors.js";
 import { type Call, runCall } from "../launch/call.js";
-import { type Forms, flatten } from "../launch/flatten.js";
+import { type Forms, flatten, NO_FORMS } from "../launch/flatten.js";
 import { PrecompiledPlanner } from "../module/functions.js";
 import { PrecompiledLauncher } from "../module/precompiled.js";
 import { KernelCache } from "./cache.js";
@@ -209,7 +209,7 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, Schedul
     const flat = this.checkArguments(fn.name, given) ? undefined : flatten(fn.name, [], given);
     if (flat) this.checkArguments(fn.name, flat.args);
     const args = flat?.args ?? given;
-    return { schedule: caller.scheduleFor(args, flat?.forms ?? { types: {}, composites: {} }), args };
+    return { schedule: caller.scheduleFor(args, flat?.forms ?? NO_FORMS), args };
   }
 
   private addLauncher(kernel: Launchable<unknown, unknown>): Launcher {

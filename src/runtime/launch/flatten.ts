@@ -13,6 +13,8 @@ export interface Forms {
   readonly composites: Composites;
 }
 
+export const NO_FORMS: Forms = { types: {}, composites: {} };
+
 export interface FlatLaunch {
   readonly grid: Grid;
   readonly args: Arguments;

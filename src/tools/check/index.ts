@@ -1,6 +1,8 @@
 // Runs a launch in the interpreter with every access checked, then on each target, and compares.
 
+import type { TargetKind } from "../../abi/target.js";
 import { isFunction } from "../../driver/index.js";
+import { TARGET_KINDS, TARGETS } from "../../driver/targets.js";
 import { CompileError, f64, type Module, scf, tt, view } from "../../ir/index.js";
 import { type JitDevice, openDevice } from "../../jit/index.js";
 import type { DeviceOptions, Tensor } from "../../runtime/api.js";
@@ -12,13 +14,11 @@ import { compareArrays, rtolOf, type Tolerance } from "./compare.js";
 import { checkedCall, checkedLaunch, type Reference, type Subject } from "./reference.js";
 import type { CheckReport, Finding, TargetVerdict } from "./report.js";
 
-type Target = TargetVerdict["target"];
-
 export interface CheckOptions extends Tolerance, Pick<DeviceOptions, "threads" | "portable"> {
   /** Targets that must run the kernel. Without this, each runs it if it is there and can. */
-  readonly targets?: readonly Target[];
+  readonly targets?: readonly TargetKind[];
   /** Without `targets`, those that need not even be looked for, each with the reason. */
-  readonly absent?: Partial<Record<Target, string>>;
+  readonly absent?: Partial<Record<TargetKind, string>>;
   /** Takes the lines of `tl.device_print`. */
   readonly print?: (line: string) => void;
   /** Is given the interpreter's results. */
@@ -30,7 +30,6 @@ interface Trial {
   readonly findings: readonly Finding[];
 }
 
-const ALL_TARGETS: readonly Target[] = ["wasm", "webgpu"];
 const MISMATCH_HELP =
   "allow for rounding with --rtol or --atol. A zero divisor, too long a shift or a cast out of range may give any " +
   "integer. If the kernel has none of these, it is a bug in tilec";
@@ -49,7 +48,7 @@ export async function checkSubject(subject: Subject, options: CheckOptions): Pro
   const findings = [...reference.findings];
   const isSound = !hasError(findings);
   const targets: TargetVerdict[] = [];
-  for (const target of options.targets ?? ALL_TARGETS) {
+  for (const target of options.targets ?? TARGET_KINDS) {
     const trial = isSound ? await tryTarget(target, reference, options) : NOT_RUN;
     targets.push({ target, ...trial.verdict });
     findings.push(...trial.findings);
@@ -62,7 +61,7 @@ function hasError(findings: readonly Finding[]): boolean {
   return findings.some(({ severity }) => severity === "error");
 }
 
-async function tryTarget(target: Target, reference: Reference, options: CheckOptions): Promise<Trial> {
+async function tryTarget(target: TargetKind, reference: Reference, options: CheckOptions): Promise<Trial> {
   const absence = options.targets ? undefined : options.absent?.[target];
   if (absence) return { verdict: { outcome: "skipped", detail: absence }, findings: [] };
   let device: JitDevice | undefined;
@@ -86,7 +85,7 @@ async function compareOn(device: JitDevice, reference: Reference, tolerance: Tol
   const args = await reference.repeatOn(device);
   await device.synchronize();
   const rtol = Math.max(0, ...modules.map(rtolOf));
-  const excuse = excuseFor(device, modules);
+  const excuse = excuseFor(device.target as TargetKind, modules);
   const findings: Finding[] = [];
   let largestError = 0;
   for (const [name, expected] of arrays) {
@@ -109,10 +108,10 @@ async function compareOn(device: JitDevice, reference: Reference, tolerance: Tol
 }
 
 /** Why the device need not agree, if there is a reason. */
-function excuseFor({ target }: JitDevice, modules: readonly Module[]): string | undefined {
+function excuseFor(target: TargetKind, modules: readonly Module[]): string | undefined {
   if (modules.some(dependsOnOrder))
     return "the kernel uses what its atomics return, which depends on the order of the programs";
-  if (target === "webgpu" && modules.some(loopsOnDoubles))
+  if (!TARGETS[target].hasFloat64 && modules.some(loopsOnDoubles))
     return "a loop carries Python floats, which have 32 bits on WebGPU";
   return undefined;
 }

@@ -1,3 +1,4 @@
+import type { TargetKind } from "../../abi/target.js";
 import type { Diagnostic } from "../../ir/diagnostics.js";
 
 export type FindingKind =
@@ -27,7 +28,7 @@ export interface Finding extends Diagnostic {
 
 /** How a target's results compare with the interpreter's. */
 export interface TargetVerdict {
-  readonly target: "wasm" | "webgpu";
+  readonly target: TargetKind;
   readonly outcome: "agrees" | "differs" | "failed" | "skipped";
   readonly detail: string;
 }

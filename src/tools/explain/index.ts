@@ -1,4 +1,5 @@
 // What a kernel does to memory, and what it asks of each target.
+import type { TargetKind } from "../../abi/target.js";
 import { shortId } from "../../backends/interp/index.js";
 import { mapValues } from "../../driver/constants.js";
 import { lowerKernel } from "../../driver/index.js";
@@ -23,7 +24,7 @@ export interface ExplainOptions {
   /** How many lanes of each access to list. */
   readonly maxLanes?: number;
   /** The only target to explain. */
-  readonly target?: "wasm" | "webgpu";
+  readonly target?: TargetKind;
 }
 
 const USUAL_MAX_LANES = 64;
@@ -34,7 +35,7 @@ export async function explain(launch: HostLaunch, options: ExplainOptions = {}):
   const tracer = plan && options.trace !== false ? new Tracer(plan, options.maxLanes ?? USUAL_MAX_LANES) : undefined;
   const sample = plan && tracer && sampleLaunch(views, plan, tracer);
 
-  const onTarget = <T>(target: "wasm" | "webgpu", describe: (layout: Module) => TargetReport<T>): TargetReport<T> => {
+  const onTarget = <T>(target: TargetKind, describe: (layout: Module) => TargetReport<T>): TargetReport<T> => {
     if (options.target && options.target !== target) return { warnings: [] };
     try {
       return describe(lowerKernel(kernel, "layout", { variant, target }));

@@ -5,8 +5,16 @@
  *   after:   %y = math.fma %a, %b, %c
  */
 
-import { applyPatterns, arith, definePass, definePattern, elementOf, math, tt } from "../../../ir/index.js";
-import { wasmTargetOf } from "../machine.js";
+import {
+  applyPatterns,
+  arith,
+  definePass,
+  definePattern,
+  elementOf,
+  math,
+  tt,
+  wasmTargetOf,
+} from "../../../ir/index.js";
 
 const fuseProduct = definePattern({
   root: [arith.AddF, arith.SubF],

@@ -1,7 +1,7 @@
 /** Which of the ops that `expand-math` can do without are single WebAssembly instructions, or nearly. */
 
-import { arith, elementOf, type Module, math, type Op, type OpDef, tt } from "../../../ir/index.js";
-import { DIVISIONS, wasmTargetOf } from "../machine.js";
+import { arith, elementOf, type Module, math, type Op, type OpDef, tt, wasmTargetOf } from "../../../ir/index.js";
+import { DIVISIONS } from "../machine.js";
 
 type Test = (op: Op, module: Module) => boolean;
 

@@ -18,9 +18,10 @@ import {
   tt,
   type Value,
   view,
+  wasmTargetOf,
 } from "../../../ir/index.js";
 import { range } from "../loops.js";
-import { LANES, wasmTargetOf } from "../machine.js";
+import { LANES } from "../machine.js";
 import type { Row } from "../rows/row-builder.js";
 import { accumulate, accumulateAtOnce } from "./accumulate.js";
 import { atomicScalar, type Sharing } from "./atomics.js";
