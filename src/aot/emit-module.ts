@@ -1,7 +1,7 @@
 import { PRECOMPILED_FORMAT, type Precompiled } from "../abi/precompiled.js";
-import { configure, prepare, targetsOf } from "../driver/compile.js";
 import { declaredVariant, isFunction } from "../driver/functions.js";
 import type { CompileOptions, ConfiguredKernel } from "../driver/index.js";
+import { announced, configure, targetsOf } from "../driver/options.js";
 import { moduleCode, moduleDeclarations } from "./module-text.js";
 import { precompile } from "./precompile.js";
 import { precompileCall } from "./precompile-function.js";
@@ -31,5 +31,5 @@ export function precompileKernel(
   const building = { ...options, targets: targetsOf(kernel, options), onNote: onWarning };
   if (isFunction(kernel))
     return { ...header, calls: [precompileCall({ kernel, call: declaredVariant(kernel) }, building)] };
-  return { ...header, instances: [precompile(kernel, prepare(kernel, options).plan, building)] };
+  return { ...header, instances: [precompile(kernel, announced(kernel, options), building)] };
 }

@@ -1,41 +1,23 @@
-// A kernel to the text or bytes of any stage.
+// A kernel or a function of arrays to the text or bytes of any stage.
+
 import type { TargetKind } from "../abi/target.js";
-import { describeValue } from "../abi/values.js";
-import { assumptionsOf, CompileError, type Listing, listModule, type Module, STAGES, type Stage } from "../ir/index.js";
-import { type AheadOfTime, aheadOfTime } from "./ahead-of-time.js";
-import { dumpFunction, emitFunction } from "./compile-function.js";
+import {
+  assumptionsOf,
+  Builder,
+  CompileError,
+  type Listing,
+  listModule,
+  Module,
+  printModule,
+  type Stage,
+} from "../ir/index.js";
 import type { CompileOptions } from "./compile-options.js";
-import { ConfiguredKernel } from "./configured.js";
-import { mapValues, toConstant } from "./constants.js";
+import type { ConfiguredKernel } from "./configured.js";
 import { EMIT_STAGES, type EmitStage } from "./emit-stages.js";
-import { type FunctionVariant, isFunction } from "./functions.js";
+import { type CompiledFunction, compileFunction, declaredVariant, isFunction } from "./functions.js";
 import { advance, unitOf } from "./lowering.js";
+import { configure, forKernels, targetsOf, type VariantOptions, variantOf } from "./options.js";
 import { oneOf, TARGET_KINDS, TARGETS, untestedTargetFor } from "./targets.js";
-import type { Variant } from "./variant.js";
-
-interface VariantOptions extends CompileOptions {
-  /** That of one launch, in place of the one for the signature. */
-  readonly variant?: Variant;
-  /** The same for a function of arrays. */
-  readonly call?: FunctionVariant;
-}
-
-/** One stage of one target. Text opens with what the code assumes, and has the source location of each line. */
-export interface Dump {
-  readonly fileName: string;
-  readonly stage: EmitStage;
-  /** Absent where both targets share the stage. */
-  readonly target?: TargetKind;
-  readonly contents: string | Uint8Array;
-  readonly locations?: Listing["locations"];
-}
-
-interface Request {
-  readonly kernel: ConfiguredKernel;
-  readonly plan: AheadOfTime;
-  /** The one that was named, or that a dump already has. Otherwise both. */
-  readonly targets: readonly TargetKind[];
-}
 
 export function compile(kernel: ConfiguredKernel, options: CompileOptions & { readonly emit: "wasm" }): Uint8Array;
 export function compile(
@@ -60,84 +42,52 @@ export function compile(kernel: ConfiguredKernel, options: CompileOptions = {}):
     ...options,
     target: needed ?? options.target,
   });
-  return dumpOf(module, stage, needed).contents;
+  return outputOf(module, stage, needed).contents;
 }
 
 /** The module at an IR stage. */
 export function lowerKernel(base: ConfiguredKernel, stage: Stage, options: VariantOptions = {}): Module {
-  const { kernel, variant, targets } = chooseVariant(base, options);
-  return advance(unitOf(kernel, variant), stage, untestedTargetFor(targets[0], options));
+  const unit = unitOf(...variantOf(base, options));
+  return advance(unit, stage, untestedTargetFor(targetsOf(base, options)[0], options));
 }
 
-/**
- * Every stage up to the targets' own code, in order, each as soon as it is made. Where there are two targets and
- * WebGPU refuses the kernel, a note says so and its stages end there.
- */
-export function* dumpStages(base: ConfiguredKernel, options: VariantOptions = {}): Generator<Dump> {
-  if (isFunction(base)) return yield* dumpFunction(configure(base, options), options, options.call);
-  const { kernel, variant, targets } = chooseVariant(base, options);
-  const shared = unitOf(kernel, variant);
-  const stages = STAGES.slice(STAGES.indexOf(shared.module.stage));
-  const isShared = (stage: Stage): boolean => stage === "ttir" || stage === "views";
-  for (const stage of stages.filter(isShared)) yield dumpOf(advance(shared, stage), stage);
-  for (const kind of targets) {
-    const [unit, target] = [{ ...shared, module: shared.module.clone() }, untestedTargetFor(kind, options)];
-    try {
-      for (const stage of stages.filter((each) => !isShared(each))) {
-        yield dumpOf(advance(unit, stage, target), stage, kind);
-      }
-      for (const stage of EMIT_STAGES.filter((each) => TARGETS[kind].outputs[each]))
-        yield dumpOf(unit.module, stage, kind);
-    } catch (error) {
-      if (!(error instanceof CompileError) || kind === targets[0]) throw error;
-      options.onNote?.(`there is no code for ${kind}: ${error.diagnostic.message}`);
-    }
-  }
+/** Text opens with what the code assumes, and has the source location of each line. */
+export interface Output {
+  readonly contents: string | Uint8Array;
+  readonly locations?: Listing["locations"];
 }
 
-function chooseVariant(base: ConfiguredKernel, options: VariantOptions): Omit<Request, "plan"> & { variant: Variant } {
-  if (options.variant) return { kernel: base, variant: options.variant, targets: targetsOf(base, options) };
-  const { kernel, plan, targets } = prepare(base, options);
-  return { kernel, variant: plan.variant, targets };
-}
-
-export function prepare(base: ConfiguredKernel, options: CompileOptions): Request {
-  const kernel = configure(base, options);
-  const plan = aheadOfTime(kernel);
-  for (const note of plan.notes) options.onNote?.(note);
-  return { kernel, plan, targets: targetsOf(kernel, options) };
-}
-
-/** The kernel with the settings among the options. */
-export function configure(base: ConfiguredKernel, options: CompileOptions): ConfiguredKernel {
-  if (!(base instanceof ConfiguredKernel)) {
-    throw new CompileError(
-      `cannot compile ${describeValue(base)}`,
-      undefined,
-      "get a kernel from load(source).kernel(name)",
-    );
-  }
-  const { signature, numWarps, optimize } = options;
-  const constexprs = mapValues(options.constexprs ?? {}, (value, name) => {
-    const constant = toConstant(value);
-    if (constant === undefined) throw new CompileError(`the constexpr '${name}' cannot be ${describeValue(value)}`);
-    return constant;
-  });
-  return base.with({ signature, numWarps, optimize, constexprs });
-}
-
-export function targetsOf({ ownTarget }: ConfiguredKernel, options: CompileOptions): readonly TargetKind[] {
-  const only = options.target ?? ownTarget;
-  return only === undefined ? TARGET_KINDS : [oneOf("target", only, TARGET_KINDS)];
-}
-
-export function dumpOf(module: Module, stage: EmitStage, target?: TargetKind): Dump {
-  const name = module.kernel.attrs.name.replace(/[^\p{L}\p{N}_$-]/gu, "_");
-  const output = target && TARGETS[target].outputs[stage];
-  const fileName = [name, output ? undefined : target, stage].filter(Boolean).join(".");
-  const made = (output ?? listModule)(module);
-  if (made instanceof Uint8Array) return { fileName, stage, target, contents: made };
+export function outputOf(module: Module, stage: EmitStage, target?: TargetKind): Output {
+  const made = ((target && TARGETS[target].outputs[stage]) ?? listModule)(module);
+  if (made instanceof Uint8Array) return { contents: made };
   const header = assumptionsOf(module).map((each) => `${stage === "wat" ? ";;" : "//"} Assumes that ${each}.\n`);
-  const locations = [...header.map(() => undefined), ...made.locations];
-  return { fileName, stage, target, contents: header.join("") + made.text, locations };
+  return { contents: header.join("") + made.text, locations: [...header.map(() => undefined), ...made.locations] };
+}
+
+/** From `ttir` on, its stages are those of its kernels. */
+function emitFunction(fn: ConfiguredKernel, stage: EmitStage, options: CompileOptions): string | Uint8Array {
+  const target = options.target ?? "wasm";
+  const compiled = compileFunction(fn, declaredVariant(fn), { target });
+  if (stage === "array") return printModule(compiled.module);
+  if (stage === "ttir") return printModule(launchesOf(compiled));
+  const outputs = compiled.kernels.map((kernel) => compile(kernel, { ...forKernels(options, target), emit: stage }));
+  if (stage !== "wasm") return outputs.join("\n");
+  if (outputs.length === 1) return outputs[0];
+  const help = "--emit js makes one module of them, and --dump-dir writes each";
+  throw new CompileError(
+    `${fn.name} is ${outputs.length} kernels, and a .wasm file holds one`,
+    fn.definition.location,
+    help,
+  );
+}
+
+/** One public function for each launch, in order. */
+export function launchesOf({ plan, kernels, summaries }: CompiledFunction): Module {
+  const modules = kernels.map((kernel) => lowerKernel(kernel, "ttir"));
+  const all = new Module();
+  for (const [index, { kernel }] of plan.launches.entries()) {
+    const copy = new Builder(all.functions).clone(modules[kernel].kernel);
+    copy.attrs = { ...copy.attrs, name: summaries[index].name };
+  }
+  return all;
 }

@@ -75,6 +75,13 @@ test("dumps hold every stage of every kernel, and diff names the array stage fir
   expect(await tilec("diff block other")).toMatchObject({ status: 1, stdout: expect.stringContaining("block.array") });
 });
 
+test("dumps leave out a target that refuses the function, as they do for a kernel", async () => {
+  enterFolder(fileOf("return x * y"));
+  const report = await tilec("compile f.tk --signature x=fp64[8],y=fp64[8] --dump-dir dumps");
+  expect(report).toMatchObject({ status: 0, stderr: expect.stringContaining("there is no code for webgpu") });
+  expect(readdirSync("dumps").filter((name) => /\.(wat|wgsl)$/.test(name))).toEqual(["f.wat"]);
+});
+
 test("explain counts launches and bytes, fused and not", async () => {
   enterFolder(BLOCK);
   const { fused, unfused } = JSON.parse((await tilec(`explain block.tk ${ARGS} --json`)).stdout);
