@@ -1,9 +1,12 @@
 import add from "../examples/add.tk";
 import attention from "../examples/attention.tk";
+import block from "../examples/block.tk";
 import fused from "../examples/fused.tk";
 import gelu from "../examples/gelu.tk";
 import layerNorm from "../examples/layer_norm.tk";
+import levels from "../examples/levels.tk";
 import matmul from "../examples/matmul.tk";
+import pagedForall from "../examples/paged_forall.tk";
 import pagedLookup from "../examples/paged_lookup.tk";
 import saxpy from "../examples/saxpy.tk";
 import softmax from "../examples/softmax.tk";
@@ -17,6 +20,7 @@ function sketch(source: string, kernel: string, grid: string, values: string): S
 
 const BY_BLOCK = "cdiv(n, BLOCK)";
 const ADD_VALUES = "BLOCK=256 x_ptr=arange:1400 y_ptr=ones:1400 out_ptr=zeros:1400 n=1400";
+const LEVELS_VALUES = "a=2.5 x=arange:1003 y=ones:1003";
 
 /** The menu. Launches are small, because Run also checks each access in the interpreter. */
 export const EXAMPLES: Readonly<Record<string, Sketch>> = {
@@ -50,5 +54,9 @@ export const EXAMPLES: Readonly<Record<string, Sketch>> = {
     "BLOCK=1024 x_ptr=randn:128x768 bias_ptr=randn:768 residual_ptr=randn:128x768 out_ptr=zeros:128x768 cols=768",
   ),
   "Paged lookup": sketch(pagedLookup, "in_order", "128", "ENTRIES=16 table_ptr=randn:128x8192 out_ptr=zeros:32768"),
+  "NumPy: SAXPY": sketch(levels, "arrays", "", LEVELS_VALUES),
+  "NumPy: a fused block": sketch(block, "block", "", "x=randn:64x128 w=randn:128x128 b=randn:128 r=randn:64x128"),
+  "forall: SAXPY": sketch(levels, "elements", "", LEVELS_VALUES),
+  "forall: paged lookup": sketch(pagedForall, "in_order", "", "table=randn:128x1024 queries=4096 entries=16"),
   "A bug for Run to find": sketch(add.replace("offsets < n", "offsets <= n"), "add", BY_BLOCK, ADD_VALUES),
 };

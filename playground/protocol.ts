@@ -1,6 +1,7 @@
 // What the page and its workers say to each other. All of it is plain data.
 import type { Severity } from "../src/ir/diagnostics.js";
 import type { CheckReport } from "../src/tools/check/report.js";
+import type { FunctionExplanation } from "../src/tools/explain/function.js";
 import type { Explanation } from "../src/tools/explain/report.js";
 
 /** Everything that the user can edit, and so everything that a link holds. */
@@ -15,7 +16,7 @@ export interface Sketch {
 
 export type TargetName = "webgpu" | "wasm";
 
-export const IR_STAGES = ["ttir", "views", "layout", "vector", "low"] as const;
+export const IR_STAGES = ["array", "ttir", "views", "layout", "vector", "low"] as const;
 export type IrStage = (typeof IR_STAGES)[number];
 
 export interface Problem {
@@ -50,6 +51,8 @@ export interface Field {
 export interface Outline {
   readonly kernels: readonly string[];
   readonly kernel: string;
+  /** It is a function of arrays, which has no grid and is always compiled for its shapes. */
+  readonly isFunction: boolean;
   readonly fields: readonly Field[];
 }
 
@@ -95,7 +98,7 @@ export interface Measured {
   readonly milliseconds: number;
   /** The rates, what the autotuner chose, and the device. */
   readonly remarks: readonly string[];
-  /** The arrays that the kernel writes, after one launch. */
+  /** The arrays that it writes or returns, after one launch. */
   readonly arrays: readonly ArrayResult[];
 }
 
@@ -104,7 +107,7 @@ export interface Jobs {
   compile(sketch: Sketch, options: { readonly specialise: boolean }): Compilation;
   artefacts(sketch: Sketch): Artefact[];
   /** Only with `trace` does this run the kernel, in the interpreter. */
-  explain(sketch: Sketch, options: { readonly trace: boolean }): Explanation;
+  explain(sketch: Sketch, options: { readonly trace: boolean }): Explanation | FunctionExplanation;
   check(sketch: Sketch): Checked;
   measure(sketch: Sketch, target: TargetName): Measured;
 }

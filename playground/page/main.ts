@@ -7,6 +7,7 @@ import { ExplainPanel } from "./explain-panel.js";
 import { ExportDialog } from "./export-dialog.js";
 import { LaunchForm } from "./launch-form.js";
 import { copy, notify } from "./notice.js";
+import { drawFusion } from "./pictures/fusion.js";
 import { describeProblem } from "./problems.js";
 import { RunPanel } from "./run-panel.js";
 import { SourceEditor } from "./source-editor.js";
@@ -81,6 +82,7 @@ async function refresh(): Promise<void> {
   if (!outline) return;
   if (outline.problem) return showFailure(outline.problem);
   form.show(outline.value);
+  document.body.classList.toggle("function", outline.value.isFunction);
 
   const compiled = await compiler.call("compile", sketch, { specialise: specialise.checked });
   if (!compiled) return;
@@ -96,6 +98,7 @@ async function explain(sketch: Sketch): Promise<void> {
   byId("explain").classList.toggle("stale", problem !== undefined);
   // The form already shows a fault in a field.
   if (problem) explainPanel.showProblem(problem.field ? undefined : problem);
+  else if ("fused" in value) show(byId("fusion"), ...drawFusion(value));
   else explainPanel.show(value, mayRun ? undefined : allowRunning);
 }
 

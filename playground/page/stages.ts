@@ -7,7 +7,8 @@ const TARGETS = { WGSL: "webgpu", WAT: "wasm" } as const satisfies Record<string
 type Language = keyof typeof TARGETS;
 
 const CAPTIONS: Readonly<Record<IrStage | Language, string>> = {
-  ttir: "Triton's own IR, inlined and cleaned up. The same for every target.",
+  array: "The operations on whole arrays, grouped by the kernel that computes them.",
+  ttir: "Triton's own IR, inlined and cleaned up.",
   views: "Pointers have become strided views, and masks have become bounds.",
   layout: "Each tile has a layout, for the target chosen beside this.",
   vector: "No tile is left: only loops, scalars and vectors.",
@@ -27,10 +28,16 @@ export class Stages {
   private compilation: Compilation | undefined;
   private sourceLine: number | undefined;
 
-  constructor(private readonly onLit: (sourceLines: readonly number[]) => void) {}
+  constructor(private readonly onLit: (sourceLines: readonly number[]) => void) {
+    this.stageTabs.offer("array", false);
+  }
 
   show(compilation: Compilation): void {
     this.compilation = compilation;
+    const hasArrays = Object.values(compilation.pipelines).some(({ listings }) => listings.array);
+    const changed = this.stageTabs.offer("array", hasArrays);
+    if (changed && (hasArrays || this.stageTabs.selected === "array"))
+      this.stageTabs.select(hasArrays ? "array" : "ttir");
     this.draw();
   }
 

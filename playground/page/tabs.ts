@@ -12,17 +12,18 @@ export class Tabs<Name extends string> {
     public selected: Name,
     private readonly onSelect: (name: Name) => void,
   ) {
-    names.forEach((name, index) => {
+    for (const name of names) {
       const tab = html("button", { type: "button", role: "tab" }, name);
       tab.addEventListener("click", () => this.select(name));
       tab.addEventListener("keydown", ({ key }) => {
         if (!(key in KEY_STEPS)) return;
-        const next = names[(index + KEY_STEPS[key] + names.length) % names.length];
+        const shown = names.filter((each) => !this.buttons.get(each)?.hidden);
+        const next = shown[(shown.indexOf(name) + KEY_STEPS[key] + shown.length) % shown.length];
         this.select(next);
         this.buttons.get(next)?.focus();
       });
       this.buttons.set(name, tab);
-    });
+    }
     show(list, ...this.buttons.values());
     this.mark();
   }
@@ -31,6 +32,14 @@ export class Tabs<Name extends string> {
     this.selected = name;
     this.mark();
     this.onSelect(name);
+  }
+
+  /** Says whether that changed anything. */
+  offer(name: Name, isOffered: boolean): boolean {
+    const tab = this.buttons.get(name) as HTMLButtonElement;
+    const changes = tab.hidden === isOffered;
+    tab.hidden = !isOffered;
+    return changes;
   }
 
   private mark(): void {

@@ -1,4 +1,4 @@
-import { type ConfiguredKernel, type Dump, dumpStages } from "../../src/driver/index.js";
+import { type ConfiguredKernel, type Dump, dumpStages, isFunction } from "../../src/driver/index.js";
 import type { KernelParameter } from "../../src/frontend/index.js";
 import type { Compilation, Listing, Outline, Pipeline, Sketch, TargetName } from "../protocol.js";
 import { inSource, lineOf, problemOfError } from "./problems.js";
@@ -12,6 +12,7 @@ export function outline(sketch: Sketch): Outline {
   return {
     kernels: offered.map(({ name }) => name),
     kernel: kernel.name,
+    isFunction: isFunction(kernel),
     fields: kernel.parameters.map((parameter) => ({
       name: parameter.name,
       constexpr: parameter.constexpr,
@@ -39,8 +40,8 @@ function pipelineOf({ kernel, variant }: Subject, target: TargetName): Pipeline 
   const listings: Record<string, Listing> = {};
   try {
     for (const dump of dumpStages(kernel, { target, variant })) {
-      const isCode = dump.stage === "wgsl" || dump.stage === "wat";
-      if (dump.stage !== "wasm") listings[isCode ? "code" : dump.stage] = listingOf(dump);
+      const name = dump.stage === "wgsl" || dump.stage === "wat" ? "code" : dump.stage;
+      if (name !== "wasm") listings[name] = joined(listings[name], listingOf(dump));
     }
     return { listings };
   } catch (error) {
@@ -50,5 +51,11 @@ function pipelineOf({ kernel, variant }: Subject, target: TargetName): Pipeline 
 }
 
 function listingOf({ contents, locations = [] }: Dump): Listing {
-  return { text: String(contents).trimEnd(), origins: locations.map((location) => inSource(location).map(lineOf)) };
+  const text = String(contents).trimEnd();
+  return { text, origins: text.split("\n").map((_, line) => inSource(locations[line]).map(lineOf)) };
+}
+
+/** A function has a listing for each of its kernels. */
+function joined(first: Listing | undefined, next: Listing): Listing {
+  return first ? { text: `${first.text}\n\n${next.text}`, origins: [...first.origins, [], ...next.origins] } : next;
 }

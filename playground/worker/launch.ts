@@ -1,12 +1,16 @@
-import { openDevice } from "../../src/jit/index.js";
+import { isFunction } from "../../src/driver/index.js";
+import { type JitDevice, openDevice } from "../../src/jit/index.js";
 import type { HostArray } from "../../src/runtime/files/source.js";
-import { type BenchReport, bench } from "../../src/tools/bench.js";
+import { bench } from "../../src/tools/bench.js";
+import { benchFunction } from "../../src/tools/bench-function.js";
 import { check as checkLaunch } from "../../src/tools/check/index.js";
+import { explainFunction, type FunctionExplanation } from "../../src/tools/explain/function.js";
 import { explain as explainLaunch } from "../../src/tools/explain/index.js";
 import type { Explanation } from "../../src/tools/explain/report.js";
 import { describeArray, elementsOf, previewArray } from "../../src/tools/host-array.js";
-import { download, requireComplete } from "../../src/tools/launch.js";
+import { type CompleteLaunch, download, type HostLaunch, requireComplete } from "../../src/tools/launch.js";
 import { planReference } from "../../src/tools/reference.js";
+import type { Timing } from "../../src/tools/timing.js";
 import { roughly } from "../../src/tools/words.js";
 import type { ArrayResult, Checked, Measured, Sketch, TargetName } from "../protocol.js";
 import { problemOf } from "./problems.js";
@@ -16,8 +20,12 @@ const MAX_LANES = 4096;
 const MAX_PRINTED_LINES = 50;
 const SAMPLES = 256;
 
-export function explain(sketch: Sketch, { trace }: { readonly trace: boolean }): Promise<Explanation> {
-  return explainLaunch(launchOf(sketch), { trace, maxLanes: MAX_LANES });
+export function explain(
+  sketch: Sketch,
+  { trace }: { readonly trace: boolean },
+): Promise<Explanation | FunctionExplanation> {
+  const launch = launchOf(sketch);
+  return isFunction(launch.kernel) ? explainFunction(launch) : explainLaunch(launch, { trace, maxLanes: MAX_LANES });
 }
 
 export async function check(sketch: Sketch): Promise<Checked> {
@@ -27,25 +35,40 @@ export async function check(sketch: Sketch): Promise<Checked> {
     if (printed.length < MAX_PRINTED_LINES) printed.push(line);
     else morePrinted++;
   };
-  const report = await checkLaunch(requireComplete(launchOf(sketch)), { print });
+  const report = await checkLaunch(launchOf(sketch), { print });
   return { ...report, findings: report.findings.map(problemOf), printed, morePrinted };
 }
 
 export async function measure(sketch: Sketch, target: TargetName): Promise<Measured> {
-  const launch = requireComplete(launchOf(sketch));
-  const written = (await planReference(launch)).parameters.filter((parameter) => parameter.written);
-  const arrays: ArrayResult[] = [];
+  const launch = launchOf(sketch);
   const device = await openDevice(target);
   try {
-    const report = await bench(launch, device, {
-      async afterFirstRun(args): Promise<void> {
-        for (const { name } of written) arrays.push(resultOf(name, await download(launch, args, name)));
-      },
-    });
-    return { milliseconds: report.ms, remarks: remarksOn(report), arrays };
+    return await (isFunction(launch.kernel)
+      ? measureCall(launch, device)
+      : measureLaunch(requireComplete(launch), device));
   } finally {
     await device.close();
   }
+}
+
+async function measureLaunch(launch: CompleteLaunch, device: JitDevice): Promise<Measured> {
+  const written = (await planReference(launch)).parameters.filter((parameter) => parameter.written);
+  const arrays: ArrayResult[] = [];
+  const report = await bench(launch, device, {
+    async afterFirstRun(args): Promise<void> {
+      for (const { name } of written) arrays.push(resultOf(name, await download(launch, args, name)));
+    },
+  });
+  const chosen = report.configs.find(({ outcome }) => outcome === "chosen");
+  return measuredOf(report, arrays, [...(chosen ? [`tuned to ${chosen.config}`] : []), report.device]);
+}
+
+async function measureCall(launch: HostLaunch, device: JitDevice): Promise<Measured> {
+  const results: ArrayResult[] = [];
+  const report = await benchFunction(launch, device, async ({ arrays, changed }) => {
+    for (const [name, array] of arrays) if (changed.includes(name)) results.push(resultOf(name, array));
+  });
+  return measuredOf(report, results, [report.device]);
 }
 
 function resultOf(name: string, array: HostArray): ArrayResult {
@@ -55,12 +78,10 @@ function resultOf(name: string, array: HostArray): ArrayResult {
   return { title: `${name}  ${describeArray(array)}`, preview: previewArray(array).join("\n"), samples };
 }
 
-function remarksOn({ device, gbPerSecond, gflopsPerSecond, configs }: BenchReport): string[] {
-  const chosen = configs.find(({ outcome }) => outcome === "chosen");
-  return [
+function measuredOf({ ms, gbPerSecond, gflopsPerSecond }: Timing, arrays: ArrayResult[], more: string[]): Measured {
+  const rates = [
     gbPerSecond && `${roughly(gbPerSecond)} GB/s`,
     gflopsPerSecond && `${roughly(gflopsPerSecond)} GFLOP/s`,
-    chosen && `tuned to ${chosen.config}`,
-    device,
-  ].filter((remark) => typeof remark === "string");
+  ];
+  return { milliseconds: ms, remarks: [...rates.filter((rate) => typeof rate === "string"), ...more], arrays };
 }

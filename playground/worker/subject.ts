@@ -1,9 +1,11 @@
 // What there is to compile, as far as the fields tell.
-import type { ConfiguredKernel } from "../../src/driver/index.js";
+import { formatArgumentType } from "../../src/abi/functions.js";
+import { type ConfiguredKernel, isFunction } from "../../src/driver/index.js";
 import type { Variant } from "../../src/driver/variant.js";
 import { CompileError } from "../../src/ir/index.js";
 import { DeviceError } from "../../src/runtime/errors.js";
-import { requireComplete } from "../../src/tools/launch.js";
+import { variantOf } from "../../src/tools/explain/function.js";
+import { requireArguments, requireComplete } from "../../src/tools/launch.js";
 import { planReference } from "../../src/tools/reference.js";
 import type { Problem, Sketch } from "../protocol.js";
 import { problemOfError } from "./problems.js";
@@ -20,6 +22,7 @@ export interface Subject {
 const ANY_GRID = "1";
 
 export async function subjectOf(sketch: Sketch): Promise<Subject> {
+  if (isFunction(kernelOf(programOf(sketch), sketch))) return { kernel: await functionOf(sketch) };
   try {
     const { variant } = await planReference(requireComplete(launchOf(sketch)));
     const { constexprs, numWarps } = variant;
@@ -32,6 +35,16 @@ export async function subjectOf(sketch: Sketch): Promise<Subject> {
     if (sketch.grid !== ANY_GRID) return { ...(await subjectOf({ ...sketch, grid: ANY_GRID })), problem };
     return { kernel: launchOf(sketch, "constexprs").kernel, problem };
   }
+}
+
+/** A function has no code without its shapes, so a fault in a field is thrown. */
+async function functionOf(sketch: Sketch): Promise<ConfiguredKernel> {
+  const launch = requireArguments(launchOf(sketch));
+  const { types, constants } = await variantOf(launch, "wasm");
+  const entries = Object.entries(types).map(
+    ([name, type]) => `${name}=${type.sharesWith ? `@${type.sharesWith}` : formatArgumentType(type)}`,
+  );
+  return launch.kernel.with({ constexprs: constants, signature: entries.join(",") });
 }
 
 function signatureOf({ types, facts }: Variant): string {

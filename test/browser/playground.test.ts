@@ -16,9 +16,10 @@ describe.runIf(machineHas.browser)("the playground", () => {
     const examples = await page.locator("#example option:not([hidden])").allTextContents();
     expect(examples.length).toBeGreaterThanOrEqual(10);
     for (const example of examples) {
-      await page.locator("#lanes").evaluate((lanes) => lanes.replaceChildren());
+      const [picture, words] = /^(NumPy|forall)/.test(example) ? ["#fusion", "Fused"] : ["#lanes", "offsets of"];
+      await page.locator(picture).evaluate((element) => element.replaceChildren());
       await page.selectOption("#example", example);
-      await see(page, "#lanes", "offsets of");
+      await see(page, picture, words);
       expect(await page.locator("#problems").textContent(), example).toBe("");
     }
     expect(requests).toContain(`${url}worker.js`);

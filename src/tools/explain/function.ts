@@ -63,7 +63,7 @@ export async function explainFunction(launch: HostLaunch, target: TargetKind = "
 }
 
 /** The signature stands in for the arguments that are not given. */
-async function variantOf(launch: HostLaunch, target: TargetKind): Promise<FunctionVariant> {
+export async function variantOf(launch: HostLaunch, target: TargetKind): Promise<FunctionVariant> {
   const args = upload(launch, await openDevice("interp"));
   if (missingFlags(launch).size === 0) return new JitPlanner(launch.kernel, { target }).planFor(args, NO_FORMS).variant;
   return declaredVariant(launch.kernel, typesOf(Object.keys(args), args, NO_FORMS, "fp32"));
