@@ -18,12 +18,13 @@ export function describeProcessor() {
 }
 
 /** Replaces what stands between `<!-- SUITE -->` and `<!-- /SUITE -->`. */
-export function publish(suite, { title, machine, rows }) {
+export function publish({ name: suite, title, mixesBaselines }, { machine, rows }) {
   const page = readFileSync(docsFile("performance.md"), "utf8");
   const [open, close] = [`<!-- ${suite} -->`, `<!-- /${suite} -->`];
   const [start, end] = [page.indexOf(open), page.indexOf(close)];
   if (start < 0 || end < start) throw new Error(`docs/performance.md has no place marked ${open}`);
-  const section = rows[0].baseline ? comparison(suite, title, rows) : `${table(rows, OWN_COLUMNS)}\n\n`;
+  const columns = [...OWN_COLUMNS, ...(rows[0].baseline ? BASELINE_COLUMNS : [])];
+  const section = rows[0].baseline && !mixesBaselines ? comparison(suite, title, rows) : `${table(rows, columns)}\n\n`;
   writeFileSync(
     docsFile("performance.md"),
     `${page.slice(0, start)}${open}\n${section}Measured on ${machine}.\n${page.slice(end)}`,

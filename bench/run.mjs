@@ -2,7 +2,8 @@
 //
 // Each file of suites/ is a suite. It exports `title`, the `names` of its workloads, and `measure(name, options)`, which
 // gives { ms, rate } and, if there is one, { baseline, baselineMs }; and `machine()` if it does not run on the processor.
-// It may `prepare(names)` all at once, and give a row the `weight` that it has in the mean.
+// It may `prepare(names)` all at once, and give a row the `weight` that it has in the mean. There is no mean if it
+// `mixesBaselines`.
 // --portable uses no optional feature. --write puts the tables and charts into docs/performance.md.
 import { readdirSync } from "node:fs";
 import { parseArgs } from "node:util";
@@ -48,7 +49,6 @@ for (const suite of suites) {
     const factor = row.baseline && formatFactor(speedUp(row)).padStart(9);
     console.log(factor ? `${own}${factor} of ${row.baseline}, ${formatMs(row.baselineMs)} ms` : own);
   }
-  if (rows[0].baseline) console.log(`geometric mean ${formatFactor(geometricMean(rows))}`);
-  if (options.write)
-    publish(suite.name, { title: suite.title, machine: (await suite.machine?.()) ?? describeProcessor(), rows });
+  if (rows[0].baseline && !suite.mixesBaselines) console.log(`geometric mean ${formatFactor(geometricMean(rows))}`);
+  if (options.write) publish(suite, { machine: (await suite.machine?.()) ?? describeProcessor(), rows });
 }
