@@ -39,6 +39,11 @@ def test_scalars_keep_pythons_types(value, kind):
     assert repr(out.item()) == repr(float(value))
 
 
+def test_an_integer_that_is_too_large():
+    with pytest.raises(OverflowError, match=r"'value' of keep: .* does not fit 64 bits"):
+        keep[(1,)](np.ones(1), 2**64, tl.uint64)
+
+
 @needs_float64
 def test_an_annotation_decides_the_type():
     @triton.jit
@@ -112,7 +117,6 @@ def test_a_warm_up_runs_nothing_and_can_be_launched():
         (lambda x: add[(1,)](x, x, x, 1, n=1), "multiple values for argument 'n'"),
         (lambda x: add[(1,)](x, x, x, 1, BLOK=2), "unexpected keyword argument 'BLOK'"),
         (lambda x: add[(1.5,)](x, x, x, 1), "must be a tuple of integers"),
-        (lambda x: add[(1,)](x, x, x, 2**64), "does not fit 64 bits"),
         (lambda x: add[(1,)](x, x, x, 1, x), "holds a Tensor"),
     ],
 )

@@ -59,7 +59,7 @@ class Encoder:
 
     def _wide_integer(self, value: int) -> Any:
         if not -(2**63) <= value < 2**64:
-            raise TypeError(f"{value} does not fit 64 bits")
+            raise OverflowError(f"{value} does not fit 64 bits")
         wire = {"value": str(value), "dtype": "i64" if value < 2**63 else "u64"}
         self.wide_integers.append((value, wire))
         return wire

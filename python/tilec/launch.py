@@ -29,6 +29,9 @@ OPTIONS = frozenset(
 _SNAPSHOTS_KEPT = 64
 #: Copying this much of a storage for nothing takes about as long as asking what a launch can reach.
 _SLACK_BYTES = 1 << 18
+_REACHES_KEPT = 1024
+#: By the question that was asked.
+_reaches: dict[str, list[dict[str, int]]] = {}
 
 
 def run(jit: Any, *args: Any, grid: Any, warmup: bool = False, **kwargs: Any) -> CompiledKernel:
@@ -118,8 +121,8 @@ class Kernel:
         for name, value in values.items():
             try:
                 wire[name] = encoder.constant(value) if name in self.constexprs else encoder.argument(value)
-            except TypeError as error:
-                raise TypeError(f"argument '{name}' of {self.name}: {error}") from None
+            except (TypeError, OverflowError) as error:
+                raise type(error)(f"argument '{name}' of {self.name}: {error}") from None
         return wire
 
     def snapshot(self, undefined: list[tuple[Any, dict[str, str]]]) -> Snapshot:
@@ -140,7 +143,12 @@ def _narrow(arrays: list[Array], snapshot: Snapshot, wire: dict[str, Any], grid:
     """Leaves out what the launch cannot reach of each storage."""
     __tracebackhide__ = True
     message = {"reach": grid, "kernel": snapshot.digest, "args": wire, "regions": lay_out_apart(arrays)}
-    for array, extent in zip(arrays, bridge.request(message, snapshot)["reach"] or ()):
+    key = repr(message)
+    if (extents := _reaches.get(key)) is None:
+        if len(_reaches) >= _REACHES_KEPT:
+            _reaches.clear()
+        extents = _reaches[key] = bridge.request(message, snapshot)["reach"] or []
+    for array, extent in zip(arrays, extents):
         array.narrow(**extent)
 
 
