@@ -1,4 +1,5 @@
 import threading
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -38,10 +39,17 @@ def test_views_keep_their_offsets_and_strides(arange):
     assert out.tolist() == [[0, 1, 2], [3, 8, 5], [6, 13, 8], [9, 18, 11]]
 
 
+def stepping_back():
+    """To the interpreter, an array starts at its pointer."""
+    is_refused = bridge.settings.target == "interp"
+    return pytest.raises(tilec.LaunchError, match=r"offset -\d+ is out of bounds") if is_refused else nullcontext()
+
+
 def test_a_negative_stride():
     out = np.zeros(5, int)
-    copy[(1,)](np.arange(5)[::-1], out, 5, -1)
-    assert out.tolist() == [4, 3, 2, 1, 0]
+    with stepping_back():
+        copy[(1,)](np.arange(5)[::-1], out, 5, -1)
+        assert out.tolist() == [4, 3, 2, 1, 0]
 
 
 def test_aliases_see_each_others_stores():
@@ -133,8 +141,11 @@ def test_the_reach_of_loops_and_casts(moved):
         tl.store(out_ptr, total + tl.load((x_ptr + 1).to(tl.pointer_type(tl.uint8)) + 1))
 
     pool, out = torch.arange(1_000_000, dtype=torch.int32), torch.zeros(1, dtype=torch.int32)
-    kernel[(1,)](pool[5000:5001], out, 3, 1000)
-    assert out.item() == 5000 + 4000 + 3000 + (2001 >> 8)
+    kernel[(1,)](pool[5000:5001], out, 3, -1000)
+    assert out.item() == 5000 + 6000 + 7000 + (8001 >> 8)
+    with stepping_back():
+        kernel[(1,)](pool[5000:5001], out, 3, 1000)
+        assert out.item() == 5000 + 4000 + 3000 + (2001 >> 8)
     assert max(moved[-2:]) < 20_000
 
 

@@ -37,7 +37,8 @@ class Array:
     def narrow(self, start: int, end: int) -> None:
         """Keeps of the storage only these bytes, counted from the array's address, and the address itself."""
         self.start = max(self.start, self.address + min(start, 0))
-        self.end = min(self.end, self.address + max(end, 0))
+        # Through a cast, a kernel may reach part of an element.
+        self.end = min(self.end, self.address + max(end + -end % _ALIGNMENT, 0))
 
 
 class Region:
