@@ -1,3 +1,4 @@
+import type { DType } from "../abi/types.js";
 import { isScalar } from "../abi/values.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
 import { toConstant } from "../driver/constants.js";
@@ -19,6 +20,7 @@ import { notATensor } from "../runtime/launch/arguments.js";
 import type { Forms } from "../runtime/launch/flatten.js";
 import { NO_FORMS } from "../runtime/launch/flatten.js";
 import type { Recorder } from "./recorder.js";
+import { intsUsedAsFloats } from "./whole-floats.js";
 
 /** The interpreter takes the CPU's blocks. */
 export function optionsFor({ kind, threads }: Engine): FunctionOptions {
@@ -44,9 +46,9 @@ export class JitPlanner implements Planner {
     for (;;) {
       const variant = this.variantFor(fn, args, forms);
       try {
-        const compiled = compileFunction(fn, variant, this.options);
-        this.recorder?.noteCall(fn, variant);
-        return { ...compiled, fn, variant };
+        const compiled = this.compile(fn, variant);
+        this.recorder?.noteCall(fn, compiled.variant);
+        return { ...compiled, fn };
       } catch (error) {
         if (!(error instanceof NeedsValues) || error.names.every((name) => this.fixed.has(name))) throw error;
         for (const name of error.names) this.fixed.add(name);
@@ -54,9 +56,29 @@ export class JitPlanner implements Planner {
     }
   }
 
+  private compile(
+    fn: ConfiguredKernel,
+    variant: FunctionVariant,
+  ): CompiledFunction & { readonly variant: FunctionVariant } {
+    const given = { ...compileFunction(fn, variant, this.options), variant };
+    const names = intsUsedAsFloats(given.module, variant).filter((name) => !fn.declaredType(name));
+    if (names.length === 0) return given;
+    const floats = names.map((name) => [name, { dtype: this.float, weak: true }]);
+    const other = { ...variant, types: { ...variant.types, ...Object.fromEntries(floats) } };
+    const floating = compileFunction(fn, other, this.options);
+    return JSON.stringify(floating.plan.results) === JSON.stringify(given.plan.results)
+      ? { ...floating, variant: other }
+      : given;
+  }
+
+  /** What Python's floats are passed as. */
+  private get float(): DType {
+    return TARGETS[this.options.target].hasFloat64 ? "fp64" : "fp32";
+  }
+
   private variantFor(fn: ConfiguredKernel, args: Arguments, forms: Forms): FunctionVariant {
     const names = fn.parameters.map(({ name }) => name);
-    const float = TARGETS[this.options.target].hasFloat64 ? "fp64" : "fp32";
+    const { float } = this;
     const types = typesOf(
       names.filter((name) => !(this.fixed.has(name) && isScalar(args[name]))),
       args,
@@ -79,7 +101,7 @@ export class JitPlanner implements Planner {
     }
     for (const name of Object.keys(types).filter((each) => types[each].weak)) {
       // In JavaScript 2.0 is 2, so only a declared type can say that it is a float.
-      const declared = fn.declaredType(name) as FunctionVariant["types"][string]["dtype"] | undefined;
+      const declared = fn.declaredType(name) as DType | undefined;
       if (declared)
         types[name] = {
           dtype: declared === "fp32" && !fn.definition.attrs ? float : declared,

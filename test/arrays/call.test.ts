@@ -117,6 +117,14 @@ test("layers share their kernels and their temporaries", async () => {
   ]);
 });
 
+test("a whole number that serves only as a float shares the code for floats", async () => {
+  const [device, fn] = [await open(), functionOf("x, a", "return x * a")];
+  for (const a of [2, 0.5, 3])
+    expect(await valuesOf(await device.call(fn, { x: device.tensor([4]), a }))).toEqual([4 * a]);
+  expect(device.cacheStats().misses).toBe(1);
+  expect((await device.call(fn, { x: device.tensor([4], "i32"), a: 2 })).dtype).toBe("i32");
+});
+
 test("a scalar that decides a shape is compiled in", async () => {
   const [device, fn] = [await open(), functionOf("n, a", "return np.arange(n, dtype=np.int32) * a")];
   expect(await valuesOf(await device.call(fn, { n: 2, a: 5 }))).toEqual([0, 5]);

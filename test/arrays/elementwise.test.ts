@@ -23,6 +23,10 @@ testAgainstNumpy([
   ["x=fp64[20] a=0.1", "x * a + np.exp(x)", doubles],
   ["x=fp32[20]", "x / np.sqrt(2)", doubles],
   ["x=fp32[20]", "(x / np.sqrt(4.0)).astype(np.float32), (np.zeros(20) + x).astype(np.float32)"],
+  [
+    "x=fp32[20] k=u8[4,9]",
+    "(np.arange(20) / 7).astype(np.float32), (np.arange(20) * x).astype(np.float32), (x > 0).mean().astype(np.float32), k.mean(1).astype(np.float32)",
+  ],
   ["x=i32[20]<100", "(x / 7).astype(np.float32), (np.arange(20) / 8).astype(np.float32)", doubles],
   ["x=i1[33] y=i1[33]", "x & y, x | ~y, x ^ y, x + y, x * 3, np.logical_not(x), x == y"],
   [

@@ -46,6 +46,7 @@ testAgainstNumpy([
     "x=fp32[4,6]",
     "np.vecdot(x, x), np.vdot(x, x), np.matvec(x, x[0]), np.cross(x[:, :3], x[:, 3:]), np.average(x, 1, x[0] ** 2), np.sinc(x), np.signbit(x), np.polyval(x[0], x[1])",
   ],
+  ["x=i32[9]<700", "np.array([k * k % 97 for k in range(700)])[x]", { launches: 4 }],
   ["x=fp32[9]", "np.convolve(x, x[:3]), np.convolve(x, x[:4], 'same'), np.convolve(x[:2], x, 'valid')"],
   [
     "x=i32[4,6]",

@@ -51,6 +51,7 @@ testAgainstNumpy([
   ["x=fp32[20,48] w=fp32[48,40] b=fp32[40] r=fp32[20,40]", "layer_norm(gelu(x @ w + b) + r)", two],
   ["x=fp32[2,9,24] w=fp32[24,40] b=fp32[40]", "np.maximum((x * 2 + 1) @ w + b, 0)", one],
   ["x=fp32[9,24] u=fp32[24,40] v=fp32[24,40]", "gelu(x @ u) * (x @ v)", one],
+  ["x=fp32[20,24] w=fp32[24,40]", "\n    h = x @ w\n    return h, gelu(h)", one],
   ["x=fp32[1,70] w=fp32[70,33] b=fp32[33]", "gelu(x @ w + b)", one],
   ["x=fp32[70] w=fp32[33,70]", "w @ x, x @ w.T, x @ x, w @ x[:, None], np.dot(w, x), np.outer(x, x)"],
   ["a=fp32[3,1,5,7] b=fp32[4,7,2]", "a @ b, b[0].T @ b, (a @ b).transpose(0, 3, 2, 1), a[0, 0, 0] @ b"],
@@ -81,5 +82,10 @@ testAgainstNumpy([
     "a=fp32[3,4,5] b=fp32[3,5,6]",
     "np.einsum('bij,bjk->bki', a, b), np.tensordot(a, b, ([0, 2], [0, 1])), np.linalg.norm(a, axis=1)",
   ],
+  [
+    "x=fp32[24,36] w=fp32[36,48]",
+    "(x @ w).reshape(4, 6, 8, 6).transpose(2, 1, 0, 3), (x @ (w + 1))[[1, 5, 2]], np.pad(x @ (2 * w), 1), (x.T @ x).cumsum(1)",
+  ],
+  ["x=fp32[64,600]", "x[0, :64] @ x[:, :384], x[:63].sum(0), x[:61].var(0), (x - x.max(0))[::9]", large],
   ["x=fp32[150,300] w=fp32[300,260]", "x @ w, x[0] @ w, w @ w[0]", large],
 ]);

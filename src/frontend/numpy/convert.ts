@@ -13,6 +13,8 @@ import type { Trace } from "./trace.js";
 /** A Python number stays one until an operation settles its type. */
 export type Operand = NdArray | PyNumber;
 
+const FLOAT32_INTEGERS: Range = [-(2n ** 24n), 2n ** 24n];
+
 export function typeOf(operand: Operand): Typed {
   if (operand instanceof NdArray) return operand;
   return { dtype: typeof operand === "boolean" ? bool : typeof operand === "bigint" ? int64 : float64, weak: true };
@@ -49,7 +51,9 @@ export function cast(trace: Trace, operand: Operand, to: NumpyType): NdArray {
   if (from === to) return operand.weak ? operand.withRole("scalar") : operand;
   const range = from.kind === "f" ? undefined : operand.range;
   const isSmall = range && from === int64 && to.kind === "f" && liesIn(range, INT32);
-  const source = isSmall ? cast(trace, operand, int32) : operand;
+  // By way of float32, later passes can see that it holds these numbers too.
+  const middle = range && to === float64 && liesIn(range, FLOAT32_INTEGERS) ? float32 : isSmall ? int32 : undefined;
+  const source = middle ? cast(trace, operand, middle) : operand;
   const value = convert(trace, source.read(), source.dtype, to);
   return NdArray.of(
     trace,

@@ -7,13 +7,19 @@ import { assignTo } from "./indexing.js";
 import * as layouts from "./layout.js";
 import { broadcastShapes, failShapes, formatShape, permute, rowMajor } from "./layout.js";
 import { NdArray } from "./ndarray.js";
-import { hull } from "./ranges.js";
+import { hull, liesIn, type Range } from "./ranges.js";
 import { refuseArrayInLoop, Storage } from "./storage.js";
 import type { Trace } from "./trace.js";
 
 /** A fused concatenation computes every piece in every lane, so many large ones are stored one by one. */
 const FUSED_PIECES = 8;
 const FUSED_LANES = 2 ** 18;
+const MOST_PIECES = 256;
+
+function fuses(pieces: readonly NdArray[]): boolean {
+  const lanes = pieces.length * pieces.reduce((sum, { size }) => sum + size, 0);
+  return pieces.length <= FUSED_PIECES || (pieces.length <= MOST_PIECES && lanes <= FUSED_LANES);
+}
 
 export function empty(trace: Trace, shape: Shape, dtype: NumpyType): NdArray {
   if (trace.loop) refuseArrayInLoop();
@@ -43,7 +49,7 @@ export function concatenate(arrays: readonly NdArray[], axis: number, dtype: Num
   );
   const pieces = arrays.filter(({ size }) => size > 0).map((piece) => cast(trace, piece, dtype));
   if (pieces.length === 1) return pieces[0].frozen();
-  if (pieces.length > 0 && (pieces.length <= FUSED_PIECES || pieces.length * elementCount(shape) <= FUSED_LANES)) {
+  if (pieces.length > 0 && fuses(pieces)) {
     const range = dtype.kind === "i" ? hull(pieces.flatMap((piece) => piece.range)) : undefined;
     return NdArray.of(
       trace,
@@ -58,7 +64,10 @@ export function concatenate(arrays: readonly NdArray[], axis: number, dtype: Num
   }
   const result = empty(trace, shape, dtype);
   let offset = 0;
-  for (const piece of pieces) {
+  const batches = Array.from({ length: Math.ceil(pieces.length / MOST_PIECES) }, (_, at) =>
+    pieces.slice(at * MOST_PIECES, (at + 1) * MOST_PIECES),
+  );
+  for (const piece of batches.flatMap((batch) => (fuses(batch) ? concatenate(batch, axis, dtype) : batch))) {
     assignTo(result, { ...result.layout, shape: piece.shape, offset }, piece);
     offset += piece.shape[axis] * result.layout.strides[axis];
   }
@@ -92,8 +101,17 @@ export function reduce(source: NdArray, axes: readonly number[], kind: Combiner)
   const order = kept.toSpliced(axis, 0, ...axes.toSorted((a, b) => a - b));
   const rows = widened(reshape(source.viewed(permute(source.layout, order)), sizes.toSpliced(axis, 0, count)));
   const value = trace.builder.value(array.Reduce, [rows.read()], { kind: combinerFor(kind, rows), axis });
-  const picks = dtype.kind === "i" && (kind === "max" || kind === "min");
-  return cast(trace, NdArray.of(trace, value, rows, picks ? source.range : undefined), dtype);
+  return cast(
+    trace,
+    NdArray.of(trace, value, rows, dtype.kind === "i" ? rangeOfTotal(source, kind, count) : undefined),
+    dtype,
+  );
+}
+
+function rangeOfTotal({ range, dtype }: NdArray, kind: Combiner, count: number): Range | undefined {
+  if (kind !== "add") return kind === "mul" ? undefined : range;
+  const total = hull(range.map((bound) => bound * BigInt(count)));
+  return liesIn(total, dtype.range) ? total : undefined;
 }
 
 export function scan(source: NdArray, axis: number, kind: Combiner): NdArray {

@@ -7,7 +7,7 @@ import { arith, array, type Module, type Op, shapeOf, type Value } from "../../i
 import { type Cost, costsOf, isCheap } from "./costs.js";
 import type { Index } from "./indices.js";
 import { allocationOf, writtenBy } from "./memory.js";
-import { depthOf, Nest, type StoreOp, sizeOf } from "./nest.js";
+import { depthOf, isTiledProduct, Nest, type StoreOp, sizeOf } from "./nest.js";
 
 export interface Group {
   /** A store, or an op whose result it stores. The kernel runs where that op is. */
@@ -37,7 +37,7 @@ export function groupOps(module: Module, fuses: boolean): Grouping {
   for (let hasPriced = !fuses; ; ) {
     const grouper = new Grouper(module, forced, fuses);
     const known = forced.size;
-    for (const value of grouper.overwritten) forced.add(value);
+    for (const value of grouper.mustStore) forced.add(value);
     // What is cheap once its operands are in memory need not be stored itself, so those are settled first.
     for (const value of hasPriced ? [] : grouper.worthStoring()) forced.add(value);
     hasPriced = true;
@@ -53,11 +53,12 @@ interface Reader {
 class Grouper implements Grouping {
   readonly groups: Group[] = [];
   readonly stored = new Map<Value, StoreOp | undefined>();
-  /** Operands of a store whose kernel would read memory that it has already changed. */
-  readonly overwritten: Value[] = [];
+  /** Values that turn out too late to need memory, such as those of a store that would spoil what its kernel reads. */
+  readonly mustStore: Value[] = [];
   private readonly ops: readonly Op[];
   private readonly times: ReadonlyMap<Op, number>;
   private readonly costs: ReadonlyMap<Value, Cost>;
+  private readonly asked: Op[] = [];
   private readonly deadlines = new Map<Value, number>();
   private readonly readingGroups = new Map<Value, Set<Group>>();
 
@@ -132,10 +133,13 @@ class Grouper implements Grouping {
     if (home) this.groups.splice(this.groups.indexOf(home), 1);
     this.stored.set(value, home?.root as StoreOp | undefined);
     const [first, second] = all.filter(({ group }) => group !== home);
-    if (first && first.group !== second?.group && this.canStoreOnTheWay(op, first)) {
+    const isOnTheWay = first !== undefined && first.group !== second?.group && this.canStoreOnTheWay(op, first);
+    if (isOnTheWay) {
       first.group.alsoStores.push(value);
       this.compute(op, first);
     } else this.addKernel(op);
+    // Asking a kernel in vain to tile an op rearranges its loops, in a way that lowering would not find again.
+    if (this.asked.filter((each) => each === op).length > Number(isOnTheWay)) this.mustStore.push(value);
   }
 
   private addKernel(root: Op): void {
@@ -162,13 +166,14 @@ class Grouper implements Grouping {
     const longestRow = Math.max(cost.depth, ONE_PROGRAM);
     if (!this.fuses) {
       const isStoredAsItIs = readers.length === 1 && group.root.is(array.Store) && group.root.named.value === result;
-      return isStoredAsItIs && group.nest.admit(op, readers[0].index, longestRow);
+      return isStoredAsItIs && this.admit(op, readers[0], longestRow);
     }
     if (isCheap(cost) || (cost.depth === 0 && readers.length === 1 && isSmall(readers[0]))) return true;
     const leastWork = readers.reduce((sum, { index }) => sum + new Nest(1).evaluations(index), 0);
     if (leastWork > sizeOf(result)) return false;
-    const arrange = ({ group: { nest }, index }: Reader): boolean => {
-      if (depthOf(op) !== undefined) return nest.admit(op, index, longestRow);
+    const arrange = (reader: Reader): boolean => {
+      if (depthOf(op) !== undefined) return this.admit(op, reader, longestRow);
+      const [{ nest }, { index }] = [reader.group, reader];
       // What follows a reduction is computed once for a row, if a program can have the whole row.
       if (cost.depth > 0 && nest.grid.some((variable) => !index.variables.includes(variable)))
         nest.holdRows(index, longestRow);
@@ -177,12 +182,17 @@ class Grouper implements Grouping {
     return readers.every(arrange) && !repeats(op, readers);
   }
 
+  private admit(op: Op, { group, index }: Reader, longestRow: number): boolean {
+    if (isTiledProduct(op) || op.is(array.Scan)) this.asked.push(op);
+    return group.nest.admit(op, index, longestRow);
+  }
+
   private compute(op: Op, { group, index }: Reader): void {
     group.nest.take(op, index);
     if (group.ops.at(-1) !== op) group.ops.push(op);
     this.noteReads(group, op);
     if (op.is(array.Load) && this.overwrites(group, op.source, index))
-      this.overwritten.push(...group.root.operands.slice(1));
+      this.mustStore.push(...group.root.operands.slice(1));
   }
 
   private noteReads(group: Group, { operands }: Op): void {

@@ -35,9 +35,6 @@ function isExact(double: Value, depth = 0): boolean {
   const [{ op }, number] = [double, numberOf(double)];
   if (number !== undefined) return Object.is(Math.fround(number), number);
   if (!op || depth > 8) return false;
-  if (op.is(arith.SIToFP) || op.is(arith.UIToFP)) {
-    return elementOf(op.source.type).bits <= 16 || (op.source.definedBy(array.Iota)?.attrs.size ?? Infinity) <= 2 ** 24;
-  }
   return (
     op.is(arith.ExtF) ||
     (PICKS.includes(op.def) && op.operands.filter(isDouble).every((each) => isExact(each, depth + 1)))

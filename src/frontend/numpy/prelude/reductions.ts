@@ -64,6 +64,8 @@ def _averaged(a, dtype):
     return a.astype(float32 if result.itemsize == 2 else result), result
 
 def mean(a, axis=None, dtype=None, keepdims=False):
+    if dtype is None and asarray(a).dtype.kind != "f" and asarray(a).itemsize < 8:
+        return divide(sum(a, axis, int64, keepdims), _count(asarray(a), axis))
     a, result = _averaged(asarray(a), dtype)
     return (sum(a, axis, keepdims=keepdims) / _count(a, axis)).astype(result)
 
