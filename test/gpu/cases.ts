@@ -142,6 +142,15 @@ export const CASES: Readonly<Record<string, Case>> = {
     transposed: "ab",
     num_warps: 8,
   }),
+  "a bf16 dot of a constant and of one element a thread, in a loop of a loaded length": {
+    body: `
+      acc = tl.zeros((64, 64), tl.float32)
+      for k in range(tl.load(c).to(tl.int32)):
+          acc += tl.dot(tl.full((64, 8), 3, tl.bfloat16), tl.load(b + k * 512 + ${tile(8, 64)}))
+      tl.store(c + ${tile(64, 64)}, acc)`,
+    arrays: { b: ["bf16", 2048], c: ["fp32", 4096, 2, 5] },
+    scalars: { num_warps: 16 },
+  },
   "an fp8 dot": matmul("fp8e4nv", [32, 32, 32], { num_warps: 2 }),
   "an f16 dot": matmul("fp16", [64, 32, 32], { num_warps: 2 }),
   "an f16 dot of transposed operands": matmul("fp16", [32, 64, 16], { transposed: "ab", num_warps: 2 }),

@@ -79,7 +79,8 @@ const constant: Rule = (op, _, scope) => {
 
 /** The bounds of a loop are compared as signed integers. */
 const loop: Rule = (op, operands, scope) => {
-  const inputs = extendedOperands(op, operands.flat(), [signExtended, signExtended, signExtended, asItIs]);
+  const bounds = extendedOperands(op, operands.slice(0, 3).flat(), [signExtended]);
+  const inputs = [...bounds, ...operands.slice(3).flat()];
   const { results } = scope.builder.op(scf.For, valuesOf(inputs), op.attrs, undefined, op.regions);
   return results.map((result) => new Expr(scope, result));
 };
