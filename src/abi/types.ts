@@ -38,6 +38,14 @@ export const BYTES_PER_ELEMENT: Readonly<Record<DType, number>> = {
   u64: 8,
 };
 
+export function isDType(name: string): name is DType {
+  return Object.hasOwn(BYTES_PER_ELEMENT, name);
+}
+
+export function isFloatScalar(type: ParameterType | undefined): boolean {
+  return type !== undefined && /^b?f/.test(type);
+}
+
 export function isArrayType(type: ParameterType): type is `*${DType}` {
   return type.startsWith("*");
 }

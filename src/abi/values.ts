@@ -4,6 +4,9 @@
 export type FixedValue =
   number | bigint | boolean | string | null | readonly FixedValue[] | { readonly python: string };
 
+/** Triton's options, which go with the arguments. Only the first means anything here. */
+export const LAUNCH_OPTIONS: readonly string[] = ["num_warps", "num_stages", "num_ctas", "maxnreg"];
+
 export type Scalar = number | bigint | boolean;
 
 export function isScalar(value: unknown): value is Scalar {

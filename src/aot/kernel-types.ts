@@ -1,14 +1,15 @@
 // The TypeScript type of an exported kernel, in terms of src/runtime/api.ts.
+
 import { type Composite, isComposite, itemName, type Plain, partsOf } from "../abi/composites.js";
 import type { Plan } from "../abi/functions.js";
 import type { Interface, Precompiled } from "../abi/precompiled.js";
 import { BYTES_PER_ELEMENT, dtypeOf, isArrayType, type ParameterType } from "../abi/types.js";
 import type { FixedValue } from "../abi/values.js";
+import { LAUNCH_OPTIONS } from "../abi/values.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
 import { fromConstant } from "../driver/constants.js";
 import { compileFunction } from "../driver/functions.js";
 import { TARGET_KINDS } from "../driver/targets.js";
-import { LAUNCH_OPTIONS } from "../runtime/launch/arguments.js";
 import { literal, nameOrString } from "./literal.js";
 import { type FunctionUse, interfaceOfCall } from "./precompile-function.js";
 

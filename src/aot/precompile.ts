@@ -1,4 +1,5 @@
 // One instance of a kernel as plain data, with code for every device and for any arguments of its types.
+
 import type { ArgumentFacts } from "../abi/compiled.js";
 import type { Interface, PrecompiledInstance } from "../abi/precompiled.js";
 import type { Target, TargetKind } from "../abi/target.js";
@@ -11,7 +12,7 @@ import { compileUnit, hasTarget, unitOf } from "../driver/lowering.js";
 import { TARGETS, targetFor } from "../driver/targets.js";
 import { runTimeNames, type Variant } from "../driver/variant.js";
 import { hashText } from "../ir/hash.js";
-import { CompileError } from "../ir/index.js";
+import { CompileError, unlessRefused } from "../ir/index.js";
 import { VECTOR_BYTES } from "../runtime/engine.js";
 import { type Build, packBuilds } from "./archive.js";
 import { literal } from "./literal.js";
@@ -44,7 +45,8 @@ export function precompile(
   const { made: builds, webgpuRefusal } = forEachTarget(kernel, options, (kind) => {
     const needed = generalWishes(kernel, plan.variant, kind).flatMap((wish) => buildsOf(kernel, wish));
     const faster = fasterWishes(uses, targetFor(kind, options));
-    return [...faster.flatMap((wish) => unlessRefused(() => buildsOf(kernel, wish))), ...needed];
+    // A faster build may exceed a limit that the general one keeps to.
+    return [...faster.flatMap((wish) => unlessRefused(() => buildsOf(kernel, wish)) ?? []), ...needed];
   });
   // These are of general code. Specialised code may reach an array through its twin alone, or drop a store.
   const { parameters } = builds[builds.length - 1].code;
@@ -141,14 +143,4 @@ function buildsOf(kernel: ConfiguredKernel, { variant, target }: Wish): Build[] 
 
 function memoryKindsOf(target: Target): Target[] {
   return "sharedMemory" in target ? [true, false].map((sharedMemory) => ({ ...target, sharedMemory })) : [target];
-}
-
-/** A faster build may exceed a limit that the general one keeps to. */
-function unlessRefused(build: () => Build[]): Build[] {
-  try {
-    return build();
-  } catch (error) {
-    if (error instanceof CompileError) return [];
-    throw error;
-  }
 }

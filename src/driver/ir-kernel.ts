@@ -1,5 +1,5 @@
 import { formatArgumentType } from "../abi/functions.js";
-import { dtypeOf, isArrayType, type ParameterType, sameBits } from "../abi/types.js";
+import { dtypeOf, isArrayType, isFloatScalar, type ParameterType, sameBits } from "../abi/types.js";
 import {
   type Constant,
   type Constexprs,
@@ -112,7 +112,7 @@ export class IrKernel implements Kernel {
 
   private numberFor(name: string, type: ParameterType | undefined, constant: Constant): number | bigint {
     const value = typeof constant === "boolean" ? BigInt(constant) : constant;
-    const isFloat = type?.includes("f") === true;
+    const isFloat = isFloatScalar(type);
     if (type && !isArrayType(type) && this.module.stage === "ttir") {
       if (typeof value === "bigint") return isFloat ? Number(value) : value;
       if (typeof value === "number" && isFloat) return value;

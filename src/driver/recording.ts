@@ -1,7 +1,8 @@
 // A recording: the variants that a program used, as JSON. Parameters go by name, so that it outlives edits to the source.
+
 import type { Composites } from "../abi/composites.js";
 import { isTarget, type Target } from "../abi/target.js";
-import { BYTES_PER_ELEMENT, type ParameterType } from "../abi/types.js";
+import { isDType, type ParameterType } from "../abi/types.js";
 import { CompileError, isPowerOfTwo } from "../ir/index.js";
 
 /** Users keep these files, so a change to their form needs a new version, and a reader for the old one. */
@@ -56,7 +57,7 @@ export function identityOf({ derivedFrom, tunedFor, targets, ...identity }: Reco
 }
 
 /** Each variant once, in an order that does not depend on that of the launches. */
-export function mergeVariants(variants: readonly RecordedVariant[]): RecordedVariant[] {
+function mergeVariants(variants: readonly RecordedVariant[]): RecordedVariant[] {
   const merged = new Map<string, RecordedVariant>();
   for (const variant of variants) {
     const key = canonical([variant.file, variant.kernel, identityOf(variant)]);
@@ -103,7 +104,7 @@ type Test = (value: unknown) => boolean;
 
 const isText: Test = (value) => typeof value === "string";
 const isPower: Test = (value) => typeof value === "number" && isPowerOfTwo(value);
-const isType: Test = (value) => typeof value === "string" && Object.hasOwn(BYTES_PER_ELEMENT, value.replace(/^\*/, ""));
+const isType: Test = (value) => typeof value === "string" && isDType(value.replace(/^\*/, ""));
 const maybe =
   (test: Test): Test =>
   (value) =>

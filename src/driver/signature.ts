@@ -1,7 +1,9 @@
 // `--signature`, named (`x_ptr=*fp16:16,out_ptr=@x_ptr`) or positional as in Triton's AOT tool (`*fp32:16,i32,1024`).
+
 import { BYTES_PER_ELEMENT, type DType, isArrayType, type ParameterType } from "../abi/types.js";
 import { type Constant, type KernelParameter, parseConstant } from "../frontend/index.js";
 import { CompileError, suggestName } from "../ir/diagnostics.js";
+import { isPowerOfTwo } from "../ir/types.js";
 import type { Kernel } from "./kernel.js";
 
 type SignatureEntry =
@@ -118,7 +120,7 @@ function parseEntry(item: string, name: string): SignatureEntry | undefined {
   const type = parseType(spelling, name);
   if (hint === undefined) return { kind: "type", type };
   const divisibility = /^\d{1,9}$/.test(hint) && rest.length === 0 ? Number(hint) : 0;
-  if (!Number.isInteger(Math.log2(divisibility)) || !(isArrayType(type) || /^[iu]/.test(type))) {
+  if (!isPowerOfTwo(divisibility) || !(isArrayType(type) || /^[iu]/.test(type))) {
     throw invalid(
       `'${item}' is no promise that '${name}' can keep`,
       "an array or an integer may end in a power of two, as in i32:16",

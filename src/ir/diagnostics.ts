@@ -33,6 +33,16 @@ export class CompileError extends Error {
   }
 }
 
+/** Undefined if `work` ends in a CompileError. */
+export function unlessRefused<Result>(work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof CompileError) return undefined;
+    throw error;
+  }
+}
+
 /** Colours one part of a rendered diagnostic. */
 export type Paint = (text: string, role: Severity | "location" | "gutter" | "help") => string;
 

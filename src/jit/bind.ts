@@ -1,8 +1,8 @@
 // From the arguments of a launch to the variant of the kernel that serves them.
 
 import type { ArgumentFacts } from "../abi/compiled.js";
-import { dtypeOf, isArrayType, type ParameterType } from "../abi/types.js";
-import { describeValue, isScalar, type Scalar } from "../abi/values.js";
+import { dtypeOf, isArrayType, isFloatScalar, type ParameterType } from "../abi/types.js";
+import { describeValue, isScalar, LAUNCH_OPTIONS, type Scalar } from "../abi/values.js";
 import { type ConfiguredKernel, checkNumWarps } from "../driver/configured.js";
 import { formatConstexprs, fromConstant, isArrayArgument, mapValues } from "../driver/constants.js";
 import { boundOnPrograms, launchPromises, runTimeNames, type Variant } from "../driver/variant.js";
@@ -11,7 +11,7 @@ import { suggestName } from "../ir/diagnostics.js";
 import type { Arguments, Grid } from "../runtime/api.js";
 import { DeviceTensor } from "../runtime/device/tensor.js";
 import { launchError } from "../runtime/errors.js";
-import { LAUNCH_OPTIONS, notATensor, typeMismatch } from "../runtime/launch/arguments.js";
+import { notATensor, typeMismatch } from "../runtime/launch/arguments.js";
 import { type GridSize, programCount, resolveGrid } from "../runtime/launch/grid.js";
 import { arrayFacts, scalarKind } from "../runtime/launch/kinds.js";
 import { withAdded } from "../runtime/launch/route.js";
@@ -52,7 +52,7 @@ export function givenArguments(kernel: ConfiguredKernel, args: Arguments): Pytho
       throw launchError(kernel.name, `'${name}' is a constexpr, which cannot be ${found}`);
     }
     if (!Object.hasOwn(given, name)) throw launchError(kernel.name, notATensor(name, value));
-    if (isScalar(value) && /^b?f/.test(kernel.settings.types?.[name] ?? "")) given[name] = Number(value);
+    if (isScalar(value) && isFloatScalar(kernel.settings.types?.[name])) given[name] = Number(value);
   }
   return { ...given, ...kernel.constexprs };
 }

@@ -1,5 +1,7 @@
 // Times a call of a function of arrays.
+
 import type { LaunchOperand, PlannedLaunch } from "../abi/functions.js";
+import { isFloatScalar } from "../abi/types.js";
 import { mapValues } from "../driver/constants.js";
 import type { CompiledFunction } from "../driver/functions.js";
 import { lowerKernel } from "../driver/index.js";
@@ -37,7 +39,7 @@ export async function benchFunction(
   };
   // Integers that it changes may be counters or indices, which would lead a second call astray.
   const counters = [...launch.arrays].filter(
-    ([name, { dtype }]) => compiled.plan.written.includes(name) && !dtype.includes("f"),
+    ([name, { dtype }]) => compiled.plan.written.includes(name) && !isFloatScalar(dtype),
   );
   const restore: Action = async () => {
     for (const [name, { bytes }] of counters) await (args[name] as Tensor).writeBytes(bytes);

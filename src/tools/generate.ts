@@ -1,6 +1,7 @@
 // Arrays that are made up for a launch, such as `randn:64x64:fp16`.
+
 import { MAX_WASM_BYTES } from "../abi/limits.js";
-import { BYTES_PER_ELEMENT, type DType } from "../abi/types.js";
+import { BYTES_PER_ELEMENT, type DType, isDType } from "../abi/types.js";
 import { suggestDType } from "../driver/signature.js";
 import { CompileError, elementCount, type Location, suggestName } from "../ir/index.js";
 import { encodeElements } from "../runtime/device/elements.js";
@@ -33,10 +34,10 @@ export function generateArray(at: Location, seed: number): HostArray {
   if (!/^\d+(x\d+){0,31}$/.test(sizes)) {
     throw refuse(kind.length + 1, sizes, "this is not a shape", `write its sizes, as in ${kind}:1024 or ${kind}:64x32`);
   }
-  if (!Object.hasOwn(BYTES_PER_ELEMENT, type)) {
+  if (!isDType(type)) {
     throw refuse(kind.length + sizes.length + 2, type, "this is not an element type", suggestDType(type));
   }
-  const [dtype, shape] = [type as DType, sizes.split("x").map(Number)];
+  const [dtype, shape] = [type, sizes.split("x").map(Number)];
   const byteLength = elementCount(shape) * BYTES_PER_ELEMENT[dtype];
   if (!(byteLength < MAX_WASM_BYTES) || !shape.every(Number.isSafeInteger)) {
     throw refuse(kind.length + 1, sizes, `an array must be smaller than ${formatBytes(MAX_WASM_BYTES)}`);

@@ -1,5 +1,6 @@
 /** Lowers the statements of a jit function. What is constant is carried out now; the rest becomes IR. */
-import { type Op, tt } from "../../ir/index.js";
+
+import { tt } from "../../ir/index.js";
 import { LIMITS } from "../../ir/limits.js";
 import { isConstexprAnnotation } from "../python/annotations.js";
 import { LimitError } from "../python/budget.js";
@@ -14,7 +15,7 @@ import { cast } from "./casts.js";
 import { int1 } from "./data-types.js";
 import { lowerFor, lowerWhile } from "./loops.js";
 import { type Cause, toRuntime } from "./structure.js";
-import { builderOf, Tile, toTile } from "./tile.js";
+import { builderOf, namingAfter, Tile, toTile } from "./tile.js";
 
 /** How code ends, unless it just runs out: by returning, always or `when` a run-time condition holds. */
 export interface Return {
@@ -137,25 +138,15 @@ function asStored(target: Expression, value: PyValue, frame: Frame): PyValue {
   return value.with(value.items.map((item, i) => asStored(target.items[i], item, frame)));
 }
 
-/** The values that the right side computes are named after the variable. */
 function lowerAssignment({ targets, value: node, annotation }: StatementOf<"assign">, frame: Frame): void {
-  const builder = builderOf(frame);
-  const outer = builder.onInsert;
   const [first] = targets[0].kind === "tuple" ? targets[0].items : targets;
-  if (first?.kind === "name" && !frame.origin.isLibrary) {
-    builder.onInsert = ({ results }: Op): void => {
-      for (const result of results) result.name ??= first.name;
-    };
-  }
-  try {
+  namingAfter(first, frame, () => {
     const value = evaluate(node, frame);
     frame.pointAt(node);
     const isConstexpr = isConstexprAnnotation(annotation, frame);
     for (const target of targets)
       assign(target, isConstexpr ? asConstant(value) : asStored(target, value, frame), frame);
-  } finally {
-    builder.onInsert = outer;
-  }
+  });
 }
 
 /** Where an arm always returns, the rest of the region moves into the other arm, so no flag is needed. */

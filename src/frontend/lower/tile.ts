@@ -4,7 +4,7 @@ import { method } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
 import * as py from "../python/values.js";
 import { fail, type Operator, type PyNumber, PyObject, type PyValue, Sequence, Slice } from "../python/values.js";
-import type { ExpressionOf, UnaryOperator } from "../syntax/ast.js";
+import type { Expression, ExpressionOf, UnaryOperator } from "../syntax/ast.js";
 import { applyBinary, applyUnary } from "./arithmetic.js";
 import { chooseAtRuntime } from "./branches.js";
 import {
@@ -138,6 +138,22 @@ export const valuesOf = (tiles: readonly (Tile | undefined)[]): Value[] => tiles
 
 export function builderOf(frame: Frame): Builder {
   return frame.session.builder ?? fail("this can be used only in a jit function");
+}
+
+/** The values that `assign` builds are named after the variable. */
+export function namingAfter(target: Expression | undefined, frame: Frame, assign: () => void): void {
+  const builder = builderOf(frame);
+  const outer = builder.onInsert;
+  if (target?.kind === "name" && !frame.origin.isLibrary) {
+    builder.onInsert = ({ results }): void => {
+      for (const result of results) result.name ??= target.name;
+    };
+  }
+  try {
+    assign();
+  } finally {
+    builder.onInsert = outer;
+  }
 }
 
 const FLOAT32_NORMALS = [2 ** -126, (2 - 2 ** -23) * 2 ** 127];

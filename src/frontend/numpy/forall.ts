@@ -1,5 +1,7 @@
 /** `for i in tilec.forall(n)`: the body becomes scalar `ttir`, and `+=` on a cell that trips share becomes an atomic. */
+
 import { array, elementCount, i32, named, type Shape, tt } from "../../ir/index.js";
+import { augmentationOf } from "../python/changes.js";
 import type { Frame } from "../python/frame.js";
 import { binary } from "../python/operators.js";
 import * as py from "../python/values.js";
@@ -13,7 +15,7 @@ import { Unavailable } from "./forms.js";
 import { BROKE, flag, resume } from "./jumps.js";
 import { executeFor, Retrace, untilSettled } from "./loops.js";
 import { NdArray } from "./ndarray.js";
-import { assignTarget, augmentationOf, executeBlock } from "./statements.js";
+import { assignTarget, executeBlock } from "./statements.js";
 import { checkSize, type Storage } from "./storage.js";
 import { type OpenLoop, Trace } from "./trace.js";
 

@@ -1,5 +1,7 @@
 /** `kernel[grid](...)` inside a function of arrays. The kernel's `ttir` becomes the body of an `array.launch`. */
+
 import type { ParameterType } from "../../abi/types.js";
+import { LAUNCH_OPTIONS } from "../../abi/values.js";
 import { array, pointerType, tt, type Value } from "../../ir/index.js";
 import type { ArrayArgument, Constant } from "../api.js";
 import { toConstexprs, toPyValue } from "../kernel/constants.js";
@@ -15,8 +17,6 @@ import { assignTo } from "./indexing.js";
 import { NdArray } from "./ndarray.js";
 import { INT32, liesIn } from "./ranges.js";
 import { Trace } from "./trace.js";
-
-const LAUNCH_OPTIONS = ["num_warps", "num_stages", "num_ctas", "maxnreg"];
 
 export class KernelWithGrid extends PyObject {
   readonly description = "a kernel with its grid";

@@ -1,5 +1,8 @@
 /** Runs the statements of a function of arrays, and of the helpers that it calls. */
-import { type Op, tt } from "../../ir/index.js";
+
+import { tt } from "../../ir/index.js";
+import { namingAfter } from "../lower/tile.js";
+import { augmentationOf } from "../python/changes.js";
 import { assign, evaluate } from "../python/expressions.js";
 import type { Frame } from "../python/frame.js";
 import type { PyFunction } from "../python/functions.js";
@@ -124,31 +127,13 @@ function executeAssert(statement: StatementOf<"assert">, frame: Frame): void {
   builder.op(tt.Assert, [condition ? condition.read() : builder.bool(false)], { message: text });
 }
 
-/** The parser spells `x += y` as `x = x + y`, with one node for both `x`. */
-export function augmentationOf({ targets, value }: StatementOf<"assign">): ExpressionOf<"binary"> | undefined {
-  return value.kind === "binary" && value.left === targets[0] ? value : undefined;
-}
-
-/** The values that the right side computes are named after the variable. */
 function executeAssignment(statement: StatementOf<"assign">, frame: Frame): void {
-  const { builder } = Trace.of(frame);
-  const outer = builder.onInsert;
-  const [first] = statement.targets;
-  if (first.kind === "name" && !frame.origin.isLibrary) {
-    builder.onInsert = ({ results }: Op): void => {
-      for (const result of results) result.name ??= first.name;
-    };
-  }
-  try {
+  namingAfter(statement.targets[0], frame, () => {
     const augmentation = augmentationOf(statement);
-    if (augmentation) augment(augmentation, frame);
-    else {
-      const value = evaluate(statement.value, frame);
-      for (const target of statement.targets) assignTarget(target, value, frame);
-    }
-  } finally {
-    builder.onInsert = outer;
-  }
+    if (augmentation) return augment(augmentation, frame);
+    const value = evaluate(statement.value, frame);
+    for (const target of statement.targets) assignTarget(target, value, frame);
+  });
 }
 
 export function assignTarget(target: Expression, value: PyValue, frame: Frame): void {

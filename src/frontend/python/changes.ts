@@ -2,6 +2,7 @@
 import {
   type Block,
   type Expression,
+  type ExpressionOf,
   namesBoundBy,
   namesInTarget,
   type Statement,
@@ -19,9 +20,9 @@ export function namesChangedBy(statement: Statement): string[] {
   return ownersOf([...mutators, ...(statement.kind === "assign" ? statement.targets : [])]);
 }
 
-/** `items += more` extends a list in place. */
-export function isAugmented({ targets: [target], value }: StatementOf<"assign">): boolean {
-  return value.kind === "binary" && value.left === target;
+/** The parser spells `x += y` as `x = x + y`, with one node for both `x`. */
+export function augmentationOf({ targets, value }: StatementOf<"assign">): ExpressionOf<"binary"> | undefined {
+  return value.kind === "binary" && value.left === targets[0] ? value : undefined;
 }
 
 /** The names at the roots of those expressions that are attributes or subscripts. */
@@ -75,7 +76,7 @@ export class Aliases {
 
   /** The names that a statement changes without saying so: by `+=`, or in a function that it passes them to. */
   changedUnseenBy(statement: Statement): string[] {
-    if (statement.kind === "assign" && isAugmented(statement)) return statement.targets.flatMap(namesInTarget);
+    if (statement.kind === "assign" && augmentationOf(statement)) return statement.targets.flatMap(namesInTarget);
     const call = statement.kind === "expression" || statement.kind === "assign" ? statement.value : undefined;
     const callee = call?.kind === "call" && call.callee.kind === "name" && this.functions.get(call.callee.name);
     return callee && this.mayChangeArguments(callee) ? call.args.flatMap(({ value }) => namesWithin(value)) : [];

@@ -1,18 +1,11 @@
 /** Runs the statements of host code: module-level definitions, and the small pure functions that they call. */
 import { CompileError } from "../../ir/diagnostics.js";
 import type { SourceFile } from "../../ir/location.js";
-import {
-  type Block,
-  type Expression,
-  type ExpressionOf,
-  type Statement,
-  type StatementOf,
-  textOf,
-} from "../syntax/ast.js";
+import { type Block, type Expression, type Statement, type StatementOf, textOf } from "../syntax/ast.js";
 import { attribute, findAttribute } from "./attributes.js";
 import { attempt, spend } from "./budget.js";
 import { apply } from "./calls.js";
-import { isAugmented } from "./changes.js";
+import { augmentationOf } from "./changes.js";
 import { PyClass } from "./classes.js";
 import { assign, evaluate, evaluateCondition } from "./expressions.js";
 import type { Frame, Scope } from "./frame.js";
@@ -77,12 +70,12 @@ function execute(statement: Statement, frame: Frame): Jump | undefined {
   }
 }
 
+/** `items += more` extends a list in place. */
 function assignedValue(statement: StatementOf<"assign">, frame: Frame): PyValue {
-  const { value } = statement;
-  const extended =
-    isAugmented(statement) && value.kind === "binary" && value.operator === "+" && evaluate(value.left, frame);
-  if (!(extended instanceof Sequence && extended.kind === "list")) return evaluate(value, frame);
-  apply(attribute(extended, "extend", frame), [evaluate((value as ExpressionOf<"binary">).right, frame)], frame);
+  const sum = augmentationOf(statement);
+  const extended = sum?.operator === "+" && evaluate(sum.left, frame);
+  if (!(sum && extended instanceof Sequence && extended.kind === "list")) return evaluate(statement.value, frame);
+  apply(attribute(extended, "extend", frame), [evaluate(sum.right, frame)], frame);
   return extended;
 }
 

@@ -1,5 +1,5 @@
 /** The code inside a Jupyter notebook or a Markdown document. Each line of it keeps the number that it has in the file. */
-import { CompileError } from "../../ir/diagnostics.js";
+import { CompileError, unlessRefused } from "../../ir/diagnostics.js";
 import { type Section, SourceFile } from "../../ir/location.js";
 import { parseStatements } from "./parser.js";
 
@@ -33,12 +33,8 @@ const mentionsJit = ({ code }: Cell): boolean => /^[ \t]*@.*jit\b|\.jit\(/m.test
 /** A cell that does not parse has defined nothing, as in Jupyter. One with a kernel stays, so that its fault is shown. */
 function isPython(cell: Cell): boolean {
   if (mentionsJit(cell)) return true;
-  try {
-    return parseStatements({ source: new SourceFile("", cell.code), start: 0, end: cell.code.length }).length > 0;
-  } catch (error) {
-    if (error instanceof CompileError) return false;
-    throw error;
-  }
+  const whole = { source: new SourceFile("", cell.code), start: 0, end: cell.code.length };
+  return unlessRefused(() => parseStatements(whole).length > 0) ?? false;
 }
 
 /** Cells may be indented unlike each other. */

@@ -1,4 +1,5 @@
 import type { Device, Tensor } from "../../index.js";
+import { sizeClass } from "../../runtime/numbers.js";
 
 const SMALLEST_BYTES = 256;
 /** Idle buffers are freed beyond this, so that they leave room for a large launch. */
@@ -13,7 +14,7 @@ export class BufferPool<D extends Device = Device> {
   constructor(readonly device: D) {}
 
   take(byteLength: number): Tensor<"u8"> {
-    const size = sizeClassOf(byteLength);
+    const size = sizeClass(Math.max(1, byteLength), SMALLEST_BYTES);
     const index = this.idle.findLastIndex(({ length }) => length === size);
     if (index < 0) return this.device.zeros(size, "u8");
     this.idleBytes -= size;
@@ -29,10 +30,4 @@ export class BufferPool<D extends Device = Device> {
       oldest.dispose();
     }
   }
-}
-
-/** At most an eighth more than is asked for. */
-function sizeClassOf(byteLength: number): number {
-  const step = Math.max(SMALLEST_BYTES, 2 ** (Math.floor(Math.log2(byteLength)) - 3));
-  return Math.max(1, Math.ceil(byteLength / step)) * step;
 }

@@ -51,9 +51,9 @@ function withText({ definition: { files, module }, variant }: Use, file: string)
 function fromFile(use: Use, read: ProgramReader): RecordedVariant | undefined {
   const { file, kernel, include, values, constants } = use.definition.origin;
   if (!kernel) return undefined;
-  const wanted = unlessRefused(() => irOf(revive(withText(use, file), read)[0]));
+  const wanted = unlessUnreadable(() => irOf(revive(withText(use, file), read)[0]));
   const isFaithful = (candidate: RecordedVariant): boolean =>
-    unlessRefused(() => revive(candidate, read).every((revived) => irOf(revived) === wanted)) === true;
+    unlessUnreadable(() => revive(candidate, read).every((revived) => irOf(revived) === wanted)) === true;
 
   const constexprs = mapValues(use.variant.constexprs, (text) => constants[text] ?? text);
   const given = (overrides: Literals): RecordedVariant => ({
@@ -100,7 +100,7 @@ function decided(plain: RecordedVariant, occasions: readonly Literals[], read: P
 }
 
 /** The file may have gone, or hold what only Python can evaluate. */
-function unlessRefused<T>(work: () => T): T | undefined {
+function unlessUnreadable<T>(work: () => T): T | undefined {
   try {
     return work();
   } catch (error) {

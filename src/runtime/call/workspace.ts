@@ -4,7 +4,7 @@ import type { GraphOwner } from "../device/graph.js";
 import { lengthOf } from "../device/shapes.js";
 import { DeviceTensor } from "../device/tensor.js";
 import { VECTOR_BYTES } from "../engine.js";
-import { roundUp } from "../numbers.js";
+import { sizeClass } from "../numbers.js";
 
 /** How many disposed results are kept for later calls, and how many bytes of them. */
 const [MOST_SPARES, MOST_SPARE_BYTES] = [64, 2 ** 28];
@@ -47,9 +47,8 @@ export class Workspace {
     while (isOverfull()) spares.shift()?.dispose();
   }
 
-  /** Sizes come in eight steps to each doubling, so that shapes which grow call by call leave few buffers behind. */
   private add(bytes: number): DeviceTensor {
-    const size = roundUp(bytes, Math.max(VECTOR_BYTES, 2 ** (Math.floor(Math.log2(bytes)) - 3)));
+    const size = sizeClass(bytes, VECTOR_BYTES);
     const buffer = new DeviceTensor(this.owner, this.owner.engine.allocate(size), "u8", [size]);
     this.buffers.push(buffer);
     this.buffers.sort((a, b) => a.length - b.length);

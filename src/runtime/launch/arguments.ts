@@ -8,9 +8,6 @@ import { DeviceTensor } from "../device/tensor.js";
 import { VECTOR_BYTES } from "../engine.js";
 import { type GridSize, programCount } from "./grid.js";
 
-/** Triton's options, which go with the arguments. Only the first means anything here. */
-export const LAUNCH_OPTIONS: readonly string[] = ["num_warps", "num_stages", "num_ctas", "maxnreg"];
-
 /** Why a value is no argument for a parameter of this type, if it is not. The range of a scalar is checked later. */
 export function typeMismatch(name: string, type: ParameterType, value: unknown): string | undefined {
   if (value === undefined) return `argument '${name}' is missing`;

@@ -1,6 +1,7 @@
 // Typed scalars, tuples and descriptors among the arguments of a launch, as the plain values that code takes.
+
 import { type Composite, type Composites, itemName, MAX_NESTING, type Plain, sizeNames } from "../../abi/composites.js";
-import { BYTES_PER_ELEMENT, type DType } from "../../abi/types.js";
+import { BYTES_PER_ELEMENT, type DType, isDType } from "../../abi/types.js";
 import { describeValue, isScalar } from "../../abi/values.js";
 import type { Argument, Arguments, Grid, TensorDescriptor, Tuple, TypedScalar } from "../api.js";
 import { DeviceTensor } from "../device/tensor.js";
@@ -42,7 +43,7 @@ export function flatten(kernel: string, grid: Grid, given: Arguments): FlatLaunc
   }
 
   function addScalar(name: string, { value, dtype }: TypedScalar): void {
-    if (!Object.hasOwn(BYTES_PER_ELEMENT, dtype)) {
+    if (!isDType(dtype)) {
       refuse(name, `has the dtype ${describeValue(dtype)}; the types are ${Object.keys(BYTES_PER_ELEMENT).join(", ")}`);
     }
     if (!isScalar(value)) refuse(name, `has the value ${describeValue(value)}, which is not a valid ${dtype}`);

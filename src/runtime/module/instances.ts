@@ -1,12 +1,13 @@
 // Which instance of a precompiled kernel or function some arguments mean.
+
 import { type Composites, isComposite } from "../../abi/composites.js";
 import { type Interface, type Occasion, PRECOMPILED_FORMAT, type Precompiled } from "../../abi/precompiled.js";
-import { isArrayType, type ParameterType } from "../../abi/types.js";
-import { spellConstant } from "../../abi/values.js";
+import { isFloatScalar, type ParameterType } from "../../abi/types.js";
+import { LAUNCH_OPTIONS, spellConstant } from "../../abi/values.js";
 import type { Arguments, TargetName } from "../api.js";
 import { DeviceTensor } from "../device/tensor.js";
 import { launchError } from "../errors.js";
-import { LAUNCH_OPTIONS, typeMismatch } from "../launch/arguments.js";
+import { typeMismatch } from "../launch/arguments.js";
 import type { Forms } from "../launch/flatten.js";
 
 /** Says why an instance does not fit. Most are never asked, so the text is not made before. */
@@ -84,7 +85,7 @@ function distance({ parameters, tunedFor, numWarps }: Interface, args: Arguments
   let sum = isChosen ? 0 : 1;
   for (const { name, type } of parameters) {
     const wanted = typeOf(args[name]);
-    if (wanted !== type) sum += isFloat(wanted) === isFloat(type) ? 2 : 2 * parameters.length + 2;
+    if (wanted !== type) sum += isFloatScalar(wanted) === isFloatScalar(type) ? 2 : 2 * parameters.length + 2;
   }
   return sum;
 }
@@ -94,10 +95,6 @@ function typeOf(value: unknown): ParameterType {
   if (typeof value === "boolean") return "i1";
   if (typeof value !== "number") return "i64";
   return (value | 0) === value ? "i32" : Number.isInteger(value) ? "i64" : "fp32";
-}
-
-function isFloat(type: ParameterType): boolean {
-  return !isArrayType(type) && type.includes("f");
 }
 
 function isOccasion(occasion: Occasion, args: Arguments): boolean {

@@ -1,22 +1,17 @@
 // A whole number does not say whether it is an integer or a float. Where that bears on the result, `check` tells.
+
 import type { ParameterType } from "../../abi/types.js";
 import type { ConfiguredKernel } from "../../driver/index.js";
 import { runTimeNames, type Variant } from "../../driver/variant.js";
-import { arith, CompileError, constantOf, elementOf, f32, type Op, type Value } from "../../ir/index.js";
+import { arith, constantOf, elementOf, f32, type Op, unlessRefused, type Value } from "../../ir/index.js";
 import type { Arguments } from "../../runtime/api.js";
 import type { Finding } from "./report.js";
 
 export function guessedTypes(kernel: ConfiguredKernel, variant: Variant, args: Arguments): Finding[] {
   const { definition } = kernel;
   const names = runTimeNames(definition, variant);
-  const parametersWith = (types: Readonly<Record<string, ParameterType>>): readonly Value[] | undefined => {
-    try {
-      return definition.lower({ ...variant, types: { ...variant.types, ...types } }).body.args;
-    } catch (error) {
-      if (error instanceof CompileError) return undefined;
-      throw error;
-    }
-  };
+  const parametersWith = (types: Readonly<Record<string, ParameterType>>): readonly Value[] | undefined =>
+    unlessRefused(() => definition.lower({ ...variant, types: { ...variant.types, ...types } }).body.args);
   const guessed = names.filter((name) => Number.isInteger(args[name]) && !kernel.declaredType(name));
   const asLaunched = guessed.length > 0 ? parametersWith({}) : undefined;
   return guessed.flatMap((name): Finding[] => {

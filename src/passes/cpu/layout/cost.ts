@@ -61,7 +61,7 @@ const PADDING_INSTRUCTIONS = 4;
 const CONVERSION_INSTRUCTIONS = 6;
 
 /** The vector instructions of the op alone. */
-export function instructionsOf(op: Op): number {
+function instructionsOf(op: Op): number {
   if (op.is(view.Load)) {
     const isLong = shapeOf(op.result.type).some((size) => size > 1);
     return isLong && contiguousAxis(op.named.view) === undefined ? GATHER_INSTRUCTIONS : 1;
