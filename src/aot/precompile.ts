@@ -33,9 +33,9 @@ type Wish = Omit<Build, "code">;
 /** A launch tries the `uses` in their order, and then general code. */
 export function precompile(
   kernel: ConfiguredKernel,
-  plan: AheadOfTime,
+  ahead: AheadOfTime,
   options: PrecompileOptions,
-  uses: readonly Use[] = [alignedUse(kernel, plan)],
+  uses: readonly Use[] = [alignedUse(kernel, ahead)],
 ): PrecompiledInstance {
   const { definition } = kernel;
   if (hasTarget(definition)) {
@@ -43,7 +43,7 @@ export function precompile(
     throw new CompileError(message, definition.location, "start from the views stage or an earlier one");
   }
   const { made: builds, webgpuRefusal } = forEachTarget(kernel, options, (kind) => {
-    const needed = generalWishes(kernel, plan.variant, kind).flatMap((wish) => buildsOf(kernel, wish));
+    const needed = generalWishes(kernel, ahead.variant, kind).flatMap((wish) => buildsOf(kernel, wish));
     const faster = fasterWishes(uses, targetFor(kind, options));
     // A faster build may exceed a limit that the general one keeps to.
     return [...faster.flatMap((wish) => unlessRefused(() => buildsOf(kernel, wish)) ?? []), ...needed];
@@ -53,9 +53,9 @@ export function precompile(
   const packed = packBuilds(builds);
   return {
     fingerprint: hashText(literal([parameters, packed])),
-    ...interfaceOf(kernel, plan),
+    ...interfaceOf(kernel, ahead),
     parameters,
-    zeroed: plan.zeroed?.length ? plan.zeroed : undefined,
+    zeroed: ahead.zeroed?.length ? ahead.zeroed : undefined,
     webgpuRefusal,
     ...packed,
   };

@@ -34,7 +34,7 @@ export function typedRecording(all: readonly Revived[]): TypedKernel[] {
   return sortIntoKernels(all).map(({ name, instances, calls }) => {
     if (calls.length > 0) return typedFunction(name, calls);
     const ways = instances.map((members) =>
-      fieldsOf({ ...interfaceOf(members[0].kernel, members[0].plan), ...choiceOf(members, instances.flat()) }),
+      fieldsOf({ ...interfaceOf(members[0].kernel, members[0].ahead), ...choiceOf(members, instances.flat()) }),
     );
     return { name, ways };
   });
@@ -50,12 +50,12 @@ function sortIntoKernels(all: readonly Revived[], onNote?: PrecompileOptions["on
   return kernels.map((variants, index) => ({
     name: names[index],
     instances: groupBy(
-      variants.filter((each) => "plan" in each),
-      ({ kernel, plan }) => [
-        plan.variant.types,
-        literalsOf(plan.variant.constexprs),
+      variants.filter((each) => "ahead" in each),
+      ({ kernel, ahead }) => [
+        ahead.variant.types,
+        literalsOf(ahead.variant.constexprs),
         kernel.composites,
-        plan.variant.numWarps,
+        ahead.variant.numWarps,
       ],
     ),
     // A plan for arrays that may overlap serves others too, but with copies.
@@ -69,11 +69,11 @@ function instanceOf(
   all: readonly RevivedLaunch[],
   options: PrecompileOptions,
 ): PrecompiledInstance {
-  const [{ kernel, plan }] = members;
+  const [{ kernel, ahead }] = members;
   const uses = members
     .toSorted((a, b) => worthOf(b) - worthOf(a))
     .map(({ variant, recorded }) => ({ variant, targets: recorded.targets ?? [] }));
-  return { ...precompile(kernel, plan, options, [...uses, alignedUse(kernel, plan)]), ...choiceOf(members, all) };
+  return { ...precompile(kernel, ahead, options, [...uses, alignedUse(kernel, ahead)]), ...choiceOf(members, all) };
 }
 
 /** A launch takes the first variant that is right for it, so those that assume more come first. */

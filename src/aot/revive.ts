@@ -28,7 +28,7 @@ export interface RevivedLaunch {
   /** With the types and all constexprs. */
   readonly kernel: ConfiguredKernel;
   /** For any arguments of those types. */
-  readonly plan: AheadOfTime;
+  readonly ahead: AheadOfTime;
   /** As the JIT compiles it. */
   readonly variant: Variant;
   /** The constexprs that heuristics computed from the arguments, and those arguments. */
@@ -71,11 +71,11 @@ export function revive(recorded: RecordedVariant, read: ProgramReader, onNote?: 
   }
   return Array.from(groups.values(), ({ deduced, occasions }) => {
     const kernel = typed.with({ constexprs: { ...deduced, ...given }, numWarps: recorded.numWarps });
-    const plan = aheadOfTime(kernel);
+    const ahead = aheadOfTime(kernel);
     const promises = launchPromises(kernel.definition, recorded.maxPrograms);
-    const variant = { ...plan.variant, facts: factsOf(recorded, kernel, plan.variant), promises };
+    const variant = { ...ahead.variant, facts: factsOf(recorded, kernel, ahead.variant), promises };
     const computed = Object.keys(deduced).filter((name) => !Object.hasOwn(fixed, name));
-    return { recorded, kernel, plan, variant, computed, occasions };
+    return { recorded, kernel, ahead, variant, computed, occasions };
   });
 }
 

@@ -1,6 +1,6 @@
 // What run, check, bench and explain have in common when they are given a function of arrays.
 import { CompileError, suggestName } from "../ir/diagnostics.js";
-import type { ArrayArgument } from "../tools/array-arguments.js";
+import type { GivenArray } from "../tools/array-arguments.js";
 import { describeArray, previewArray } from "../tools/host-array.js";
 import type { HostLaunch } from "../tools/launch.js";
 import type { LaunchFlags } from "./flags.js";
@@ -10,7 +10,7 @@ import type { Terminal } from "./terminal.js";
 /** Writes those of a call's results and arguments that `--save` names. */
 export function saveOutputs(
   { kernel }: HostLaunch,
-  arrays: ReadonlyMap<string, ArrayArgument>,
+  arrays: ReadonlyMap<string, GivenArray>,
   flags: LaunchFlags,
   terminal: Terminal,
 ): Promise<void> {
@@ -22,7 +22,7 @@ export function saveOutputs(
   });
 }
 
-export function printArray(name: string, array: ArrayArgument, terminal: Terminal): void {
+export function printArray(name: string, array: GivenArray, terminal: Terminal): void {
   const { style } = terminal;
   terminal.print(
     `${style.bold(name)} ${style.dim(describeArray(array))}`,

@@ -7,7 +7,7 @@ import { CompileError } from "../ir/diagnostics.js";
 import { type JitDevice, openDevice, type TuningProgress } from "../jit/index.js";
 import { DeviceError } from "../runtime/errors.js";
 import { encodeNpy } from "../runtime/files/npy.js";
-import type { ArrayArgument } from "../tools/array-arguments.js";
+import type { GivenArray } from "../tools/array-arguments.js";
 import { type HostLaunch, parseLaunch } from "../tools/launch.js";
 import { UsageError } from "./exit.js";
 import { isSameFile, openSource, readFile, STANDARD_STREAM, writeOutputs } from "./files.js";
@@ -104,7 +104,7 @@ export function describeProgress({ step, label, done, total }: TuningProgress): 
 export async function saveArrays(
   { save }: LaunchFlags,
   terminal: Terminal,
-  read: (name: string) => ArrayArgument | Promise<ArrayArgument>,
+  read: (name: string) => GivenArray | Promise<GivenArray>,
 ): Promise<void> {
   const outputs = [];
   for (const [name, path] of save ?? []) {

@@ -120,8 +120,8 @@ function shareTypes(kernel: ConfiguredKernel, types: Instantiation["types"]): In
   return Object.fromEntries(entries);
 }
 
-function promisedFacts({ definition, signature }: ConfiguredKernel, binding: Instantiation): ArgumentFacts[] {
-  const names = runTimeNames(definition, binding);
+function promisedFacts({ definition, signature }: ConfiguredKernel, instantiation: Instantiation): ArgumentFacts[] {
+  const names = runTimeNames(definition, instantiation);
   const inIr = (name: string): ArgumentFacts => parameterNamed(definition, name).promised ?? {};
   const groups = names.map((name) => {
     const root = aliasRoot(name, signature);

@@ -98,12 +98,12 @@ export class IrKernel implements Kernel {
     return { ...Object.fromEntries(remaining.map(({ name, type }) => [name, type])), ...types };
   }
 
-  lower(binding: Instantiation): Module {
-    this.inferSignature(binding);
+  lower(instantiation: Instantiation): Module {
+    this.inferSignature(instantiation);
     const module = this.module.clone();
     for (const [index, { name, annotation }] of [...this.parameters.entries()].reverse()) {
-      if (!Object.hasOwn(binding.constexprs, name)) continue;
-      const value = this.numberFor(name, annotation, binding.constexprs[name]);
+      if (!Object.hasOwn(instantiation.constexprs, name)) continue;
+      const value = this.numberFor(name, annotation, instantiation.constexprs[name]);
       const parameter = module.body.args[index];
       removeParameter(module, index, Builder.atStart(module.body).constant(value, parameter.type));
     }

@@ -47,14 +47,14 @@ export interface Kernel {
    * A type for each run-time parameter: the given one, else its annotation, else inferred from its uses. Where those
    * with no type are known to hold whole numbers, one gets a type other than `i32` only if the kernel has no use for that.
    */
-  inferSignature(binding: Instantiation, untyped?: "whole numbers"): Record<string, ParameterType>;
+  inferSignature(instantiation: Instantiation, untyped?: "whole numbers"): Record<string, ParameterType>;
   /** The same, with no type for a parameter whose uses say nothing. Constexprs may be missing. */
-  evidentTypes?(binding: Instantiation): ReadonlyMap<string, ParameterType | undefined>;
+  evidentTypes?(instantiation: Instantiation): ReadonlyMap<string, ParameterType | undefined>;
   /**
    * A fresh module, on which no pass has run. Its function has the parameters that are not in `constexprs`, in order. Types left out are
    * inferred, and constexprs left out take their default; an error lists any that are still missing.
    */
-  lower(binding: Instantiation): Module;
+  lower(instantiation: Instantiation): Module;
   /** Only a function of arrays has this, in place of `lower`. It gives a fresh module of the `array` dialect. */
   trace?(request: TraceRequest): Module;
   /** The kernel with plain parameters in place of these. Absent if its language has no such thing. */

@@ -42,9 +42,9 @@ export function targetsOf({ ownTarget }: ConfiguredKernel, options: CompileOptio
 
 /** Tells the caller what was chosen for it. */
 export function announced(kernel: ConfiguredKernel, { onNote }: CompileOptions): AheadOfTime {
-  const plan = aheadOfTime(kernel);
-  for (const note of plan.notes) onNote?.(note);
-  return plan;
+  const ahead = aheadOfTime(kernel);
+  for (const note of ahead.notes) onNote?.(note);
+  return ahead;
 }
 
 export function variantOf(base: ConfiguredKernel, options: VariantOptions): [ConfiguredKernel, Variant] {

@@ -30,9 +30,9 @@ export function launchPromises({ parameters }: Kernel, maxPrograms: number | und
 }
 
 /** The parameters that stay in the calling convention. */
-export function runTimeNames(kernel: Kernel, binding: Pick<Instantiation, "constexprs">): string[] {
+export function runTimeNames(kernel: Kernel, instantiation: Pick<Instantiation, "constexprs">): string[] {
   const remaining = kernel.parameters.filter(
-    ({ name, constexpr }) => !constexpr && !Object.hasOwn(binding.constexprs, name),
+    ({ name, constexpr }) => !constexpr && !Object.hasOwn(instantiation.constexprs, name),
   );
   return remaining.map(({ name }) => name);
 }

@@ -26,7 +26,7 @@ export interface BoundLaunch {
 }
 
 /** A launch whose arguments have been checked. */
-export interface Request {
+export interface LaunchRequest {
   readonly kernel: ConfiguredKernel;
   readonly grid: Grid;
   readonly args: Arguments;
@@ -57,7 +57,7 @@ export function givenArguments(kernel: ConfiguredKernel, args: Arguments): Pytho
   return { ...given, ...kernel.constexprs };
 }
 
-export function bindLaunch({ kernel, grid, args, given, memo }: Request, config?: Config): BoundLaunch {
+export function bindLaunch({ kernel, grid, args, given, memo }: LaunchRequest, config?: Config): BoundLaunch {
   if (config?.refusal) throw config.refusal;
   const { definition, settings } = kernel;
   const chosen = { ...config?.constexprs, ...given };

@@ -10,7 +10,7 @@ import { hasMessages } from "../passes/log-messages.js";
 import type { Cached, KernelCache, Loaded, Obtained } from "../runtime/device/cache.js";
 import type { NativeEngine } from "../runtime/device/open.js";
 import type { Engine } from "../runtime/engine.js";
-import type { Request } from "./bind.js";
+import type { LaunchRequest } from "./bind.js";
 import { type InterpreterEngine, referenceFor, referenceUnit } from "./interpreter.js";
 import { type MessageLog, withLog } from "./message-log.js";
 import type { Store } from "./store.js";
@@ -34,7 +34,7 @@ export interface Code {
 
 export async function obtainCode(
   context: CodeContext,
-  { kernel, memo }: Request,
+  { kernel, memo }: LaunchRequest,
   launched: Variant,
 ): Promise<Code & Obtained> {
   const { engine, cache, store, log } = context;

@@ -9,7 +9,7 @@ import type { Kernel } from "../driver/kernel.js";
 import type { Literals, RecordedVariant, VariantIdentity } from "../driver/recording.js";
 import { runTimeNames } from "../driver/variant.js";
 import type { Constant, Constexprs, PythonArguments } from "../frontend/index.js";
-import type { Request } from "./bind.js";
+import type { LaunchRequest } from "./bind.js";
 import type { JitRoute } from "./route.js";
 
 /** For each variant. A module asks the launches beyond these for what their heuristics would compute. */
@@ -25,8 +25,8 @@ interface Noted {
 export class Recorder {
   private readonly noted = new Map<string, Noted>();
 
-  note(request: Request, route: JitRoute): void {
-    const launches = this.add(request.kernel, identityOf(request, route));
+  note(request: LaunchRequest, route: JitRoute): void {
+    const launches = this.add(request.kernel, launchIdentity(request, route));
     const isDecided = route.config !== undefined || request.kernel.definition.heuristics.length > 0;
     if (isDecided && launches.length < MAX_OCCASIONS) launches.push({ ...route.config?.constexprs, ...request.given });
   }
@@ -104,8 +104,8 @@ export function callIdentity(fn: ConfiguredKernel, { types, constants }: Functio
   };
 }
 
-export function identityOf(
-  { kernel, given }: Pick<Request, "kernel" | "given">,
+export function launchIdentity(
+  { kernel, given }: Pick<LaunchRequest, "kernel" | "given">,
   { variant, config }: Pick<JitRoute, "variant" | "config">,
 ): VariantIdentity | undefined {
   const origin = originOf(kernel);

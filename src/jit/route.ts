@@ -1,7 +1,7 @@
 import type { Config } from "../frontend/index.js";
 import type { Call } from "../runtime/launch/call.js";
 import { callOf, type Route, withAdded } from "../runtime/launch/route.js";
-import { type BoundLaunch, bindLaunch, type Request } from "./bind.js";
+import { type BoundLaunch, bindLaunch, type LaunchRequest } from "./bind.js";
 import { type Code, type CodeContext, obtainCode } from "./code.js";
 
 export interface JitRoute extends Route, BoundLaunch, Code {
@@ -10,7 +10,7 @@ export interface JitRoute extends Route, BoundLaunch, Code {
 
 export async function findRoute(
   context: CodeContext,
-  request: Request,
+  request: LaunchRequest,
   config: Config | undefined,
 ): Promise<{ route: JitRoute; call: Call }> {
   const bound = bindLaunch(request, config);

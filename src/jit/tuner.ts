@@ -6,7 +6,7 @@ import { hashText } from "../ir/hash.js";
 import { DeviceTensor } from "../runtime/device/tensor.js";
 import { type Call, runCall, zeroing } from "../runtime/launch/call.js";
 import { type Contender, type Trial, type TuningProgress, tune } from "./autotune.js";
-import type { Request } from "./bind.js";
+import type { LaunchRequest } from "./bind.js";
 import type { CodeContext } from "./code.js";
 import type { Recorder } from "./recorder.js";
 import { findRoute, type JitRoute } from "./route.js";
@@ -30,7 +30,7 @@ export interface Resolution {
 
 export async function resolveLaunch(
   context: JitContext,
-  request: Request,
+  request: LaunchRequest,
   options: TuningOptions,
 ): Promise<Resolution> {
   const { engine, tuning, store } = context;
@@ -71,7 +71,7 @@ export async function resolveLaunch(
   return { ...winner, trials };
 }
 
-function caseOf({ engine }: JitContext, { kernel, given }: Request): TuningCase {
+function caseOf({ engine }: JitContext, { kernel, given }: LaunchRequest): TuningCase {
   const source = kernel.definition.fingerprint;
   return { kernel: kernel.name, source, device: engine.description, key: tuningKey(kernel, given) };
 }

@@ -8,7 +8,7 @@ import type { ArgumentText } from "./argument.js";
 import { generateArray } from "./generate.js";
 
 /** `dtype` is what the kernel takes the bytes for. */
-export interface ArrayArgument extends HostArray {
+export interface GivenArray extends HostArray {
   readonly givenAs: DType;
 }
 
@@ -16,8 +16,8 @@ export type FileOpener = (path: string) => Source;
 
 type Given = ReadonlyMap<string, ArgumentText>;
 
-export function readArrays(kernel: ConfiguredKernel, given: Given, openFile?: FileOpener): Map<string, ArrayArgument> {
-  const owners = new Map<string, ArrayArgument>();
+export function readArrays(kernel: ConfiguredKernel, given: Given, openFile?: FileOpener): Map<string, GivenArray> {
+  const owners = new Map<string, GivenArray>();
   let seed = 0;
   // In the order of the parameters, so that the order of the flags does not change the random numbers.
   for (const { name } of kernel.parameters) {
@@ -42,7 +42,7 @@ function readArray(name: string, { at, path, member }: ArgumentText & { kind: "f
   return pickArray(open(path), member, { name, example: `${path}:NAME` });
 }
 
-function followAlias(name: string, given: Given, owners: ReadonlyMap<string, ArrayArgument>): ArrayArgument {
+function followAlias(name: string, given: Given, owners: ReadonlyMap<string, GivenArray>): GivenArray {
   const start = given.get(name) as ArgumentText & { kind: "alias" };
   let target = start.of;
   for (let hops = 0, next = given.get(target); next?.kind === "alias" && hops < given.size; next = given.get(target)) {

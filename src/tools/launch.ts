@@ -9,7 +9,7 @@ import { type JitDevice, toPythonArguments } from "../jit/index.js";
 import type { Argument, Arguments, Grid, Tensor } from "../runtime/api.js";
 import type { HostArray } from "../runtime/files/source.js";
 import { type ArgumentText, parseArgument } from "./argument.js";
-import { type ArrayArgument, type FileOpener, readArrays } from "./array-arguments.js";
+import { type FileOpener, type GivenArray, readArrays } from "./array-arguments.js";
 
 export interface LaunchText {
   /** As `--arg` takes them. A constexpr may be among them, as `-D` takes it. */
@@ -23,7 +23,7 @@ export interface HostLaunch {
   readonly kernel: ConfiguredKernel;
   readonly grid: Grid | undefined;
   /** Parameters that share an array have the same object. */
-  readonly arrays: ReadonlyMap<string, ArrayArgument>;
+  readonly arrays: ReadonlyMap<string, GivenArray>;
   readonly scalars: Arguments;
   /** What was chosen for the user, who should be told. */
   readonly notes: readonly string[];
@@ -106,8 +106,8 @@ export function upload({ arrays, scalars }: HostLaunch, device: JitDevice): Argu
 }
 
 /** What one of the uploaded arrays holds now. */
-export async function download({ arrays }: HostLaunch, args: Arguments, name: string): Promise<ArrayArgument> {
-  return { ...(arrays.get(name) as ArrayArgument), bytes: await (args[name] as Tensor).readBytes() };
+export async function download({ arrays }: HostLaunch, args: Arguments, name: string): Promise<GivenArray> {
+  return { ...(arrays.get(name) as GivenArray), bytes: await (args[name] as Tensor).readBytes() };
 }
 
 function requireSameConstant(kernel: ConfiguredKernel, name: string, text: string): void {

@@ -3,7 +3,7 @@ import { CompileError, type Help } from "../../ir/diagnostics.js";
 import { SourceFile } from "../../ir/location.js";
 import type { ArrayArgument, Constant, Constexprs } from "../api.js";
 import { LIBRARIES } from "../library/index.js";
-import { HostArray } from "../library/torch.js";
+import { TorchTensor } from "../library/torch.js";
 import { DataType, findDataType } from "../lower/data-types.js";
 import { JitFunction } from "../lower/jit-function.js";
 import { attempt, deeper, metered } from "../python/budget.js";
@@ -30,7 +30,7 @@ export function hostFrame(scope: Scope = LIBRARIES.builtins, origin = NO_FILE): 
 /** `frame` is where an expression is evaluated. */
 export function toPyValue(name: string, given: Constant | ArrayArgument, frame: Frame): PyValue {
   if (typeof given !== "object" || given === null) return given;
-  if ("array" in given) return new HostArray(name, given);
+  if ("array" in given) return new TorchTensor(name, given);
   if (!("python" in given)) return py.tuple(given.map((item) => toPyValue(name, item, frame)));
   const labelled = LABELLED.get(given);
   if (labelled !== undefined) return labelled;

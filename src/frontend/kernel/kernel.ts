@@ -105,8 +105,8 @@ export class PythonKernel {
     return new PythonKernel(this.name, this.jit, this.isCalled, composites);
   }
 
-  inferSignature(binding: Instantiation, untyped?: "whole numbers"): Record<string, ParameterType> {
-    const known = this.known(binding);
+  inferSignature(instantiation: Instantiation, untyped?: "whole numbers"): Record<string, ParameterType> {
+    const known = this.known(instantiation);
     const attempt = (types: ReadonlyMap<string, ParameterType>): Module | undefined =>
       orUndefined(() => lowerKernel(this.jit, known, types, { isTrial: true }));
     return Object.fromEntries(
@@ -114,12 +114,12 @@ export class PythonKernel {
     );
   }
 
-  evidentTypes(binding: Instantiation): Known["types"] {
-    return metered(() => evidentTypes(this.jit, this.known(binding)));
+  evidentTypes(instantiation: Instantiation): Known["types"] {
+    return metered(() => evidentTypes(this.jit, this.known(instantiation)));
   }
 
-  lower(binding: Instantiation): Module {
-    const known = this.known(binding);
+  lower(instantiation: Instantiation): Module {
+    const known = this.known(instantiation);
     const missing = this.parameters.filter(({ name, constexpr }) => constexpr && !known.constants.has(name));
     if (missing.length > 0) throw this.missingConstexprs(missing);
     const types = this.typesFor(known);

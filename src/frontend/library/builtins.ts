@@ -27,7 +27,7 @@ import { TensorDescriptor } from "./block-pointers.js";
 import { absolute, extremum } from "./elementwise.js";
 import { HostDescriptor } from "./host-descriptor.js";
 import { devicePrint, rangeOf } from "./language.js";
-import { HostArray } from "./torch.js";
+import { TorchTensor } from "./torch.js";
 
 const INSTANCE_TESTS: Readonly<Record<string, (value: PyValue) => boolean>> = {
   bool: (value) => typeof value === "boolean",
@@ -37,7 +37,7 @@ const INSTANCE_TESTS: Readonly<Record<string, (value: PyValue) => boolean>> = {
   tuple: (value) => value instanceof Sequence && value.kind === "tuple",
   list: (value) => value instanceof Sequence && value.kind === "list",
   dict: (value) => value instanceof Dict,
-  "torch.Tensor": (value) => value instanceof HostArray,
+  "torch.Tensor": (value) => value instanceof TorchTensor,
   TensorDescriptor: (value) => value instanceof HostDescriptor,
   "tl.tuple": (value) => value instanceof Sequence,
   "tl.constexpr": (value) => !py.isRuntime(value),
@@ -52,7 +52,7 @@ const INSTANCE_TESTS: Readonly<Record<string, (value: PyValue) => boolean>> = {
 
 /** No value of a kernel is an instance of one of the host's classes. */
 function isInstance(value: PyValue, types: PyValue): PyValue {
-  if (value instanceof Unknown && !(value instanceof HostArray)) return value;
+  if (value instanceof Unknown && !(value instanceof TorchTensor)) return value;
   const candidates = types instanceof Sequence ? types.items : [types];
   return candidates.some((type) =>
     type instanceof PyClass

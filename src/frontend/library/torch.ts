@@ -44,7 +44,7 @@ export function torch(): Record<string, PyValue> {
 }
 
 /** A contiguous tensor of PyTorch's, as far as heuristics look at one. */
-export class HostArray extends UnknownArgument {
+export class TorchTensor extends UnknownArgument {
   constructor(
     private readonly name: string,
     private readonly array: ArrayArgument,

@@ -8,7 +8,7 @@ import type { ConfiguredKernel } from "../../driver/index.js";
 import type { Literals, RecordedVariant, VariantIdentity } from "../../driver/recording.js";
 import type { Compiled } from "../../jit/index.js";
 import { JitPlanner, optionsFor } from "../../jit/planner.js";
-import { callIdentity, identityOf, MAX_OCCASIONS } from "../../jit/recorder.js";
+import { callIdentity, launchIdentity, MAX_OCCASIONS } from "../../jit/recorder.js";
 import type { Engine } from "../../runtime/engine.js";
 import type { FlatLaunch } from "../../runtime/launch/flatten.js";
 import type { Definition } from "./protocol.js";
@@ -33,7 +33,7 @@ export class Notes {
   }
 
   add(definition: Definition, { kernel, variant }: Compiled, occasion: Literals, target: Target | undefined): void {
-    const identity = identityOf({ kernel, given: variant.constexprs }, { variant, config: undefined });
+    const identity = launchIdentity({ kernel, given: variant.constexprs }, { variant, config: undefined });
     this.write(definition, identity as VariantIdentity, occasion, target);
   }
 

@@ -20,7 +20,7 @@ import { chooseBlocks, type Machine } from "./blocks.js";
 import { combine, identityOf } from "./combiners.js";
 import type { Draft, Lowered } from "./draft.js";
 import { type Atom, type Index, type Variable, volumeOf } from "./indices.js";
-import { depthOf, isTiledProduct, Nest, type Step, type StoreOp, sizeOf } from "./nest.js";
+import { depthOf, type Evaluation, isTiledProduct, Nest, type StoreOp, sizeOf } from "./nest.js";
 import { scalar, type Tile, Tiling } from "./tiling.js";
 
 /** A store, with the index of the element that it takes and the place that it puts it. */
@@ -31,8 +31,8 @@ interface Output {
 }
 
 export function lowerGroup(group: Op, draft: Draft, machine: Machine): Lowered {
-  const { nest, steps, outputs } = followStores(group);
-  const loads = [...steps].flatMap(([op, taken]) =>
+  const { nest, evaluations, outputs } = followStores(group);
+  const loads = [...evaluations].flatMap(([op, taken]) =>
     op.is(array.Load) ? taken.map(({ index }) => [op.source, index] as const) : [],
   );
   const stores = outputs.map(({ op, place }) => [op.named.memory, place] as const);
@@ -44,8 +44,8 @@ export function lowerGroup(group: Op, draft: Draft, machine: Machine): Lowered {
   const tiling = new Tiling(draft.builder, blocks);
   for (const [memory] of [...loads.toReversed(), ...stores]) draft.import(memory);
   const grid = tiling.distribute([...blocks.keys()].filter((variable) => nest.grid.includes(variable)));
-  const emitter = new Emitter(draft, tiling, nest, steps, machine);
-  for (const [op, taken] of [...steps].reverse()) {
+  const emitter = new Emitter(draft, tiling, nest, evaluations, machine);
+  for (const [op, taken] of [...evaluations].reverse()) {
     if (op.is(array.Reduce) || op.is(array.Matmul)) for (const { index } of taken) emitter.element(op.result, index);
   }
   for (const output of outputs) emitter.store(output);
@@ -60,19 +60,19 @@ function elementsAt(accesses: readonly (readonly [Value, Index])[]): Map<Value, 
   return counts;
 }
 
-/** `steps` has the last op first. */
-function followStores(group: Op): { nest: Nest; steps: Map<Op, Step[]>; outputs: Output[] } {
+/** `evaluations` has the last op first. */
+function followStores(group: Op): { nest: Nest; evaluations: Map<Op, Evaluation[]>; outputs: Output[] } {
   const ops = group.regions[0].ops.slice(0, -1);
   const [last, ...others] = ops.filter((op): op is StoreOp => op.is(array.Store)).reverse();
   if (!last) throw cannotFuse(group, "it stores nothing");
   const nest = new Nest(sizeOf(last.named.value));
   const outputs = [{ op: last, index: nest.domain, place: nest.store(last) }];
-  const steps = new Map<Op, Step[]>();
+  const evaluations = new Map<Op, Evaluation[]>();
   for (const op of ops.filter(({ results }) => results.length > 0).reverse()) {
     const indices = nest.indicesOf(op.result);
     if (!indices.every((index) => nest.admit(op, index, Infinity)))
       throw cannotFuse(op, "its loops do not suit this op");
-    steps.set(
+    evaluations.set(
       op,
       indices.map((index) => nest.take(op, index)),
     );
@@ -80,14 +80,14 @@ function followStores(group: Op): { nest: Nest; steps: Map<Op, Step[]>; outputs:
   for (const op of others) {
     // A bool is widened on its way to memory.
     const { value } = op.named;
-    const [computed] = steps.get(value.op as Op)?.length ? [value] : (value.op?.operands ?? []);
+    const [computed] = evaluations.get(value.op as Op)?.length ? [value] : (value.op?.operands ?? []);
     const index = nest.indicesOf(computed).find((each) => each.covers(sizeOf(value)));
     if (!index || !array.isWhole(op.attrs, shapeOf(value.type)))
       throw cannotFuse(op, "it does not compute all of this");
-    if (computed !== value) steps.set(value.op as Op, [nest.take(value.op as Op, index)]);
+    if (computed !== value) evaluations.set(value.op as Op, [nest.take(value.op as Op, index)]);
     outputs.unshift({ op, index, place: index });
   }
-  return { nest, steps, outputs };
+  return { nest, evaluations, outputs };
 }
 
 function cannotFuse({ location }: Op, reason: string): CompileError {
@@ -98,18 +98,18 @@ class Emitter {
   private readonly builder: Builder;
   /** What has been computed, outside loops and in each loop that is open. */
   private readonly scopes = [new Map<unknown, Tile>()];
-  private readonly steps = new Map<string, Step>();
+  private readonly evaluations = new Map<string, Evaluation>();
 
   constructor(
     private readonly draft: Draft,
     private readonly tiling: Tiling,
     private readonly nest: Nest,
-    steps: ReadonlyMap<Op, readonly Step[]>,
+    evaluations: ReadonlyMap<Op, readonly Evaluation[]>,
     private readonly machine: Machine,
   ) {
     this.builder = draft.builder;
-    for (const [{ result }, taken] of steps)
-      for (const step of taken) this.steps.set(`${result.serial} ${step.index.key}`, step);
+    for (const [{ result }, taken] of evaluations)
+      for (const evaluation of taken) this.evaluations.set(`${result.serial} ${evaluation.index.key}`, evaluation);
   }
 
   store({ op, index, place }: Output): void {
@@ -128,21 +128,21 @@ class Emitter {
     const key = `${value.serial} ${index.key}`;
     return this.once(key, () => {
       const { builder } = this;
-      const [step, { location }] = [this.steps.get(key), builder];
+      const [evaluation, { location }] = [this.evaluations.get(key), builder];
       const constant = constantOf(value);
       if (constant !== undefined) return this.tiling.constant(constant, elementOf(value.type));
-      if (!step || !value.op) return scalar(this.draft.import(value));
+      if (!evaluation || !value.op) return scalar(this.draft.import(value));
       builder.location = value.op.location;
-      const tile = this.compute(value.op, step);
+      const tile = this.compute(value.op, evaluation);
       tile.value.name ??= value.name;
       builder.location = location;
       return tile;
     });
   }
 
-  private compute(op: Op, step: Step): Tile {
+  private compute(op: Op, evaluation: Evaluation): Tile {
     const { builder, tiling } = this;
-    const { index, reads } = step;
+    const { index, reads } = evaluation;
     const operand = (at: number): Tile => this.element(op.operands[at], reads[at] as Index);
     if (op.is(array.Load)) {
       return tiling.masked([this.pointers(op.source, index)], this.maskOf(index), (values) =>
@@ -152,17 +152,17 @@ class Emitter {
     if (op.is(array.View)) return operand(0);
     if (op.is(array.Iota)) return this.position(index);
     if (op.is(array.Bound)) return this.bound(operand(0), op.attrs.size, index);
-    if (op.is(array.Concat)) return this.concatenate(op, step);
-    if (op.is(array.Scan)) return this.scan(op.attrs.kind, operand(0), step.along?.variable as Variable);
-    if (op.is(array.Reduce)) return this.reduce(op, step, op.attrs.kind, () => operand(0));
-    if (isTiledProduct(op)) return this.multiply(op, step, operand);
+    if (op.is(array.Concat)) return this.concatenate(op, evaluation);
+    if (op.is(array.Scan)) return this.scan(op.attrs.kind, operand(0), evaluation.along?.variable as Variable);
+    if (op.is(array.Reduce)) return this.reduce(op, evaluation, op.attrs.kind, () => operand(0));
+    if (isTiledProduct(op)) return this.multiply(op, evaluation, operand);
     if (depthOf(op) === undefined)
       return tiling.apply(
         op,
         op.operands.map((_, at) => operand(at)),
       );
     const widened = (value: Value): Value => builder.cast(arith.ExtF, value, elementOf(op.result.type));
-    return this.reduce(op, step, "add", () =>
+    return this.reduce(op, evaluation, "add", () =>
       tiling.map([operand(0), operand(1)], (a, b) => builder.mul(widened(a), widened(b))),
     );
   }
@@ -175,7 +175,7 @@ class Emitter {
     );
   }
 
-  private concatenate({ operands, attrs: { axis } }: OpOf<typeof array.Concat>, { reads, along }: Step): Tile {
+  private concatenate({ operands, attrs: { axis } }: OpOf<typeof array.Concat>, { reads, along }: Evaluation): Tile {
     const { tiling } = this;
     let [joined, start]: [Tile | undefined, number] = [undefined, 0];
     for (const [at, piece] of operands.entries()) {
@@ -199,7 +199,7 @@ class Emitter {
     return { value: builder.op(tt.Scan, [lanes], attrs, undefined, [combiner]).result, axes };
   }
 
-  private reduce({ result }: Op, { index, along }: Step, kind: array.Combiner, term: () => Tile): Tile {
+  private reduce({ result }: Op, { index, along }: Evaluation, kind: array.Combiner, term: () => Tile): Tile {
     const { builder, tiling } = this;
     const [{ variables }, element] = [along as Index, elementOf(result.type)];
     const identity = (axes?: readonly Variable[]): Tile => tiling.constant(identityOf(kind, element), element, axes);
@@ -221,7 +221,7 @@ class Emitter {
     return total({ value, axes });
   }
 
-  private multiply({ result }: Op, { along }: Step, operand: (at: number) => Tile): Tile {
+  private multiply({ result }: Op, { along }: Evaluation, operand: (at: number) => Tile): Tile {
     const { builder, tiling } = this;
     const { variables } = along as Index;
     const axes = this.nest.product as readonly Variable[];

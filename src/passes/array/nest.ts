@@ -11,7 +11,7 @@ import { Index, ravel, stride, threeAxes, Variable, volumeOf } from "./indices.j
 export type StoreOp = OpOf<typeof array.Store>;
 
 /** How an op computes its element at one index. */
-export interface Step {
+export interface Evaluation {
   readonly index: Index;
   /** Where it reads each operand. A piece of a concatenation may not be read at all. */
   readonly reads: readonly (Index | undefined)[];
@@ -49,7 +49,7 @@ export class Nest {
   readonly scanned = new Set<Variable>();
   /** The variables along the rows and the columns of its tiled products. */
   product: readonly [rows: Variable, columns: Variable] | undefined;
-  /** How many steps it has taken. */
+  /** How many evaluations it has taken. */
   length = 0;
   private readonly wanted = new Map<Value, Index[]>();
   private isSettled = false;
@@ -66,7 +66,7 @@ export class Nest {
     this.wanted.set(value, [...(this.wanted.get(value) ?? []), index]);
   }
 
-  /** The distinct places at which the steps so far read a value. */
+  /** The distinct places at which the evaluations so far read a value. */
   indicesOf(value: Value): Index[] {
     return [...new Map(this.wanted.get(value)?.map((index) => [index.key, index])).values()];
   }
@@ -113,11 +113,11 @@ export class Nest {
   }
 
   /** Takes in an op that was admitted, and reads its operands. */
-  take(op: Op, index: Index): Step {
-    const step = { index, ...this.readsOf(op, index) };
-    for (const [operand, read] of step.reads.entries()) if (read) this.want(op.operands[operand], read);
+  take(op: Op, index: Index): Evaluation {
+    const evaluation = { index, ...this.readsOf(op, index) };
+    for (const [operand, read] of evaluation.reads.entries()) if (read) this.want(op.operands[operand], read);
     this.length++;
-    return step;
+    return evaluation;
   }
 
   private admitProduct([batch, row, column]: readonly Index[]): boolean {
@@ -138,7 +138,7 @@ export class Nest {
     return this.product[0] === rows && this.product[1] === columns;
   }
 
-  private readsOf(op: Op, index: Index): Omit<Step, "index"> {
+  private readsOf(op: Op, index: Index): Omit<Evaluation, "index"> {
     const shape = shapeOf(op.result.type);
     if (op.is(array.Load)) return { reads: [] };
     if (op.is(array.Scan)) return { reads: [index], along: index.around(shape, op.attrs.axis)[1] };
@@ -186,7 +186,7 @@ function mapped(index: Index, { type }: Value, map: array.IndexMap, indices: rea
 function readPieces(
   { operands, result, attrs: { axis } }: OpOf<typeof array.Concat>,
   index: Index,
-): Omit<Step, "index"> {
+): Omit<Evaluation, "index"> {
   const [outer, along, inner] = index.around(shapeOf(result.type), axis);
   let start = 0;
   const reads = operands.map(({ type }) => {

@@ -29,7 +29,7 @@ import { type Forms, flatten, NO_FORMS } from "../launch/flatten.js";
 import { PrecompiledPlanner } from "../module/functions.js";
 import { PrecompiledLauncher } from "../module/precompiled.js";
 import { KernelCache } from "./cache.js";
-import { asBytes, checkDType, elementCount, encodeElements, nativeDType } from "./elements.js";
+import { asBytes, checkDType, encodeElements, lengthIn, nativeDType } from "./elements.js";
 import { DeviceGraph } from "./graph.js";
 import { TaskQueue } from "./queue.js";
 import { checkShape, fitShape, lengthOf } from "./shapes.js";
@@ -90,7 +90,7 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, Schedul
 
   fromBytes<D extends DType>(data: Bytes, dtype: D, shape: Shape = [-1]): DeviceTensor<D> {
     const bytes = asBytes(data);
-    const tensor = this.zeros(fitShape(shape, elementCount(bytes.length, dtype)), dtype);
+    const tensor = this.zeros(fitShape(shape, lengthIn(bytes.length, dtype)), dtype);
     tensor.allocation.write(0, bytes);
     return tensor;
   }
@@ -100,7 +100,7 @@ export class RuntimeDevice<E extends Engine = Engine> implements Device, Schedul
     if (!this.engine.adopt) throw new DeviceError(`wrap() needs a webgpu device, and this one is ${this.target}`);
     checkDType(dtype);
     const allocation = this.engine.adopt(buffer);
-    const tensor = new DeviceTensor(this, allocation, dtype, checkShape(given ?? elementCount(buffer.size, dtype)));
+    const tensor = new DeviceTensor(this, allocation, dtype, checkShape(given ?? lengthIn(buffer.size, dtype)));
     if (tensor.byteLength <= buffer.size) return tensor;
     tensor.dispose();
     throw new DeviceError(`a buffer of ${buffer.size} bytes is too small for ${tensor.length} ${dtype} elements`);

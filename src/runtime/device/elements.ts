@@ -41,7 +41,7 @@ export function checkDType(dtype: DType): void {
   }
 }
 
-export function elementCount(byteLength: number, dtype: DType): number {
+export function lengthIn(byteLength: number, dtype: DType): number {
   checkDType(dtype);
   const count = byteLength / BYTES_PER_ELEMENT[dtype];
   if (!isCount(count)) throw new DeviceError(`${byteLength} bytes are not a whole number of ${dtype} elements`);

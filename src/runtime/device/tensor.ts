@@ -3,7 +3,7 @@ import type { ArrayOf, Bytes, GpuRange, Numbers, Shape, Tensor } from "../api.js
 import { type Allocation, andThen, VECTOR_BYTES } from "../engine.js";
 import { DeviceError } from "../errors.js";
 import { isCount } from "../numbers.js";
-import { asBytes, decodeElements, elementCount, encodeElements } from "./elements.js";
+import { asBytes, decodeElements, encodeElements, lengthIn } from "./elements.js";
 import type { TaskQueue } from "./queue.js";
 import { fitShape, lengthOf } from "./shapes.js";
 
@@ -99,7 +99,7 @@ export class DeviceTensor<D extends DType = DType> implements Tensor<D> {
   }
 
   view<E extends DType>(dtype: E): DeviceTensor<E> {
-    const length = elementCount(this.byteLength, dtype);
+    const length = lengthIn(this.byteLength, dtype);
     const width = BYTES_PER_ELEMENT[dtype];
     if (this.offset % width !== 0) {
       throw new DeviceError(`cannot view as ${dtype} what starts at byte ${this.offset}, no multiple of ${width}`);

@@ -10,11 +10,11 @@ import { DeviceError } from "../../runtime/errors.js";
 import type { HostArray } from "../../runtime/files/source.js";
 import { type HostLaunch, requireArguments, requireComplete, upload } from "../launch.js";
 import { counted } from "../words.js";
+import { type Baseline, checkedCall, checkedLaunch, type Subject } from "./baseline.js";
 import { compareArrays, rtolOf, type Tolerance } from "./compare.js";
-import { checkedCall, checkedLaunch, type Reference, type Subject } from "./reference.js";
 import type { CheckReport, Finding, TargetVerdict } from "./report.js";
 
-export interface CheckOptions extends Tolerance, Pick<DeviceOptions, "threads" | "portable"> {
+export interface CheckSettings extends Tolerance, Pick<DeviceOptions, "threads" | "portable"> {
   /** Targets that must run the kernel. Without this, each runs it if it is there and can. */
   readonly targets?: readonly TargetKind[];
   /** Without `targets`, those that need not even be looked for, each with the reason. */
@@ -35,25 +35,25 @@ const MISMATCH_HELP =
   "integer. If the kernel has none of these, it is a bug in tilec";
 const NOT_RUN: Trial = { verdict: { outcome: "skipped", detail: "the errors come first" }, findings: [] };
 
-export function check(launch: HostLaunch, options: CheckOptions = {}): Promise<CheckReport> {
+export function check(launch: HostLaunch, options: CheckSettings = {}): Promise<CheckReport> {
   const { grid = [] } = isFunction(launch.kernel) ? requireArguments(launch) : requireComplete(launch);
   return checkSubject({ kernel: launch.kernel, grid, upload: (device) => upload(launch, device) }, options);
 }
 
-export async function checkSubject(subject: Subject, options: CheckOptions): Promise<CheckReport> {
+export async function checkSubject(subject: Subject, options: CheckSettings): Promise<CheckReport> {
   const { kernel } = subject;
-  const reference = await (isFunction(kernel) ? checkedCall : checkedLaunch)(subject, options.print);
-  options.onResults?.(reference.arrays);
+  const baseline = await (isFunction(kernel) ? checkedCall : checkedLaunch)(subject, options.print);
+  options.onResults?.(baseline.arrays);
 
-  const findings = [...reference.findings];
+  const findings = [...baseline.findings];
   const isSound = !hasError(findings);
   const targets: TargetVerdict[] = [];
   for (const target of options.targets ?? TARGET_KINDS) {
-    const trial = isSound ? await tryTarget(target, reference, options) : NOT_RUN;
+    const trial = isSound ? await tryTarget(target, baseline, options) : NOT_RUN;
     targets.push({ target, ...trial.verdict });
     findings.push(...trial.findings);
   }
-  const { grid, accesses } = reference;
+  const { grid, accesses } = baseline;
   return { kernel: kernel.name, grid, accesses, findings, targets, passed: !hasError(findings) };
 }
 
@@ -61,13 +61,13 @@ function hasError(findings: readonly Finding[]): boolean {
   return findings.some(({ severity }) => severity === "error");
 }
 
-async function tryTarget(target: TargetKind, reference: Reference, options: CheckOptions): Promise<Trial> {
+async function tryTarget(target: TargetKind, baseline: Baseline, options: CheckSettings): Promise<Trial> {
   const absence = options.targets ? undefined : options.absent?.[target];
   if (absence) return { verdict: { outcome: "skipped", detail: absence }, findings: [] };
   let device: JitDevice | undefined;
   try {
     device = await openDevice(target, { threads: options.threads, portable: options.portable });
-    return await compareOn(device, reference, options);
+    return await compareOn(device, baseline, options);
   } catch (error) {
     if (!(error instanceof CompileError || error instanceof DeviceError)) throw error;
     const diagnostic = error instanceof CompileError ? error.diagnostic : { message: error.message };
@@ -80,9 +80,9 @@ async function tryTarget(target: TargetKind, reference: Reference, options: Chec
   }
 }
 
-async function compareOn(device: JitDevice, reference: Reference, tolerance: Tolerance): Promise<Trial> {
-  const { modules, arrays, location } = reference;
-  const args = await reference.repeatOn(device);
+async function compareOn(device: JitDevice, baseline: Baseline, tolerance: Tolerance): Promise<Trial> {
+  const { modules, arrays, location } = baseline;
+  const args = await baseline.repeatOn(device);
   await device.synchronize();
   const rtol = Math.max(0, ...modules.map(rtolOf));
   const excuse = excuseFor(device.target as TargetKind, modules);

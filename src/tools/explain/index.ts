@@ -9,11 +9,11 @@ import type { LaunchPlan } from "../../jit/index.js";
 import { programCount } from "../../runtime/launch/grid.js";
 import type { HostLaunch } from "../launch.js";
 import { explainAccesses } from "./accesses.js";
+import { compilationOf } from "./compilation.js";
 import { explainCpu } from "./cpu.js";
 import { explainGpu } from "./gpu.js";
 import type { Explanation, Trace } from "./report.js";
 import { type Sample, sampleLaunch } from "./sampling.js";
-import { subjectOf } from "./subject.js";
 import type { TargetReport } from "./target.js";
 import { CACHE_LINE_BYTES, Tracer } from "./tracer.js";
 import { countStatically, workOf } from "./work.js";
@@ -30,7 +30,7 @@ export interface ExplainOptions {
 const USUAL_MAX_LANES = 64;
 
 export async function explain(launch: HostLaunch, options: ExplainOptions = {}): Promise<Explanation> {
-  const { kernel, variant, plan, notes } = await subjectOf(launch);
+  const { kernel, variant, plan, notes } = await compilationOf(launch);
   const views = lowerKernel(kernel, "views", { variant });
   const tracer = plan && options.trace !== false ? new Tracer(plan, options.maxLanes ?? USUAL_MAX_LANES) : undefined;
   const sample = plan && tracer && sampleLaunch(views, plan, tracer);

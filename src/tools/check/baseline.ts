@@ -24,7 +24,7 @@ export interface Subject {
   upload(device: JitDevice): Arguments;
 }
 
-export interface Reference {
+export interface Baseline {
   /** For a call, the programs and trips of all its launches. */
   readonly grid: readonly number[];
   readonly location: Location;
@@ -54,8 +54,8 @@ async function arraysAmong(args: Arguments): Promise<Map<string, HostArray>> {
   return arrays;
 }
 
-/** Every run takes the same config, and the reference owes nothing to the optimiser. */
-export async function checkedLaunch({ kernel: given, grid, upload }: Subject, print: Print): Promise<Reference> {
+/** Every run takes the same config, and the baseline owes nothing to the optimiser. */
+export async function checkedLaunch({ kernel: given, grid, upload }: Subject, print: Print): Promise<Baseline> {
   const kernel = given.with({ tune: false });
   const args = upload(await openDevice("interp"));
   const plan = planLaunch(kernel.with({ optimize: false }), grid, args);
@@ -77,7 +77,7 @@ export async function checkedLaunch({ kernel: given, grid, upload }: Subject, pr
 }
 
 /** Nothing is fused, and each trip of a `forall` is a program, so that trips which conflict are programs that race. */
-export async function checkedCall({ kernel: fn, upload }: Subject, print: Print): Promise<Reference> {
+export async function checkedCall({ kernel: fn, upload }: Subject, print: Print): Promise<Baseline> {
   const interpreter = await openDevice("interp");
   const { args, forms } = flatten(fn.name, [], upload(interpreter));
   const planner = new JitPlanner(fn.with({ optimize: false }), { target: "wasm", tripsApart: true });

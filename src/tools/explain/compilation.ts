@@ -10,7 +10,7 @@ import { type HostLaunch, missingFlags, requireComplete } from "../launch.js";
 import { planReference } from "../reference.js";
 
 /** The compilation to explain, and the launch to trace if enough is known for one. */
-export interface Subject {
+export interface Compilation {
   readonly kernel: ConfiguredKernel;
   readonly variant: Variant;
   readonly plan?: LaunchPlan;
@@ -20,16 +20,16 @@ export interface Subject {
 /** Most constexprs are the sizes of tiles, and most kernels take this one. */
 const ASSUMED_SIZE = 64n;
 
-export async function subjectOf(launch: HostLaunch): Promise<Subject> {
+export async function compilationOf(launch: HostLaunch): Promise<Compilation> {
   const missing = missingFlags(launch);
   const open = launch.kernel.parameters.filter(({ name, constexpr }) => constexpr && missing.has(name));
   if (open.length === 0) return withConstexprs(launch);
   const kernel = launch.kernel.with({ constexprs: Object.fromEntries(open.map(({ name }) => [name, ASSUMED_SIZE])) });
   try {
-    const subject = await withConstexprs({ ...launch, kernel });
-    lowerKernel(subject.kernel, "ttir", { variant: subject.variant });
+    const compilation = await withConstexprs({ ...launch, kernel });
+    lowerKernel(compilation.kernel, "ttir", { variant: compilation.variant });
     const note = `${open.map(({ name }) => `${name}=${ASSUMED_SIZE}`).join(", ")} is assumed; choose with -D`;
-    return { ...subject, notes: [note, ...subject.notes] };
+    return { ...compilation, notes: [note, ...compilation.notes] };
   } catch (error) {
     if (!(error instanceof CompileError)) throw error;
     // The guess was no good, and this asks for the values.
@@ -37,7 +37,7 @@ export async function subjectOf(launch: HostLaunch): Promise<Subject> {
   }
 }
 
-async function withConstexprs(launch: HostLaunch): Promise<Subject> {
+async function withConstexprs(launch: HostLaunch): Promise<Compilation> {
   const missing = missingFlags(launch);
   const types = inferTypes(launch, [...missing.keys()]);
   const isNeeded = (name: string): boolean =>
@@ -74,7 +74,7 @@ function inferTypes(launch: HostLaunch, names: readonly string[]): Record<string
 }
 
 /** The scalars that are known are compiled in, which tells the passes at least what a launch would. */
-function withoutLaunch(launch: HostLaunch, flags: readonly string[]): Subject {
+function withoutLaunch(launch: HostLaunch, flags: readonly string[]): Compilation {
   const { settings } = launch.kernel;
   const known = Object.entries(toPythonArguments(launch.scalars)).filter(([name]) => !settings.types?.[name]);
   const kernel = launch.kernel.with({
