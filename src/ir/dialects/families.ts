@@ -21,19 +21,24 @@ export function demandSameShape({ operands: [source], result }: Op): void {
 export type Unary = { readonly source: Value };
 export type Binary = { readonly lhs: Value; readonly rhs: Value };
 
-const OPERAND_NAMES = [["x"], ["lhs", "rhs"], ["x", "y", "z"]];
+const OPERAND_NAMES = [["x"], ["lhs", "rhs"], ["x", "y", "z"]] as const;
+
+/** The names for a list of as many operands. */
+type NamedFor<List extends unknown[]> = Readonly<
+  Record<Extract<(typeof OPERAND_NAMES)[number], { length: List["length"] }>[number], Value>
+>;
 
 export function operandsLike(constraint: TypeConstraint, count: number): OpDef["operands"] {
   return Object.fromEntries(OPERAND_NAMES[count - 1].map((name) => [name, constraint]));
 }
 
 /** An op on floats of one type, with an operand for each parameter of `exact`, whose result is rounded to that type. */
-export function floatOp(
+export function floatOp<Exact extends (...lanes: number[]) => number>(
   name: string,
   summary: string,
-  exact: (...lanes: number[]) => number,
+  exact: Exact,
   extra: Partial<Pick<OpDef<NoAttrs>, "traits" | "fold">> = {},
-): OpDef<NoAttrs> {
+): OpDef<NoAttrs, NamedFor<Parameters<Exact>>> {
   return defineOp({
     name,
     summary,
@@ -46,5 +51,5 @@ export function floatOp(
       const round = roundingTo(result as FloatType);
       return ((x: number, y: number, z: number) => round(exact(x, y, z))) as LaneFunction;
     },
-  });
+  }) as OpDef<NoAttrs, NamedFor<Parameters<Exact>>>;
 }
