@@ -30,7 +30,7 @@ export interface Region {
   readonly strides: readonly number[];
 }
 
-/** `dense` is row-major with no padding, so that it can be read in another shape. `lasting` is dense too. */
+/** `dense` is row-major with no padding, so that it can be read in another shape. `lasting` is dense too, and outlives the program. */
 type Arrangement = "dense" | "lasting" | { readonly innerAxis: number | undefined };
 
 /** A new buffer for a tile or a scalar. It is declared at the kernel's start, and lives while it is used, unless it is `lasting`. */

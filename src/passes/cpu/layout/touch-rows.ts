@@ -59,14 +59,8 @@ function isBusy({ attrs: { shape, order, vectorized }, regions: [body] }: Nest):
   return (instructionsIn(body.ops) * shape[order[1]]) / LANES >= MIN_ROW_INSTRUCTIONS;
 }
 
-function hasShortRows(
-  {
-    attrs: {
-      order: [down, along],
-    },
-  }: Nest,
-  place: Value,
-): boolean {
+function hasShortRows(nest: Nest, place: Value): boolean {
+  const [down, along] = nest.attrs.order;
   const [{ strides, indices }, shape] = [view.partsOf(place), shapeOf(place.type)];
   const isShort = shape[along] * byteSize(elementOf(place.type)) <= MAX_ROW_BYTES;
   const areRows = isConstant(strides[along], 1) && indices.length === 0 && shape[down] >= MIN_ROWS;
@@ -74,14 +68,8 @@ function hasShortRows(
 }
 
 /** Hardware keeps up with a few rows, as long as each trip or program goes on where the one before stopped. */
-function areStreams(
-  {
-    attrs: {
-      order: [down],
-    },
-  }: Nest,
-  place: Value,
-): boolean {
+function areStreams(nest: Nest, place: Value): boolean {
+  const [down] = nest.attrs.order;
   const { offset, strides } = view.partsOf(place);
   const isRows = (value: Value): boolean =>
     value === strides[down] ||
