@@ -8,8 +8,13 @@ import { explainFunction, type FunctionExplanation } from "../../src/tools/expla
 import { explain as explainLaunch } from "../../src/tools/explain/index.js";
 import type { Explanation } from "../../src/tools/explain/report.js";
 import { describeArray, elementsOf, previewArray } from "../../src/tools/host-array.js";
-import { type CompleteLaunch, download, type HostLaunch, requireComplete } from "../../src/tools/launch.js";
-import { planReference } from "../../src/tools/reference.js";
+import {
+  type CompleteLaunch,
+  download,
+  type HostLaunch,
+  planReference,
+  requireComplete,
+} from "../../src/tools/launch.js";
 import type { Timing } from "../../src/tools/timing.js";
 import { roughly } from "../../src/tools/words.js";
 import type { ArrayResult, Checked, Measured, Sketch, TargetName } from "../protocol.js";

@@ -1,12 +1,12 @@
 // What there is to compile, as far as the fields tell.
+
 import { formatArgumentType } from "../../src/abi/functions.js";
 import { type ConfiguredKernel, isFunction } from "../../src/driver/index.js";
 import type { Variant } from "../../src/driver/variant.js";
 import { CompileError } from "../../src/ir/index.js";
 import { DeviceError } from "../../src/runtime/errors.js";
 import { variantOf } from "../../src/tools/explain/function.js";
-import { requireArguments, requireComplete } from "../../src/tools/launch.js";
-import { planReference } from "../../src/tools/reference.js";
+import { planReference, requireArguments, requireComplete } from "../../src/tools/launch.js";
 import type { Problem, Sketch } from "../protocol.js";
 import { problemOfError } from "./problems.js";
 import { kernelOf, launchOf, programOf } from "./sketch.js";

@@ -179,6 +179,11 @@ export function byteSize(type: ScalarType): number {
   return Math.max(1, type.bits / 8);
 }
 
+/** The lanes of a tile, a vector or a view. */
+export function laneCount({ type }: { readonly type: Type }): number {
+  return elementCount(shapeOf(type));
+}
+
 export function isPowerOfTwo(value: number): boolean {
   return value >= 1 && 2 ** Math.round(Math.log2(value)) === value;
 }

@@ -1,4 +1,5 @@
 import type { DType } from "../abi/types.js";
+import { isFloatScalar } from "../abi/types.js";
 import { isScalar } from "../abi/values.js";
 import type { ConfiguredKernel } from "../driver/configured.js";
 import { toConstant } from "../driver/constants.js";
@@ -13,7 +14,7 @@ import { TARGETS } from "../driver/targets.js";
 import { type Constant, NeedsValues } from "../frontend/index.js";
 import { suggestName } from "../ir/diagnostics.js";
 import type { Arguments } from "../runtime/api.js";
-import { type Planner, typesOf } from "../runtime/call/caller.js";
+import { argumentTypesOf, type Planner } from "../runtime/call/caller.js";
 import type { Engine } from "../runtime/engine.js";
 import { launchError } from "../runtime/errors.js";
 import { notATensor } from "../runtime/launch/arguments.js";
@@ -79,7 +80,7 @@ export class JitPlanner implements Planner {
   private variantFor(fn: ConfiguredKernel, args: Arguments, forms: Forms): FunctionVariant {
     const names = fn.parameters.map(({ name }) => name);
     const { float } = this;
-    const types = typesOf(
+    const types = argumentTypesOf(
       names.filter((name) => !(this.fixed.has(name) && isScalar(args[name]))),
       args,
       forms,
@@ -94,7 +95,7 @@ export class JitPlanner implements Planner {
         const help = suggestName(name, names) ?? `its parameters are ${names.join(", ")}`;
         throw launchError(fn.name, `it has no parameter '${name}'; ${help}`);
       }
-      const isFloat = (forms.types[name] ?? fn.declaredType(name) ?? "").includes("f");
+      const isFloat = isFloatScalar(forms.types[name] ?? fn.declaredType(name));
       const constant = isFloat && isScalar(value) ? Number(value) : toConstant(value);
       if (constant === undefined) throw launchError(fn.name, notATensor(name, value));
       constants[name] = constant;

@@ -1,4 +1,5 @@
 // Times a launch, and each of the autotuner's configs.
+
 import { shortId } from "../backends/interp/index.js";
 import { mapValues } from "../driver/constants.js";
 import { type ConfiguredKernel, lowerKernel } from "../driver/index.js";
@@ -8,8 +9,7 @@ import type { JitDevice, LaunchPlan, Trial, TuningProgress } from "../jit/index.
 import type { Arguments, Tensor } from "../runtime/api.js";
 import type { Work } from "./explain/report.js";
 import { sampleLaunch } from "./explain/sampling.js";
-import { type CompleteLaunch, upload } from "./launch.js";
-import { planReference } from "./reference.js";
+import { type CompleteLaunch, planReference, upload } from "./launch.js";
 import { type Action, measure, type Speed, speedOf, type Timing } from "./timing.js";
 
 export type ConfigResult = { readonly config: string } & (

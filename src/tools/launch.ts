@@ -1,11 +1,12 @@
 // A launch as people type it, on the command line or in the playground.
+
 import { dtypeOf, isArrayType, type ParameterType } from "../abi/types.js";
 import { candidateConfigs, describeConfig } from "../driver/configs.js";
 import type { ConfiguredKernel } from "../driver/index.js";
 import { parameterNamed } from "../driver/signature.js";
 import { type Constant, evaluateGrid, formatConstant, gridNames, parseConstant } from "../frontend/index.js";
 import { CompileError } from "../ir/index.js";
-import { type JitDevice, toPythonArguments } from "../jit/index.js";
+import { type JitDevice, type LaunchPlan, openDevice, planLaunch, toPythonArguments } from "../jit/index.js";
 import type { Argument, Arguments, Grid, Tensor } from "../runtime/api.js";
 import type { HostArray } from "../runtime/files/source.js";
 import { type ArgumentText, parseArgument } from "./argument.js";
@@ -103,6 +104,11 @@ export function upload({ arrays, scalars }: HostLaunch, device: JitDevice): Argu
     tensors.set(array, device.fromBytes(array.bytes, array.dtype, array.shape));
   }
   return { ...scalars, ...Object.fromEntries([...arrays].map(([name, array]) => [name, tensors.get(array)])) };
+}
+
+/** Readies a launch for the interpreter, on copies of its arrays. */
+export async function planReference(launch: CompleteLaunch): Promise<LaunchPlan> {
+  return planLaunch(launch.kernel, launch.grid, upload(launch, await openDevice("interp")));
 }
 
 /** What one of the uploaded arrays holds now. */

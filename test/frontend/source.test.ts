@@ -182,6 +182,7 @@ test("a mutated kernel gives valid IR or a located error", () => {
     "\\",
   ];
   const edit = fc.record({ at: fc.nat(), removed: fc.nat(2), word: fc.nat(), isLocal: fc.boolean() });
+  let [lowered, refused] = [0, 0];
   const property = fc.property(
     fc.nat(sources.length - 1),
     fc.array(edit, { minLength: 1, maxLength: 3 }),
@@ -199,12 +200,15 @@ test("a mutated kernel gives valid IR or a located error", () => {
             kernel.parameters.flatMap(({ name, constexpr }) => (constexpr ? [[name, 16n]] : [])),
           );
           expect(findViolation(kernel.lower({ types: {}, constexprs }))).toBeUndefined();
+          lowered++;
         }
       } catch (error) {
         if (!(error instanceof CompileError && error.diagnostic.location))
           throw new Error(tokens.join(""), { cause: error });
+        refused++;
       }
     },
   );
   fc.assert(property, { seed: 1, numRuns: Number(process.env.TILEC_FUZZ_RUNS ?? 2000), endOnFailure: true });
+  expect(Math.min(lowered, refused), "some mutants are taken, and some refused").toBeGreaterThan(0);
 });

@@ -1,6 +1,7 @@
 // The WGSL for each op that reaches beyond its own thread: arguments, bindings, workgroup memory and subgroups.
+
 import type { WebGpuTarget } from "../../abi/target.js";
-import { elementCount, gpu, type Op, type OpDef, type OpOf, type ShaderAttrs, shapeOf, tt } from "../../ir/index.js";
+import { gpu, laneCount, type Op, type OpDef, type OpOf, type ShaderAttrs, tt } from "../../ir/index.js";
 import type { Globals } from "./declarations.js";
 import { matrixTypeName } from "./types.js";
 
@@ -132,7 +133,7 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   spelling(gpu.Shuffle, ([value, lane]) => expression(`subgroupShuffle(${value}, ${lane})`)),
   spelling(gpu.ShuffleXor, ([value], { attrs }) => expression(`subgroupShuffleXor(${value}, ${attrs.mask}u)`)),
   spelling(gpu.WorkgroupMax, ([value], op) => {
-    const isQuad = elementCount(shapeOf(op.result.type)) === 4;
+    const isQuad = laneCount(op.result) === 4;
     return expression(isQuad ? `workgroup_max(${value}, thread_id)` : `workgroup_max(${value}.xyxy, thread_id).xy`);
   }),
   spelling(gpu.ZeroAccumulator, (_, { result }, { target }) => expression(`${matrixTypeName(result.type, target)}()`)),

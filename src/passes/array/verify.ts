@@ -3,7 +3,7 @@ import {
   arith,
   array,
   CompileError,
-  elementCount,
+  laneCount,
   type Module,
   type Op,
   scf,
@@ -41,9 +41,7 @@ function misplacement(op: Op): string | undefined {
 
 function strayAccess(module: Module, op: Op): string | undefined {
   if (op.is(array.Load)) {
-    return elementCount(shapeOf(op.result.type)) === elementsIn(module, op.source)
-      ? undefined
-      : "the memory has another size";
+    return laneCount(op.result) === elementsIn(module, op.source) ? undefined : "the memory has another size";
   }
   if (!op.is(array.Store)) return undefined;
   const [lowest, highest] = array.reachOf(op.attrs, shapeOf(op.named.value.type));

@@ -1,5 +1,5 @@
 import type { WebGpuTarget } from "../../abi/target.js";
-import { elementCount, type Module, QUAD_BYTES, shaderAttr, shapeOf, tt, webGpuTargetOf } from "../../ir/index.js";
+import { laneCount, type Module, QUAD_BYTES, shaderAttr, tt, webGpuTargetOf } from "../../ir/index.js";
 
 /** The threads that run one program, and what they may use. */
 export interface Workgroup {
@@ -27,7 +27,7 @@ export function memoryBudget(module: Module): { quads: number; counters: number 
   const { target, threads, laneBits } = workgroupOf(module);
   const forMaxima = target.subgroupMatrix && laneBits > 0 ? (threads >> laneBits) * QUAD_BYTES : 0;
   const bytes = target.maxWorkgroupBytes - forMaxima;
-  const bins = module.body.opsOf(tt.Histogram).map(({ result }) => Math.max(4, elementCount(shapeOf(result.type))));
+  const bins = module.body.opsOf(tt.Histogram).map(({ result }) => Math.max(4, laneCount(result)));
   const counters = Math.min(Math.max(0, ...bins), floorToPowerOfTwo(bytes / 16));
   return { quads: Math.floor((bytes - 4 * counters) / QUAD_BYTES), counters };
 }

@@ -70,7 +70,7 @@ function pythonTypeOf(value: Scalar): DType {
 }
 
 /** The type of each of these arguments that is a tensor or a number. `float` stands in for Python's. */
-export function typesOf(
+export function argumentTypesOf(
   names: readonly string[],
   args: Arguments,
   { types }: Forms,

@@ -1,4 +1,5 @@
 // Makes the most of the arguments that were given.
+
 import { dtypeOf, isArrayType, type ParameterType } from "../../abi/types.js";
 import { aheadOfTime } from "../../driver/ahead-of-time.js";
 import { type ConfiguredKernel, lowerKernel } from "../../driver/index.js";
@@ -6,8 +7,7 @@ import type { Variant } from "../../driver/variant.js";
 import type { Constant } from "../../frontend/index.js";
 import { CompileError, typeOfDType } from "../../ir/index.js";
 import { type LaunchPlan, toPythonArguments } from "../../jit/index.js";
-import { type HostLaunch, missingFlags, requireComplete } from "../launch.js";
-import { planReference } from "../reference.js";
+import { type HostLaunch, missingFlags, planReference, requireComplete } from "../launch.js";
 
 /** The compilation to explain, and the launch to trace if enough is known for one. */
 export interface Compilation {

@@ -1,4 +1,5 @@
 // The launches of a function of arrays and the bytes that they move, fused and not.
+
 import { formatArgumentType } from "../../abi/functions.js";
 import type { TargetKind } from "../../abi/target.js";
 import { mapValues } from "../../driver/constants.js";
@@ -12,7 +13,8 @@ import { formatConstant } from "../../frontend/index.js";
 import { openDevice } from "../../jit/index.js";
 import { JitPlanner } from "../../jit/planner.js";
 import type { LaunchSummary } from "../../passes/array/index.js";
-import { typesOf } from "../../runtime/call/caller.js";
+import { argumentTypesOf } from "../../runtime/call/caller.js";
+import { NO_FORMS } from "../../runtime/launch/flatten.js";
 import { type HostLaunch, missingFlags, upload } from "../launch.js";
 import type { SourceLine } from "./report.js";
 import { sourceLineOf } from "./source-line.js";
@@ -44,8 +46,6 @@ export interface FunctionExplanation {
   readonly unfused: PlanExplanation;
 }
 
-const NO_FORMS = { types: {}, composites: {} };
-
 export async function explainFunction(launch: HostLaunch, target: TargetKind = "wasm"): Promise<FunctionExplanation> {
   const { kernel: fn } = launch;
   const variant = await variantOf(launch, target);
@@ -65,8 +65,8 @@ export async function explainFunction(launch: HostLaunch, target: TargetKind = "
 /** The signature stands in for the arguments that are not given. */
 export async function variantOf(launch: HostLaunch, target: TargetKind): Promise<FunctionVariant> {
   const args = upload(launch, await openDevice("interp"));
-  if (missingFlags(launch).size === 0) return new JitPlanner(launch.kernel, { target }).planFor(args, NO_FORMS).variant;
-  return declaredVariant(launch.kernel, typesOf(Object.keys(args), args, NO_FORMS, "fp32"));
+  if (missingFlags(launch).size === 0) return new JitPlanner(launch.kernel, { target }).planFor(args).variant;
+  return declaredVariant(launch.kernel, argumentTypesOf(Object.keys(args), args, NO_FORMS, "fp32"));
 }
 
 const sum = (counts: readonly number[]): number => counts.reduce((total, count) => total + count, 0);

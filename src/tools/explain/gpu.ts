@@ -2,6 +2,7 @@ import { lower } from "../../driver/pipeline.js";
 import {
   elementCount,
   gpu,
+  laneCount,
   type Module,
   type Op,
   shaderAttr,
@@ -50,7 +51,7 @@ export function explainGpu(layout: Module, views: Module): TargetReport<GpuExpla
 }
 
 function largestAccess({ body }: Module): number {
-  const sizes = body.walk().map((op) => (view.isAccess(op) ? elementCount(shapeOf(view.viewOf(op).type)) : 1));
+  const sizes = body.walk().map((op) => (view.isAccess(op) ? laneCount(view.viewOf(op)) : 1));
   return sizes.reduce((largest, size) => Math.max(largest, size), 1);
 }
 

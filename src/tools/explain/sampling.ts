@@ -1,6 +1,7 @@
 // Runs as much of a launch in the interpreter as a short wait allows, and scales its work up to the whole grid.
+
 import { interpret, type Observer, programAt, type Triple } from "../../backends/interp/index.js";
-import { CompileError, elementCount, type Module, type Op, shapeOf, tt, view } from "../../ir/index.js";
+import { CompileError, laneCount, type Module, type Op, shapeOf, tt, view } from "../../ir/index.js";
 import type { LaunchPlan } from "../../jit/index.js";
 import { programCount } from "../../runtime/launch/grid.js";
 import { elide } from "../host-array.js";
@@ -88,7 +89,7 @@ function spreadingStep(count: number): number {
 
 function effortOf(op: Op): number {
   const [tile] = [...op.results, ...op.operands];
-  const lanes = tile ? elementCount(shapeOf(tile.type)) : 1;
+  const lanes = tile ? laneCount(tile) : 1;
   if (op.is(tt.Dot)) return lanes * (1 + shapeOf(op.named.a.type).slice(-1)[0] * EFFORT.perMultiply);
   return EFFORT.perOp + lanes * (view.isAccess(op) ? EFFORT.perAccessedLane : 1);
 }

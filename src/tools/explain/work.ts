@@ -1,12 +1,14 @@
 // Counts flops and bytes in a `views` module.
+
+import { tripCount } from "../../analysis/index.js";
 import type { Observer, Tile } from "../../backends/interp/index.js";
 import {
   type Block,
   byteSize,
   elementCount,
   elementOf,
+  laneCount,
   math,
-  numberOf,
   type Op,
   type Shape,
   scf,
@@ -55,7 +57,7 @@ export function countStatically(block: Block): Counts {
   const weight = ({ flops, bytesRead, bytesWritten }: Counts): number => flops + bytesRead + bytesWritten;
   for (const op of block.ops) {
     total.flops += flopsOf(op, ({ type }) => shapeOf(type));
-    if (view.isAccess(op)) countBytes(total, op, elementCount(shapeOf(view.viewOf(op).type)));
+    if (view.isAccess(op)) countBytes(total, op, laneCount(view.viewOf(op)));
     if (hasCombiner(op)) continue;
     const regions = op.regions.map(countStatically).sort((a, b) => weight(b) - weight(a));
     for (const counts of op.is(scf.If) ? regions.slice(0, 1) : regions) addCounts(total, counts, tripsOf(op));
@@ -63,12 +65,7 @@ export function countStatically(block: Block): Counts {
   return total;
 }
 
-function tripsOf(op: Op): number {
-  if (op.is(scf.If)) return 1;
-  const [start, end, step] = op.is(scf.For) ? op.operands.map(numberOf) : [];
-  if (start === undefined || end === undefined || !step) return ASSUMED_TRIPS;
-  return Math.max(0, Math.ceil((end - start) / step));
-}
+const tripsOf = (op: Op): number => (op.is(scf.If) ? 1 : (tripCount(op) ?? ASSUMED_TRIPS));
 
 /** Counts what a program does as the interpreter runs it. Lanes that only pad a tile are not work. */
 export class WorkCounter implements Observer {

@@ -13,10 +13,9 @@ import {
   Builder,
   byteSize,
   definePass,
-  elementCount,
   elementOf,
+  laneCount,
   type Op,
-  shapeOf,
   tt,
   type Value,
   view,
@@ -48,7 +47,7 @@ export const interleavePrograms = definePass(
 
 function onlyStreams(body: Block): boolean {
   const { ops } = body;
-  const sizeOf = (access: Op): number => elementCount(shapeOf(view.viewOf(access).type));
+  const sizeOf = (access: Op): number => laneCount(view.viewOf(access));
   const [main, ...others] = ops.filter(view.isAccess).sort((a, b) => sizeOf(b) - sizeOf(a));
   if (!main?.is(view.Load) || others.some((access) => sizeOf(access) * PROGRAMS_APART > sizeOf(main))) return false;
   const [place] = main.operands;

@@ -8,21 +8,20 @@
  *            %y = arith.select splat(%pays), (view.load %table[bitcast %x]), truncf gelu(extf %x)
  */
 
-import { backwardSlice } from "../../../analysis/index.js";
+import { backwardSlice, tripCount } from "../../../analysis/index.js";
 import {
   arith,
   type Block,
   Builder,
   cpu,
   definePass,
-  elementCount,
   elementOf,
   i16,
   i32,
+  laneCount,
   named,
   numberOf,
   type Op,
-  scf,
   shapeOf,
   tensorType,
   tt,
@@ -100,12 +99,8 @@ function functionIn(argument: Value, chain: readonly Op[]): TileFunction | undef
 
 /** How many lanes of the op a program computes, as far as that is known. */
 function lanesOf(op: Op): number {
-  let lanes = elementCount(shapeOf(op.result.type));
-  for (let loop = op.parent; loop; loop = loop.parent) {
-    if (!loop.is(scf.For)) continue;
-    const [start, end, step] = loop.operands.map((bound) => numberOf(bound) ?? Number.NaN);
-    lanes *= Math.ceil((end - start) / step) || 1;
-  }
+  let lanes = laneCount(op.result);
+  for (let loop = op.parent; loop; loop = loop.parent) lanes *= tripCount(loop) || 1;
   return lanes;
 }
 

@@ -16,6 +16,7 @@ import {
   elementOf,
   formatAttr,
   gpu,
+  laneCount,
   type Module,
   type Op,
   sameShape,
@@ -69,7 +70,7 @@ export function cheapTiles(module: Module): Set<Value> {
 
 /** The layout of the hub in which `port` has `layout`, if the port has all of the hub's bits. */
 function hubLayout(hub: Hub, port: Port, layout: Layout): Layout | undefined {
-  if (elementCount(shapeOf(port.value.type)) !== elementCount(hub.shape)) return undefined;
+  if (laneCount(port.value) !== elementCount(hub.shape)) return undefined;
   const inverse = new Map(bitsBelow(elementCount(hub.shape)).map((bit) => [port.map(bit), bit]));
   return mapLayout(layout, (bit) => inverse.get(bit) ?? 0);
 }

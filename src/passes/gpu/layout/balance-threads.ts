@@ -5,8 +5,9 @@
  *   before:  module attributes {threads = 32} { view.load : tensor<1024x16xf32> }
  *   after:   module attributes {threads = 512} { view.load : tensor<1024x16xf32> }
  */
+
 import type { WebGpuTarget } from "../../../abi/target.js";
-import { definePass, elementCount, type Op, scf, shapeOf, tt, type Value, view } from "../../../ir/index.js";
+import { definePass, laneCount, type Op, scf, tt, type Value, view } from "../../../ir/index.js";
 import { floorToPowerOfTwo, workgroupOf } from "../workgroup.js";
 
 /** Elements of the largest tile for each thread. A gathered one has an address of its own. */
@@ -21,14 +22,12 @@ const FEWEST_THREADS = { straight: 64, looping: 128, writingInLoop: 256 };
 /** With more ops than this on each element, as in a random number, the reduction is not what takes the time. */
 const MOST_OPS = 80;
 
-const sizeOf = ({ type }: Value): number => elementCount(shapeOf(type));
-
 export const balanceThreads = definePass("balance-threads", "Fits the workgroup to its tiles.", (module) => {
   const { threads, target } = workgroupOf(module);
   const ops = module.body.walk();
   if (ops.some((op) => op.is(tt.Dot))) return;
-  const elements = ops.flatMap((op) => op.results).reduce((most, result) => Math.max(most, sizeOf(result)), 1);
-  const isLargest = (value: Value): boolean => sizeOf(value) === elements;
+  const elements = ops.flatMap((op) => op.results).reduce((most, result) => Math.max(most, laneCount(result)), 1);
+  const isLargest = (value: Value): boolean => laneCount(value) === elements;
   const gathers = (op: Op): boolean => op.is(view.Make) && view.partsOf(op.result).indices.some(isLargest);
   const needed = elements / MOST_PER_THREAD[ops.some(gathers) ? "gathered" : "plain"];
 

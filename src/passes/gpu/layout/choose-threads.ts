@@ -6,14 +6,12 @@
  */
 import {
   definePass,
-  elementCount,
+  laneCount,
   type Module,
   type Op,
   type OpOf,
   scf,
-  shapeOf,
   tt,
-  type Value,
   view,
   webGpuTargetOf,
 } from "../../../ir/index.js";
@@ -32,10 +30,10 @@ const SUMS_IN_A_SCAN = 8;
 const AMPLE_THREADS = 256;
 
 const ceilToPowerOfTwo = (value: number): number => 2 ** Math.ceil(Math.log2(Math.max(1, value)));
-const sizeOf = ({ type }: Value): number => elementCount(shapeOf(type));
+
 const clamp = (value: number, low: number, high: number): number => Math.min(Math.max(value, low), high);
 const largest = (ops: readonly Op[]): number =>
-  ops.flatMap((op) => op.results).reduce((most, value) => Math.max(most, sizeOf(value)), 1);
+  ops.flatMap((op) => op.results).reduce((most, value) => Math.max(most, laneCount(value)), 1);
 
 export const chooseThreads = definePass("choose-threads", "Decides the size of a workgroup.", (module) => {
   const { maxThreads } = webGpuTargetOf(module);
@@ -66,7 +64,7 @@ function threadsForSums(module: Module): number {
 /** The words that several dots take: their results, and half of their operands. */
 function crowdedWords(dots: readonly OpOf<typeof tt.Dot>[]): number {
   if (dots.length < 2) return 0;
-  return sumOf(dots.map(({ named: { a, b }, result }) => sizeOf(result) + (sizeOf(a) + sizeOf(b)) / 2));
+  return sumOf(dots.map(({ named: { a, b }, result }) => laneCount(result) + (laneCount(a) + laneCount(b)) / 2));
 }
 
 /** The dots of a loop keep their tiles from trip to trip. Elsewhere, about half are alive at a time. */

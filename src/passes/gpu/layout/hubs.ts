@@ -1,9 +1,9 @@
 // What each op demands of layouts. An op works in the layout of its largest tile, its hub, and each of its other
 // tiles must have the hub's layout with some bits renamed or dropped.
 import {
-  elementCount,
   gpu,
   Junction,
+  laneCount,
   type Op,
   type OpDef,
   type OpOf,
@@ -34,7 +34,6 @@ export interface Hub {
 
 const same: BitMap = (bit) => bit;
 const isTile = ({ value }: Port): boolean => value.type.kind === "tensor";
-const sizeOf = (value: Value): number => elementCount(shapeOf(value.type));
 
 const operandsOf = (op: Op, map: BitMap = same): Port[] =>
   op.operands.map((value, index) => ({ value, map, use: { op, index } }));
@@ -82,7 +81,7 @@ const RULES = new Map<OpDef, Rule>([
   [tt.Broadcast, fromResult(towardSource)],
   [tt.Trans, fromResult(towardSource)],
   [tt.Join, fromResult(() => (bit) => bit >> 1)],
-  [tt.Cat, fromResult((op) => (bit) => bit % sizeOf(op.source))],
+  [tt.Cat, fromResult((op) => (bit) => bit % laneCount(op.source))],
   [tt.Split, dropping((op) => shapeOf(op.result.type).length)],
   [tt.Reduce, dropping((op) => (op as OpOf<typeof tt.Reduce>).attrs.axis)],
   [tt.Dot, staging(2)],

@@ -1,7 +1,7 @@
 // What an access costs in a layout, and the layout that it would choose. These are guesses, and never affect results.
 
 import { allocationOf, IndexAnalysis } from "../../../analysis/index.js";
-import { byteSize, elementCount, elementOf, type Module, type Op, shapeOf, view } from "../../../ir/index.js";
+import { byteSize, elementOf, laneCount, type Module, type Op, shapeOf, view } from "../../../ir/index.js";
 import { among, type Bits, bitsOfAxis, combinations, dealBits, type Layout, without } from "../bit-layout.js";
 import { alignedRun, consecutiveRun, equalBits, heldRun } from "../runs.js";
 
@@ -85,7 +85,7 @@ export class Traffic {
     const converting = (COST.convertedWord * words + COST.barriers) * (access.has("writes") ? 1 : SLOWDOWN.afterLoad);
     const [staying, moving] = [this.#cost(access, offered), this.#cost(access, own) + converting];
     const splitsWords = heldRun(this.#leastRun(access), offered).length < this.#leastRun(access).length;
-    const isTiny = elementCount(shapeOf(view.viewOf(access).type)) <= 2 << this.threadBits;
+    const isTiny = laneCount(view.viewOf(access)) <= 2 << this.threadBits;
     return !splitsWords && (isTiny || staying <= moving)
       ? { layout: offered, cost: staying }
       : { layout: own, cost: moving };

@@ -5,7 +5,9 @@
  *   after:   %held = scf.for ... iter_args(%sum = gpu.zero_accumulator) { %next = gpu.matrix_dot %a, %b, %sum; ... }
  *            %c = gpu.read_accumulator %held
  */
+
 import type { WebGpuTarget } from "../../../abi/target.js";
+import { tripCount } from "../../../analysis/index.js";
 import {
   Builder,
   bf16,
@@ -18,7 +20,6 @@ import {
   gpu,
   isConstant,
   Junction,
-  numberOf,
   type Op,
   type OpOf,
   type Slot,
@@ -116,8 +117,7 @@ const FEW_TRIPS = 4;
 /** A long loop that can run again. What is computed from another dot, as in attention, seldom keeps to one band. */
 function onlyAddsUp({ junction: { op: loop }, index }: Slot): boolean {
   if (loop.results.some(({ users }, slot) => slot !== index && users.size > 0)) return false;
-  const [start, end, step] = loop.operands.map((bound) => numberOf(bound) ?? Number.NaN);
-  const isShort = (end - start) / step <= FEW_TRIPS;
+  const isShort = (tripCount(loop) ?? Infinity) <= FEW_TRIPS;
   const ops = loop.regions[0].walk();
   const isRepeatable = (op: Op): boolean => !op.has("writes") && !op.attrs.isVolatile && !op.is(gpu.MatrixDot);
   return !isShort && ops.every(isRepeatable) && ops.filter((op) => op.is(tt.Dot)).length === 1;

@@ -1,8 +1,8 @@
 // What a layout costs apart from loads and stores, in the units of `Traffic`. These too are guesses.
+import { tripCount } from "../../../analysis/index.js";
 import {
   formatAttr,
   type Module,
-  numberOf,
   type Op,
   type OpOf,
   type Shape,
@@ -21,9 +21,7 @@ const USUAL_TRIPS = 8;
 export function timesRun({ parent }: Op): number {
   if (!parent) return 1;
   if (!parent.is(scf.For)) return timesRun(parent) * (parent.is(scf.While) ? USUAL_TRIPS : 1);
-  const [start, end, step] = [parent.named.start, parent.named.end, parent.named.step].map(numberOf);
-  const isKnown = start !== undefined && end !== undefined && step;
-  return timesRun(parent) * (isKnown ? Math.max(1, Math.ceil((end - start) / step)) : USUAL_TRIPS);
+  return timesRun(parent) * Math.max(1, tripCount(parent) ?? USUAL_TRIPS);
 }
 
 export class Work {

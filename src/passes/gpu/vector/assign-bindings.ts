@@ -9,13 +9,12 @@ import { allocationOf, backwardSlice, IndexAnalysis } from "../../../analysis/in
 import {
   byteSize,
   definePass,
-  elementCount,
   elementOf,
   incomingValues,
+  laneCount,
   type Module,
   type Op,
   QUAD_BYTES,
-  shapeOf,
   type TypedBinding,
   tt,
   view,
@@ -111,7 +110,7 @@ function likelyBytes(access: Op): number {
   const accessed = view.viewOf(access);
   const sources = backwardSlice([accessed], (value) => incomingValues(value) ?? value.op?.operands ?? []);
   const programs = [...sources].some((value) => value.definedBy(tt.ProgramId)) ? USUAL_PROGRAMS : 1;
-  return programs * timesRun(access) * elementCount(shapeOf(accessed.type)) * byteSize(elementOf(accessed.type));
+  return programs * timesRun(access) * laneCount(accessed) * byteSize(elementOf(accessed.type));
 }
 
 function bindingFor(group: Group, module: Module, analysis: IndexAnalysis): TypedBinding {

@@ -1,15 +1,15 @@
 // What one thread does for each op on tiles.
+
 import type { IndexAnalysis } from "../../../analysis/index.js";
 import {
   arith,
-  elementCount,
   elementOf,
   gpu,
   isScalar,
+  laneCount,
   type Op,
   type OpDef,
   type OpOf,
-  shapeOf,
   tt,
   type Value,
   view,
@@ -122,7 +122,7 @@ const RULES = new Map<OpDef, Rule>([
   ]),
   rule(view.Window, window),
   rule(tt.Join, (context, op) => merge(context, op, 1)),
-  rule(tt.Cat, (context, op) => merge(context, op, elementCount(shapeOf(op.named.first.type)))),
+  rule(tt.Cat, (context, op) => merge(context, op, laneCount(op.named.first))),
   rule(tt.Split, split),
   rule(gpu.ConvertLayout, (context, op) =>
     convert(context, sharesOf(context, op), layoutOf(op.named.source), layoutOf(op.result)),

@@ -2,16 +2,15 @@
 import {
   arith,
   type Builder,
-  elementCount,
   elementOf,
   gpu,
   i32,
   i64,
   intType,
   isScalar,
+  laneCount,
   type ScalarType,
   sameShape,
-  shapeOf,
   type Type,
   tt,
   type Value,
@@ -33,7 +32,7 @@ export interface Thread {
 export const upTo = (end: number, step = 1): number[] =>
   Array.from({ length: Math.ceil(end / step) }, (_, turn) => turn * step);
 
-export const lanesOf = (share: Value): number => elementCount(shapeOf(share.type));
+export const lanesOf = (share: Value): number => laneCount(share);
 
 export function shareType({ registers }: Layout, element: ScalarType): Type {
   return vectorType(2 ** registers.length, element);
