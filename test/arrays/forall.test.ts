@@ -7,6 +7,19 @@ const SAXPY = `
         y[i] = a * x[i] + y[i]`;
 
 testAgainstNumpy([
+  [
+    "x=fp32[50] small=i32[50] large=i64[50]",
+    `
+    for i in tilec.forall(50):
+        value, steps, wide = abs(x[i]), 0, 1
+        for _ in range(30):
+            if value > 100:
+                break
+            value = value * 1.5 + 0.01
+            steps += i
+            wide = wide * 3 + steps
+        small[i], large[i] = steps, wide`,
+  ],
   ["x=fp32[1000] y=fp32[1000] a=2.5", SAXPY, one],
   ["x=fp32[5003] y=fp32[5003] a=2", SAXPY, one],
   ["x=fp32[0] y=fp32[0] a=2", SAXPY],

@@ -16,8 +16,8 @@ export interface Machine {
   readonly rows: { readonly least: number; readonly whole: number; readonly piece: number };
   /** The tile of a reduction across rows, and the bounds on its columns. Rows that are `wide` are taken as several streams. */
   readonly columns: { readonly tile: number; readonly fewest: number; readonly most: number; readonly wide: number };
-  /** The bounds on the sides of a product's tile, and its depth. */
-  readonly product: { readonly smallest: number; readonly largest: number; readonly depth: number };
+  /** The bounds on the sides of a product's tile, and the room for its two operands, which sets its depth. */
+  readonly product: { readonly smallest: number; readonly largest: number; readonly operands: number };
   /** The tile of a `forall` with loops. Where they diverge, all its lanes wait for the slowest. */
   readonly trips: Readonly<Record<InnerLoops, number>>;
   /** A loop keeps a total for each lane, because reducing a tile takes a meeting of all threads. */
@@ -30,7 +30,7 @@ export const cpuMachine = (threads = 4): Machine => ({
   tile: 4096,
   rows: { least: 1024, whole: 16384, piece: 4096 },
   columns: { tile: 16384, fewest: 64, most: 4096, wide: 128 },
-  product: { smallest: 64, largest: 128, depth: 128 },
+  product: { smallest: 64, largest: 128, operands: 32768 },
   trips: { uniform: 512, divergent: 32, iterating: 16 },
   reducesLast: false,
 });
@@ -40,7 +40,7 @@ export const gpuMachine = (): Machine => ({
   tile: 1024,
   rows: { least: 1024, whole: 8192, piece: 4096 },
   columns: { tile: 4096, fewest: 16, most: 64, wide: Infinity },
-  product: { smallest: 32, largest: 128, depth: 16 },
+  product: { smallest: 32, largest: 128, operands: 4096 },
   trips: { uniform: 128, divergent: 32, iterating: 32 },
   reducesLast: true,
 });
@@ -167,20 +167,15 @@ function pacesOf(accesses: readonly Index[]): Pace {
 
 /** Tiles shrink, the longer side first, while there are too few of them. */
 function productBlocks({ grid, inner }: Nest, sides: readonly Variable[], { product, programs }: Machine): Blocks {
-  const { smallest, largest, depth } = product;
+  const { smallest, largest, operands } = product;
   const others = grid.filter((variable) => !sides.includes(variable));
   const blocks = sides.map(({ extent }) => clamp(powerOfTwoFrom(extent), LEAST_DOT, largest));
   const count = (): number =>
     volumeOf(others) * elementCount(sides.map(({ extent }, side) => Math.ceil(extent / blocks[side])));
   while (count() < programs && Math.max(...blocks) > smallest) blocks[blocks[0] >= blocks[1] ? 0 : 1] /= 2;
+  const deepest = operands / (2 * Math.max(...blocks));
   const depths = inner.flatMap(({ variables }) =>
-    variables.map(
-      (variable, order) =>
-        [
-          variable,
-          order < variables.length - 1 ? 1 : clamp(powerOfTwoFrom(variable.extent), LEAST_DOT, depth),
-        ] as const,
-    ),
+    variables.slice(-1).map((last) => [last, clamp(powerOfTwoFrom(last.extent), LEAST_DOT, deepest)] as const),
   );
   return new Map([
     ...others.map((variable) => [variable, 1] as const),

@@ -169,7 +169,7 @@ class Grouper implements Grouping {
       return isStoredAsItIs && this.admit(op, readers[0], longestRow);
     }
     if (isCheap(cost) || (cost.depth === 0 && readers.length === 1 && isSmall(readers[0]))) return true;
-    const leastWork = readers.reduce((sum, { index }) => sum + new Nest(1).evaluations(index), 0);
+    const leastWork = readers.reduce((sum, { index }) => sum + new Nest(1).timesComputed(index), 0);
     if (leastWork > sizeOf(result)) return false;
     const arrange = (reader: Reader): boolean => {
       if (depthOf(op) !== undefined) return this.admit(op, reader, longestRow);
@@ -213,10 +213,10 @@ class Grouper implements Grouping {
 
 const FREE: readonly unknown[] = [arith.Constant, array.Load, array.View, array.Iota];
 
-const isSmall = ({ group: { nest }, index }: Reader): boolean => nest.evaluations(index) <= ONE_PROGRAM;
+const isSmall = ({ group: { nest }, index }: Reader): boolean => nest.timesComputed(index) <= ONE_PROGRAM;
 
 function repeats({ result }: Op, readers: readonly Reader[]): boolean {
-  const evaluations = readers.reduce((sum, { group, index }) => sum + group.nest.evaluations(index), 0);
+  const evaluations = readers.reduce((sum, { group, index }) => sum + group.nest.timesComputed(index), 0);
   return Math.floor(evaluations) > sizeOf(result);
 }
 

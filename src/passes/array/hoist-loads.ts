@@ -4,7 +4,8 @@
  *   before:  scf.while { %c = tt.load %p; ... }
  *   after:   %c = tt.load %p, %is_inside;  scf.while { ... }
  */
-import { array, Builder, definePass, type Module, type Op, scf, tt, type Value } from "../../ir/index.js";
+import { array, Builder, definePass, type Module, type Op, tt, type Value } from "../../ir/index.js";
+import { isLoop } from "./dependence.js";
 import { allocationOf, elementsIn, writtenBy } from "./memory.js";
 
 export const hoistLoads = definePass(
@@ -27,7 +28,7 @@ export const hoistLoads = definePass(
 /** The innermost first. */
 function loopsAround({ parent }: Op): Op[] {
   if (!parent) return [];
-  return [...(parent.is(scf.For) || parent.is(scf.While) ? [parent] : []), ...loopsAround(parent)];
+  return [...(isLoop(parent) ? [parent] : []), ...loopsAround(parent)];
 }
 
 function isInvariant(value: Value, loop: Op): boolean {

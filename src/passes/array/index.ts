@@ -4,13 +4,15 @@
  *   indices, nest          where a kernel reads each array, and which loops it has
  *   grouping, fuse         which kernel computes each op
  *   blocks, tiling         how the loops become programs and tiles
- *   lower-group, widen     the `ttir` of a fused group and of a `forall`
- *   plan                   the launches, and the temporaries between them
+ *   lower-group, emitter   the `ttir` of a fused group
+ *   dependence, widen      the `ttir` of a `forall`
+ *   likeness, plan         the launches, and the temporaries between them
  */
 import type { Pass } from "../../ir/index.js";
-import { cleanup } from "../cleanup/index.js";
+import { cleanup, dce } from "../cleanup/index.js";
 import { fuse, separate } from "./fuse.js";
 import { hoistLoads } from "./hoist-loads.js";
+import { narrowCounters } from "./narrow-counters.js";
 import { narrowDoubles } from "./narrow-doubles.js";
 import { splitLong } from "./split-long.js";
 
@@ -20,5 +22,7 @@ export { type LaunchSummary, type PlanOptions, planFunction } from "./plan.js";
 export { verifyFunction } from "./verify.js";
 
 export function arrayPasses(optimize: boolean): readonly Pass[] {
-  return optimize ? [narrowDoubles, hoistLoads, cleanup, splitLong, fuse] : [narrowDoubles, splitLong, separate];
+  return optimize
+    ? [narrowDoubles, hoistLoads, dce, narrowCounters, cleanup, splitLong, fuse]
+    : [narrowDoubles, splitLong, separate];
 }

@@ -26,10 +26,11 @@ export const LONGEST_SCAN = 4096;
 
 export const sizeOf = ({ type }: Value): number => elementCount(shapeOf(type));
 
-/** Any other matrix product is a sum of products along its depth, as suits a single row or column. */
+/** Any other matrix product is a sum of products along its depth, as suits a single row or column, or tiny matrices. */
 export function isTiledProduct(op: Op): boolean {
   if (!op.is(array.Matmul) || elementOf(op.result.type).kind !== "float") return false;
-  return [...shapeOf(op.named.a.type).slice(-2), ...shapeOf(op.result.type).slice(-1)].every((size) => size > 1);
+  const sizes = [...shapeOf(op.named.a.type).slice(-2), ...shapeOf(op.result.type).slice(-1)];
+  return !sizes.includes(1) && sizes.some((size) => size >= LEAST_DOT / 2);
 }
 
 /** The length of the axis along which the op combines elements, if it does. */
@@ -72,7 +73,7 @@ export class Nest {
   }
 
   /** How many times the kernel computes an element, in all, to have those at `index`. */
-  evaluations(index: Index): number {
+  timesComputed(index: Index): number {
     return volumeOf([...new Set([...this.grid, ...index.variables])]) * index.density;
   }
 

@@ -3,6 +3,7 @@ import {
   arith,
   type Builder,
   elementOf,
+  isConstant,
   type Lane,
   type Op,
   type Operand,
@@ -159,7 +160,11 @@ export class Tiling {
   }
 
   select(condition: Tile | undefined, ifTrue: Tile, ifFalse: Tile): Tile {
-    return condition ? this.map([condition, ifTrue, ifFalse], (test, a, b) => this.builder.select(test, a, b)) : ifTrue;
+    if (!condition) return ifTrue;
+    const { builder } = this;
+    return this.map([condition, ifTrue, ifFalse], (test, a, b) =>
+      a.type === test.type && isConstant(b, 0) ? builder.and(test, a) : builder.select(test, a, b),
+    );
   }
 
   /** An absent mask is on everywhere. */

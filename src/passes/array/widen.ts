@@ -11,7 +11,7 @@ import {
   type Builder,
   elementOf,
   i1,
-  incomingValues,
+  isConstant,
   type Op,
   type OpOf,
   readsMemory,
@@ -20,6 +20,7 @@ import {
   type Value,
 } from "../../ir/index.js";
 import { forallBlocks, type Machine } from "./blocks.js";
+import { Dependence, isLoop } from "./dependence.js";
 import type { Draft, Lowered } from "./draft.js";
 import { Variable } from "./indices.js";
 import { capturesOf } from "./memory.js";
@@ -54,55 +55,6 @@ function blocksOf(loop: Forall, variables: readonly Variable[], dependence: Depe
 function stepsByOne(offset: Value, index: Value): boolean {
   const terms = offset.definedBy(arith.AddI)?.operands ?? offset.definedBy(arith.SubI)?.operands ?? [];
   return offset === index || terms.some((term) => stepsByOne(term, index));
-}
-
-const isLoop = (op: Op): boolean => op.is(scf.For) || op.is(scf.While);
-
-/** The indices of the loop on which each value of its body may depend. */
-class Dependence {
-  private readonly known = new Map<Value, readonly Variable[]>();
-
-  constructor(
-    private readonly loop: Forall,
-    private readonly variables: readonly Variable[],
-  ) {
-    const [body] = loop.regions;
-    for (const [axis, index] of body.args.entries())
-      this.known.set(index, variables[axis].extent > 1 ? [variables[axis]] : []);
-    const values = body.walk().flatMap((op) => [...op.regions.flatMap(({ args }) => args), ...op.results]);
-    while (values.filter((value) => this.update(value)).length > 0);
-  }
-
-  of(value: Value): readonly Variable[] {
-    return this.known.get(value) ?? [];
-  }
-
-  /** Those on which the way through an op with regions depends. */
-  ofControl(op: Op): Variable[] {
-    if (op.is(scf.For)) return this.union([op.named.start, op.named.end, op.named.step]);
-    return this.union(op.is(scf.While) ? op.regions[0].terminator.operands.slice(0, 1) : op.operands);
-  }
-
-  /** Those on which it depends whether an op runs. */
-  private ofMask({ parent }: Op): Variable[] {
-    return parent && parent !== this.loop ? [...this.ofControl(parent), ...this.ofMask(parent)] : [];
-  }
-
-  private union(values: readonly Value[]): Variable[] {
-    return this.variables.filter((variable) => values.some((value) => this.of(value).includes(variable)));
-  }
-
-  private update(value: Value): boolean {
-    const op = (value.op ?? value.block?.parent) as Op;
-    const own = this.union(incomingValues(value) ?? (value.op ? op.operands : []));
-    const control = op.regions.length > 0 ? this.ofControl(op) : [];
-    // Each lane leaves a loop when it is done or off, and a load gives zero where it is off.
-    const masks = op.has("reads") || (isLoop(op) && control.length > 0) ? this.ofMask(op) : [];
-    const all = [...new Set([...this.of(value), ...own, ...control, ...masks])];
-    const grew = all.length > this.of(value).length;
-    this.known.set(value, all);
-    return grew;
-  }
 }
 
 /** The lanes for which code runs, beside those that the loop's shape leaves on. Undefined for all. */
@@ -266,7 +218,7 @@ class Widener {
           builder.hasNextTrip(bounds[0], bounds[1], bounds[2]),
         );
         const next = tiling.map([counter, step], (a, b) => builder.add(a, b));
-        return [goesOn, next, ...this.whereOn(on, this.block(body, state, on), state.slice(1), results)];
+        return [goesOn, next, ...this.whereOn(on, [goesOn, ...this.block(body, state, on)], state.slice(1), results)];
       },
     ).slice(1, 1 + results.length);
   }
@@ -277,14 +229,21 @@ class Widener {
     const [starts, ...first] = this.block(test, initial, mask);
     return this.whileAnyIsOn(body.args, first, this.onFor([], tiling.all([mask, starts])) as Tile, (state, on) => {
       const [goesOn, ...next] = this.block(test, this.block(body, state, on), on);
-      return [goesOn, ...this.whereOn(on, next, state, results)];
+      return [goesOn, ...this.whereOn(on, [goesOn, ...next], state, results)];
     });
   }
 
-  /** A lane that is off keeps what is read after the loop. The rest may run wild, since it never comes on again. */
-  private whereOn(on: Tile, next: readonly Tile[], state: readonly Tile[], results: readonly Value[]): Tile[] {
+  /** A lane that is off keeps what is read after the loop. The rest matters only in the lanes that go on. */
+  private whereOn(
+    on: Tile,
+    [goesOn, ...next]: readonly Tile[],
+    state: readonly Tile[],
+    results: readonly Value[],
+  ): Tile[] {
     return next.map((tile, index) =>
-      results[index].users.size > 0 ? this.tiling.select(on, tile, state[index]) : tile,
+      results[index].users.size > 0
+        ? this.tiling.select(on, tile, state[index])
+        : { ...tile, value: assuming(goesOn.value, tile.value) },
     );
   }
 
@@ -307,4 +266,16 @@ class Widener {
     };
     return this.unpack(builder.whileLoop([first, ...this.pack(initial, like)], test, body).slice(1), like);
   }
+}
+
+/** The value without the choices that a true condition settles, such as that of a `break`. */
+function assuming(condition: Value, value: Value): Value {
+  const choice = value.definedBy(arith.Select)?.named;
+  if (!choice) return value;
+  const holds = new Set([condition]);
+  for (const fact of holds) for (const part of fact.definedBy(arith.AndI)?.operands ?? []) holds.add(part);
+  const isDenial = ({ op }: Value): boolean =>
+    op?.is(arith.XOrI) === true && op.named.lhs === choice.condition && isConstant(op.named.rhs, -1);
+  if (holds.has(choice.condition)) return assuming(condition, choice.ifTrue);
+  return [...holds].some(isDenial) ? assuming(condition, choice.ifFalse) : value;
 }
