@@ -134,11 +134,22 @@ test("a scalar that decides a shape is compiled in", async () => {
 });
 
 test("arguments may be tuples, typed scalars or left to their defaults, in a check too", async () => {
-  const [device, fn] = [await open(), functionOf("pair, a, b=100", "x, y = pair\n    return x * a + y + b")];
+  const [device, fn] = [await open(), functionOf("pair, *, a, b=100", "x, y = pair\n    return x * a + y + b")];
   const args = { pair: [device.tensor([1], "i8"), device.tensor([2], "i8")], a: { value: 100, dtype: "i32" } };
   const result = await device.call(fn, args);
   expect([result.dtype, await valuesOf(result)]).toEqual(["i32", [202]]);
   expect(await check(fn, [], args, { targets: ["wasm"] })).toEqual({ passed: true, findings: [] });
+});
+
+test("a kernel's heuristics see the scalars of the call", async () => {
+  const kernel = `@triton.heuristics({"BLOCK": lambda args: triton.next_power_of_2(args["n"])})
+@triton.jit
+def fill(x_ptr, n, BLOCK: tl.constexpr):
+    tl.store(x_ptr + tl.arange(0, BLOCK), BLOCK, tl.arange(0, BLOCK) < n)`;
+  const [device, fn] = [await open(), functionOf("x, n", "fill[(1,)](x, n)", kernel)];
+  const x = device.zeros(4);
+  for (const n of [3, 2]) await device.call(fn, { x, n });
+  expect(await valuesOf(x)).toEqual([2, 2, 4, 0]);
 });
 
 test("a global that NumPy makes serves every set of shapes", async () => {

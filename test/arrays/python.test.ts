@@ -6,7 +6,7 @@ const doubles = { doubles: true };
 testAgainstNumpy([
   [
     "x=fp32[4,6]",
-    "sum(x[i] * i for i in range(4)), max(x.shape), len(x) * x, x.nbytes, (lambda a, *b, k=2: a * k + b[0])(x, x)",
+    "sum(x[i] * i for i in range(4)), max(x.shape), len(x) * x, x.nbytes, x.T[::2].strides[0], (lambda a, *b, k=2: a * k + b[0])(x, x)",
   ],
   [
     "x=fp32[4,6] flag=True n=2",

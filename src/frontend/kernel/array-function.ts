@@ -21,7 +21,8 @@ export class ArrayFunction {
     private readonly isCalled: () => boolean,
     private readonly composites: Composites = {},
   ) {
-    this.parameters = jit.plain.node.parameters.flatMap((parameter) => {
+    const named = jit.plain.node.parameters.filter(({ stars }) => stars === 0);
+    this.parameters = named.flatMap((parameter) => {
       const { source, start, end } = parameter;
       const composite = entry(composites, parameter.name);
       const defaultText = composite ? undefined : parameter.default && textOf(parameter.default);

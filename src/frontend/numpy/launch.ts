@@ -49,6 +49,11 @@ export class KernelWithGrid extends PyObject {
       ...chosen,
     } as Record<string, Constant>;
 
+    // A heuristic may need the value of a scalar argument, with which the function is then traced again.
+    if (kernel.heuristics.some((name) => name !== "num_warps" && !Object.hasOwn(constexprs, name))) {
+      for (const operand of operands.values()) if (operand instanceof NdArray && operand.weak) py.asConstant(operand);
+    }
+
     const meta = new Dict([
       ...Object.entries(constexprs).map(
         ([name, value]) => [name, toPyValue(name, value, this.jit.plain.outerFrame({}))] as const,

@@ -27,6 +27,7 @@ const PROPERTIES: Readonly<Record<string, (array: NdArray, frame: Frame) => PyVa
   size: ({ size }) => BigInt(size),
   itemsize: ({ dtype }) => BigInt(dtype.stored.bits / 8),
   nbytes: ({ size, dtype }) => BigInt((size * dtype.stored.bits) / 8),
+  strides: ({ layout, dtype }) => py.tuple(layout.strides.map((stride) => BigInt((stride * dtype.stored.bits) / 8))),
   T: (array) => array.viewed(permute(array.layout, [...array.shape.keys()].reverse())),
   mT: (array, frame) => apply(numpyFunction("matrix_transpose", frame), [array], frame),
 };
