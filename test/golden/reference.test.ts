@@ -55,9 +55,11 @@ test("docs/limits.md states every limit", async () => {
 });
 
 const HEADLINES = {
-  wasm: "CPU, one thread, over the fastest of ONNX Runtime Web, TensorFlow.js and jax-js",
-  webgpu: "GPU, over the fastest of ONNX Runtime Web, TensorFlow.js and jax-js",
-  "webgpu-triton": "GPU, over Triton itself on CUDA",
+  models: "Real models on the GPU, over Triton itself on CUDA",
+  "models-wasm": "Real models on one CPU thread, over a plain copy of as many bytes",
+  wasm: "Kernels on one CPU thread, over the fastest of ONNX Runtime Web, TensorFlow.js and jax-js",
+  webgpu: "Kernels on the GPU, over the fastest of ONNX Runtime Web, TensorFlow.js and jax-js",
+  "webgpu-triton": "Kernels on the GPU, over Triton itself on CUDA",
 };
 
 test("the README's speeds are those of docs/performance.md", async () => {
