@@ -1,4 +1,5 @@
 import type { Op } from "./core.js";
+import { While } from "./dialects/scf.js";
 
 /** Whether the op, or one in its regions, has the trait. */
 function anywhere(op: Op, trait: "reads" | "writes"): boolean {
@@ -11,8 +12,11 @@ function anywhere(op: Op, trait: "reads" | "writes"): boolean {
 
 export const readsMemory = (op: Op): boolean => anywhere(op, "reads");
 export const hasEffect = (op: Op): boolean => anywhere(op, "writes");
+/** A loop that polls memory has a purpose even if it gives nothing: what follows it waits for another program. */
+export const mayWait = (op: Op): boolean => op.is(While) && readsMemory(op);
 
 /** Whether erasing the op would change nothing. */
 export function isDead(op: Op): boolean {
-  return !op.has("terminator") && op.results.every((result) => result.users.size === 0) && !hasEffect(op);
+  const isUnused = !op.has("terminator") && op.results.every((result) => result.users.size === 0);
+  return isUnused && !hasEffect(op) && !mayWait(op);
 }

@@ -64,7 +64,7 @@ from tilec import bridge
 @triton.jit
 def endless(x_ptr):
     while tl.load(x_ptr, volatile=True) == 0:
-        tl.store(x_ptr + 1, 1)
+        pass
 
 endless[(1,)](np.ones(2, np.int32))
 try:

@@ -3,7 +3,7 @@
  *   before:  %sum, %unused = scf.for ... iter_args(%a = %x, %b = %y) { ...; scf.yield %a2, %b2 }
  *   after:   %sum = scf.for ... iter_args(%a = %x) { ...; scf.yield %a2 }
  */
-import { type Block, definePass, Junction, Marks, type Op, scf, type Value } from "../../ir/index.js";
+import { type Block, definePass, Junction, Marks, mayWait, type Op, scf, type Value } from "../../ir/index.js";
 
 export const dce = definePass("dce", "Removes code that has no effect.", (module) => void removeDeadCode(module.body));
 
@@ -39,7 +39,7 @@ function findLive(body: Block, ops: readonly Op[]): Marks {
     for (let op = start; op && live.add(op); op = op.parent) need(neededToRun(op));
   };
   live.add(body.parent as Op);
-  for (const op of ops) if (op.has("writes")) keep(op);
+  for (const op of ops) if (op.has("writes") || mayWait(op)) keep(op);
   for (let value = pending.pop(); value; value = pending.pop()) {
     keep(value.op ?? value.block?.parent);
     const slot = Junction.slotOf(value);
