@@ -1,3 +1,5 @@
+import itertools
+import os
 import threading
 from contextlib import nullcontext
 
@@ -214,3 +216,25 @@ def test_threads_share_a_storage_and_an_autotuner():
     for thread in threads:
         thread.join()
     assert totals.sum(1).tolist() == [25 * (row + 1) * (5 + row) for row in range(4)]
+
+
+@pytest.mark.parametrize("accepted", [0, 1, 1000])
+def test_a_large_array_arrives_whole_however_much_of_it_is_lent(accepted, monkeypatch):
+    @triton.jit
+    def negate(x_ptr, n, BLOCK: tl.constexpr):
+        i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+        tl.store(x_ptr + i * 1001, -tl.load(x_ptr + i * 1001, i < n), i < n)
+
+    real, calls = getattr(os, "splice", None), itertools.count()
+
+    def splice(*args):
+        if next(calls) >= accepted:
+            raise OSError("refused")
+        return real(*args)
+
+    monkeypatch.setattr(os, "splice", splice, raising=False)
+    x = np.arange(700_003, dtype=np.int32)
+    wanted = x.copy()
+    wanted[::1001] *= -1
+    negate[(3,)](x, 700, BLOCK=256)
+    np.testing.assert_array_equal(x, wanted)

@@ -14,7 +14,7 @@ import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from . import node
+from . import node, pages
 from .errors import CheckError, CompileError, LaunchError, StaticAssertError, TilecError
 from .settings import Settings
 
@@ -86,7 +86,7 @@ class _Connection:
         self._send(message)
         try:
             for region in regions:
-                self._writer.write(region.bytes())
+                self._send_region(region)
             self._writer.flush()
         except ConnectionError:
             raise self._death() from None
@@ -104,6 +104,14 @@ class _Connection:
             if self._reader.readinto(result["bytes"]) < result["byteLength"]:
                 raise self._death()
         return reply
+
+    def _send_region(self, region: Region) -> None:
+        data = region.bytes()
+        if len(data) >= pages.WORTHWHILE_BYTES:
+            self._writer.flush()
+            # Node reads all of it before it replies, and only a reply changes it.
+            data = data[pages.lend(region.start, len(data), self._writer.fileno()) :]
+        self._writer.write(data)
 
     def _read_line(self) -> bytes:
         try:
