@@ -66,6 +66,39 @@ def test_numpys_scalars_and_types_as_globals():
     expect_numpys(halved, np.arange(3, dtype=np.float16))
 
 
+def test_a_small_global_array_is_a_constant():
+    taps = np.array([[1, 0.5], [-np.inf, 2]], np.float32)
+
+    @tilec.jit
+    def weighted(x):
+        return x * taps[0], x[:, None] + taps.T
+
+    expect_numpys(weighted, floats(2))
+    taps[0, 1] = 3
+    expect_numpys(weighted, floats(2))
+
+
+def test_a_global_array_is_never_changed_in_secret():
+    counts, table = np.zeros(2, np.float32), floats(2000)
+
+    @tilec.jit
+    def change(x, how):
+        if how == "assign":
+            counts[0] = x[0]
+        elif how == "add":
+            for i in forall(2):
+                counts[0] += x[i]
+        elif how == "launch":
+            shift[(1,)](counts, 2)
+        return x + table[0]
+
+    for how in ("assign", "add", "launch"):
+        with pytest.raises(tilec.CompileError, match="a global array cannot be changed"):
+            change(floats(2), how)
+    with pytest.raises(tilec.CompileError, match="'table' is a global array that is not of at most 1024 numbers"):
+        change(floats(2), "read")
+
+
 def test_a_whole_float_is_no_integer():
     @tilec.jit
     def halved(x, two):

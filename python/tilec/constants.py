@@ -18,6 +18,8 @@ _BUILT_IN = re.compile(
     r"triton$|triton\.language|torch\._inductor\.runtime\.triton_helpers$"
     r"|(numpy|scipy)(\.[a-z]\w*)*$|(torch|tilec|math|builtins|_?operator|_?functools|itertools|typing)$"
 )
+#: Each element of a constant array becomes code.
+MOST_CONSTANT_ELEMENTS = 1024
 
 
 def is_from_triton(value: Any, *class_names: str) -> bool:
@@ -48,6 +50,15 @@ def spell(value: Any) -> str | None:
         items = [spell(item) for item in value]
         return None if None in items else spell_sequence(value, items)
     return _spell_type(value) or _spell_member(value)
+
+
+def spell_array(array: Any) -> str | None:
+    """A small NumPy array, such as a filter or a table, as a constant of a function of arrays."""
+    if not signature_name(array.dtype) or array.size > MOST_CONSTANT_ELEMENTS:
+        return None
+    numpy = _spell_module("numpy")
+    elements = f"{numpy}.array({spell(array.ravel().tolist())}, {array.dtype.name!r})"
+    return f"{numpy}._read_only({elements}.reshape({array.shape}))"
 
 
 def spell_as_numpy(value: Any) -> str | None:

@@ -24,7 +24,15 @@ from functools import partial
 from types import FunctionType, ModuleType
 from typing import Any
 
-from .constants import is_from_triton, spell, spell_as_numpy, spell_sequence, unwrap
+from .constants import (
+    MOST_CONSTANT_ELEMENTS,
+    is_from_triton,
+    spell,
+    spell_array,
+    spell_as_numpy,
+    spell_sequence,
+    unwrap,
+)
 from .errors import CompileError
 from .functions import ArrayFunction
 from .origin import origin_of
@@ -111,6 +119,8 @@ class Snapshot:
         value = unwrap(value)
         if text := (self._is_of_arrays and spell_as_numpy(value)) or spell(value):
             return text
+        if self._is_of_arrays and type(value).__name__ == "ndarray":
+            return self._express_array(value)
         express = partial(self._express, uses={}, imports=imports)
         if isinstance(value, enum.Enum):
             return f"{express(type(value))}.{value.name}"
@@ -131,6 +141,14 @@ class Snapshot:
             module, name = self._define_namespace(value, uses), ""
         imports.append(module)
         return f"{module}.{name}" if name else module
+
+    def _express_array(self, array: Any) -> str:
+        text = spell_array(array)
+        if text is None:
+            raise _UnusableError(f"a global array that is not of at most {MOST_CONSTANT_ELEMENTS} numbers")
+        contents = array.tobytes()
+        self._watch(lambda: array.tobytes() == contents)
+        return text
 
     def _add_module(self, file_name: str = "") -> str:
         module = f"_m{len(self._files)}"

@@ -113,3 +113,14 @@ test("check passes trips that only add to one cell, and compares the results", a
   expect(report).toMatchObject({ status: 0, stderr: "", stdout: expect.stringMatching(/wasm +agrees/) });
   expect(readNpy("r.npy").values).toEqual([10, 10, 0]);
 });
+
+test.each([
+  ["y[i, 0] += x[i]; y[i, 2] = y[i, 2] - x[i]", 0],
+  ["y[i, 0] += x[i]; y[i, x[i]] += 1", 0],
+  ["y[i, 0] += x[i]; y[1:][i, 0] += 1", 2],
+  ["y[i, 0] += x[i]; y[0, 1] = y[0, 1] + 1", 2],
+])("a forall of %s has %i atomics", async (statements, count) => {
+  enterFolder(fileOf(`for i in tilec.forall(8):\n        ${statements}`));
+  const { status, stdout } = await tilec("compile f.tk --signature x=i32[8],y=i32[9,3]");
+  expect([status, stdout.split("tt.atomic_rmw").length - 1]).toEqual([0, count]);
+});

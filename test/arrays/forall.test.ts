@@ -8,6 +8,16 @@ const SAXPY = `
 
 testAgainstNumpy([
   [
+    "x=i32[1003]<7 counts=i32[7] y=fp32[1003]",
+    `
+    total = 0
+    for i in tilec.forall(len(x)):
+        counts[x[i]] = counts[x[i]] + 1
+        total = total - x[i]
+        y[i] = y[i] * 2
+    return total`,
+  ],
+  [
     "x=fp32[50] small=i32[50] large=i64[50]",
     `
     for i in tilec.forall(50):

@@ -73,6 +73,23 @@ testAgainstNumpy([
   ["x=fp32[12,3] v=fp32[4,3]", "\n    x[np.array([7, 1, -1, 4])] = v\n    x[x < 0] = 0"],
   ["x=i32[5] i=i32[9000]<5", "\n    x[i] += 1"],
   [
+    "sums=fp32[5,3] counts=i32[5] i=i32[70]<5 x=fp32[70,3]",
+    "\n    np.add.at(sums, i, x)\n    np.add.at(counts, i, 1)\n    np.add.at(sums.T, (i % 3, i), 0.5)",
+  ],
+  ["x=fp32[6,5] i=i32[6,1]<5", "\n    np.put_along_axis(x, i, 9, 1)\n    np.fill_diagonal(x, -np.inf)"],
+  [
+    "x=fp32[6,5] w=fp32[5,5] y=fp32[6,5]",
+    "\n    np.clip(x, 0, 1, out=x)\n    np.matmul(x, w, out=y)\n    return np.dot(y, w, out=x)",
+  ],
+  [
+    "steps=i32[37]<3 v=i32[4,9]<45",
+    "\n    a = steps.cumsum()\n    return np.searchsorted(a, v), np.searchsorted(a, v, 'right'), np.searchsorted(a[:0], 3)",
+  ],
+  ["v=fp32[9]", "np.searchsorted(np.float32([0, 0.5, np.nan]), np.sqrt(v))"],
+  ["v=fp32[50]", "np.interp(v, [-1, 0, 0.25], [3, -2, 7]), np.interp(v, [0], [1], left=2)", { doubles: true }],
+  ["x=fp32[5,6]", "sum(x[i : i + 4, j : j + 4] * i for i, j in np.ndindex(2, 3))"],
+  ["x=i32[5] y=i32[2,3]", "np.subtract.outer(x, y), np.fromfunction(lambda i, j: i * j, (2, 3), dtype=int)"],
+  [
     "x=fp32[4,5]",
     "\n    out = np.zeros((6, 7), np.float32)\n    out[1:5, 1:6] = x\n    out[0] = out[2]\n    out[:, -1] += 1\n    return out, out.T",
   ],

@@ -1,18 +1,27 @@
 /** `for i in tilec.forall(n)`: the body becomes scalar `ttir`, and `+=` on a cell that trips share becomes an atomic. */
 
-import { array, elementCount, i32, named, type Shape, tt } from "../../ir/index.js";
+import { array, elementCount, i32, named, type Shape, tt, type Value } from "../../ir/index.js";
 import { augmentationOf } from "../python/changes.js";
 import type { Frame } from "../python/frame.js";
 import { binary } from "../python/operators.js";
 import * as py from "../python/values.js";
 import { fail, isNumber, type PyValue } from "../python/values.js";
-import { type BinaryOperator, namesBoundBy, namesInTarget, type StatementOf, statementsIn } from "../syntax/ast.js";
+import {
+  type BinaryOperator,
+  type ExpressionOf,
+  namesBoundBy,
+  namesInTarget,
+  type StatementOf,
+  statementsIn,
+  textOf,
+} from "../syntax/ast.js";
 import { cast, convert, type Operand, toOperand, typeOf } from "./convert.js";
 import type { Forall } from "./decorator.js";
 import { int32, int64, resultType, type Typed } from "./dtypes.js";
 import { applyUfunc } from "./elementwise.js";
 import { Unavailable } from "./forms.js";
 import { BROKE, flag, resume } from "./jumps.js";
+import type { Layout } from "./layout.js";
 import { executeFor, Retrace, untilSettled } from "./loops.js";
 import { NdArray } from "./ndarray.js";
 import { assignTarget, executeBlock } from "./statements.js";
@@ -86,15 +95,22 @@ function traceBody(
   trace.loaded.clear();
 }
 
-function isOnlyAugmented(name: string, loop: StatementOf<"for">): boolean {
+/** The right side of `x += y` or of `x = x + y`. For one number, the two mean the same. */
+export function updateOf({ targets, value }: StatementOf<"assign">): ExpressionOf<"binary"> | undefined {
+  return targets.length === 1 && value.kind === "binary" && textOf(value.left) === textOf(targets[0])
+    ? value
+    : undefined;
+}
+
+function isOnlyBoundBy(match: typeof updateOf, name: string, loop: StatementOf<"for">): boolean {
   const binders = statementsIn([loop]).filter((statement) => namesBoundBy(statement).includes(name));
-  return binders.every((statement) => statement.kind === "assign" && augmentationOf(statement));
+  return binders.every((statement) => statement.kind === "assign" && match(statement));
 }
 
 /** `+=` changes an array in place, and leaves its variable alone. */
 function holdsArray(name: string, loop: StatementOf<"for">, { variables }: Frame): boolean {
   const value = variables.local(name);
-  return value instanceof NdArray && value.role === "array" && isOnlyAugmented(name, loop);
+  return value instanceof NdArray && value.role === "array" && isOnlyBoundBy(augmentationOf, name, loop);
 }
 
 function totalsOf(loop: StatementOf<"for">, frame: Frame): Map<string, Total> {
@@ -102,7 +118,7 @@ function totalsOf(loop: StatementOf<"for">, frame: Frame): Map<string, Total> {
   for (const name of statementsIn(loop.body).flatMap(namesBoundBy)) {
     const value = frame.variables.local(name) ?? null;
     const isScalar = isNumber(value) || (value instanceof NdArray && value.role !== "array");
-    if (isScalar && isOnlyAugmented(name, loop)) totals.set(name, new Total(Trace.of(frame), value));
+    if (isScalar && isOnlyBoundBy(updateOf, name, loop)) totals.set(name, new Total(Trace.of(frame), value));
   }
   return totals;
 }
@@ -166,6 +182,7 @@ export function accumulate(cell: NdArray, operator: BinaryOperator, operand: PyV
   const keepsKind = (resultType([cell, typeOf(term)]).kind === "f") === (dtype.kind === "f");
   if (!kind || !keepsKind || (dtype.kind === "f" && kind !== "add") || isOwned(cell, trace.loop as OpenLoop))
     return false;
+  storage.expectWritable();
   const converted = cast(trace, term, dtype);
   const value = storage.encode((operator === "-" ? applyUfunc(trace, "negative", [converted]) : converted).read([]));
   const attrs = { kind: dtype.kind === "f" ? "fadd" : kind, sem: "relaxed", scope: "gpu" } as const;
@@ -173,11 +190,21 @@ export function accumulate(cell: NdArray, operator: BinaryOperator, operand: PyV
   return true;
 }
 
+/** As in `p[i, 0]` and `p[i, k]`: the trip's indices pick a record, and the others only a field of it. */
+function staysInRecord({ offset, lookups }: Layout, indices: readonly Value[], strides: readonly number[]): boolean {
+  const size = Math.min(...strides);
+  const others = lookups.filter(({ index }) => !indices.includes(index));
+  const last = others.reduce((sum, { bound, stride }) => sum + (bound - 1) * stride, offset);
+  const isPlain = others.length + indices.length === lookups.length && others.every(({ stride }) => stride >= 0);
+  return isPlain && last < size && strides.every((stride) => stride % size === 0);
+}
+
 /** Each index of the loop picks along an axis of its own, the same one in every `+=` on this memory. */
 function isOwned({ storage, layout }: NdArray, { indices, shared, owned }: OpenLoop): boolean {
   if (shared.has(storage)) return false;
   const strides = indices.map((wanted) => layout.lookups.find(({ index }) => index === wanted)?.stride ?? 0);
-  const key = `${strides} ${layout.lookups.map(({ bound, stride }) => [bound, stride])} ${layout.offset}`;
+  const place = `${layout.lookups.map(({ bound, stride }) => [bound, stride])} ${layout.offset}`;
+  const key = `${strides} ${staysInRecord(layout, indices, strides) ? "" : place}`;
   const earlier = owned.get(storage);
   if (!strides.includes(0) && (earlier ?? key) === key) {
     owned.set(storage, key);

@@ -118,6 +118,7 @@ function pass(trace: Trace, operand: Operand, annotation?: ParameterType): { typ
   const { builder } = trace;
   if (operand instanceof NdArray && operand.role === "array") {
     const { dtype, storage, layout } = operand;
+    storage.expectWritable();
     const build = (): Value =>
       builder.cast(
         tt.Bitcast,

@@ -11,6 +11,7 @@ import { tilecModule } from "./decorator.js";
 import { TYPE_NAMES } from "./dtypes.js";
 import { ELLIPSIS } from "./indexing.js";
 import { CREATION } from "./prelude/creation.js";
+import { LOOKUPS } from "./prelude/lookups.js";
 import { PYTHON } from "./prelude/python.js";
 import { REDUCTIONS } from "./prelude/reductions.js";
 import { VIEWS } from "./prelude/views.js";
@@ -81,7 +82,7 @@ function numpy(): Library {
     "numpy",
     {
       members: { ...PRIMITIVES, ...TYPE_NAMES, ...KINDS, ...constants },
-      prelude: CREATION + VIEWS + REDUCTIONS + PYTHON,
+      prelude: CREATION + VIEWS + LOOKUPS + REDUCTIONS + PYTHON,
     },
     PRELUDE,
   );

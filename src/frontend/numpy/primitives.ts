@@ -1,6 +1,6 @@
 /** The functions of `np` that are not written in NumPy. Those with an underscore serve the prelude. */
 import { array, type Shape, stridesOf } from "../../ir/index.js";
-import { callValue, Native, type NativeBody, natives } from "../python/calls.js";
+import { apply, callValue, Native, type NativeBody, natives } from "../python/calls.js";
 import type { Frame } from "../python/frame.js";
 import * as py from "../python/values.js";
 import { fail, Instance, type PyValue, Sequence } from "../python/values.js";
@@ -58,6 +58,16 @@ class UfuncObject extends Native {
   }
 
   override attribute(name: string): PyValue | undefined {
+    if (name === "outer" && UFUNCS[this.ufunc].arity === 2) {
+      return new Native(`${this.name}.outer`, "A, B", (frame, ...operands) =>
+        apply(this, py.toItems(apply(numpyFunction("_outer_operands", frame), operands, frame)), frame),
+      );
+    }
+    if (name === "at" && this.ufunc === "add") {
+      return new Native("np.add.at", "a, indices, b", (frame, ...args) =>
+        apply(numpyFunction("_add_at", frame), args, frame),
+      );
+    }
     const meaning = py.entry(py.entry(UFUNC_METHODS, this.ufunc) ?? {}, name);
     const along: NativeBody = (frame, a, axis, options) => {
       const keywords = new Map(py.dictEntries(options).map(([key, value]) => [py.toText(key), value]));
@@ -148,6 +158,12 @@ export const PRIMITIVES: Readonly<Record<string, PyValue>> = {
     "_operator(name, *operands)": (frame, name, given) => {
       const operands = operandsOf(frame, py.toItems(given));
       return applyUfunc(Trace.of(frame), py.toText(name), operands, rulesFor(operands));
+    },
+    "_deliver(result, out)": (_, result, out) => deliver(result, out),
+    "_read_only(a)": (frame, a) => {
+      const source = arrayOf(frame, a);
+      source.storage.isReadOnly = true;
+      return source;
     },
     "_is_array(value)": (_, value) => value instanceof NdArray,
     "_axes(axis, rank)": (_, axis, rank) => tupleOf(axesOf(axis, Number(rank))),

@@ -22,7 +22,7 @@ import { branch, toCondition } from "./branches.js";
 import { toArray } from "./convert.js";
 import { Forall } from "./decorator.js";
 import { castsWithinKind } from "./dtypes.js";
-import { accumulate, executeForall, Total } from "./forall.js";
+import { accumulate, executeForall, Total, updateOf } from "./forall.js";
 import { Unavailable } from "./forms.js";
 import { assignIndexed, assignTo, assignWhere, isMask, select } from "./indexing.js";
 import { flag, LEFT, RESULT, resume, SET_BY } from "./jumps.js";
@@ -129,11 +129,19 @@ function executeAssert(statement: StatementOf<"assert">, frame: Frame): void {
 
 function executeAssignment(statement: StatementOf<"assign">, frame: Frame): void {
   namingAfter(statement.targets[0], frame, () => {
-    const augmentation = augmentationOf(statement);
+    const augmentation = augmentationOf(statement) ?? reductionOf(statement, frame);
     if (augmentation) return augment(augmentation, frame);
     const value = evaluate(statement.value, frame);
     for (const target of statement.targets) assignTarget(target, value, frame);
   });
+}
+
+/** In a forall, `x = x + y` may add to a number that other trips add to. */
+function reductionOf(statement: StatementOf<"assign">, frame: Frame): ExpressionOf<"binary"> | undefined {
+  const update = Trace.of(frame).loop && updateOf(statement);
+  const target = update?.left;
+  if (target?.kind === "name") return frame.variables.local(target.name) instanceof Total ? update : undefined;
+  return target?.kind === "subscript" && evaluate(target.object, frame) instanceof NdArray ? update : undefined;
 }
 
 export function assignTarget(target: Expression, value: PyValue, frame: Frame): void {

@@ -34,6 +34,9 @@ function indexMapOf({ offset, strides, lookups }: Layout): array.IndexMap {
  * fuse, and move to memory once part of them is written or a loop or a kernel needs an address.
  */
 export class Storage {
+  /** It is the copy of an array that the program holds, which would not see a write. */
+  isReadOnly = false;
+
   constructor(
     private readonly trace: Trace,
     readonly dtype: NumpyType,
@@ -90,9 +93,14 @@ export class Storage {
   /** `value` has the layout's shape. */
   write(layout: Layout, value: Value): void {
     const { builder, loop } = this.trace;
+    this.expectWritable();
     if (loop) builder.op(tt.Store, [this.address(layout), this.encode(value)]);
     else if (isWhole(layout, this.shape) && !this.isArgument) this.contents = value;
     else this.store(layout, value);
+  }
+
+  expectWritable(): void {
+    if (this.isReadOnly) fail("a global array cannot be changed, or given to a kernel", "pass it as an argument");
   }
 
   /** Of one element, or of the first of a view. Each index must be at hand where the builder stands. */

@@ -1,7 +1,7 @@
 /** New arrays, and elementwise functions that are no ufuncs here. */
 export const CREATION = `
-def array(object, dtype=None):
-    return asarray(object, dtype).copy()
+def array(object, dtype=None, copy=True):
+    return asarray(object, dtype).copy() if copy else asarray(object, dtype)
 
 def astype(x, dtype, copy=True):
     converted = _scalar_of(x, dtype)
@@ -93,17 +93,20 @@ def isscalar(element):
 def indices(dimensions, dtype=int64):
     return stack(meshgrid(*[arange(n, dtype=dtype) for n in dimensions], indexing="ij"))
 
+def fromfunction(function, shape, dtype=float64):
+    return function(*indices(shape, dtype))
+
 def _item(a):
     return _python(a)
 
-def clip(a, a_min=None, a_max=None, min=None, max=None):
+def clip(a, a_min=None, a_max=None, out=None, min=None, max=None):
     a = asarray(a)
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
     if a.dtype.kind in "iu":
         low = builtins.max(low, iinfo(a.dtype).min) if isinstance(low, int) else low
         high = builtins.min(high, iinfo(a.dtype).max) if isinstance(high, int) else high
     a = a.copy() if low is None else maximum(a, low)
-    return a if high is None else minimum(a, high)
+    return _deliver(a if high is None else minimum(a, high), out)
 
 def round(a, decimals=0):
     a = asarray(a)

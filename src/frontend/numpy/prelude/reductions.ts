@@ -141,12 +141,12 @@ def _cummin(a, axis):
 def trace(a, offset=0, axis1=0, axis2=1):
     return sum(diagonal(a, offset, axis1, axis2), -1)
 
-def matmul(x1, x2):
+def matmul(x1, x2, out=None):
     a, b = asarray(x1), asarray(x2)
     assert a.ndim > 0 and b.ndim > 0, "a matrix product cannot take a scalar"
     product = _matmul(a if a.ndim > 1 else a[None], b if b.ndim > 1 else b[:, None], result_type(a, b))
     rows, columns = a.shape[-2:-1], b.shape[-1:] if b.ndim > 1 else ()
-    return reshape(product, product.shape[:-2] + rows + columns)[()]
+    return _deliver(reshape(product, product.shape[:-2] + rows + columns)[()], out)
 
 def tensordot(a, b, axes=2):
     first, second = (range(a.ndim - axes, a.ndim), range(axes)) if isinstance(axes, int) else axes
@@ -157,17 +157,20 @@ def tensordot(a, b, axes=2):
     product = reshape(a, (math.prod(rows), depth)) @ reshape(b, (depth, math.prod(columns)))
     return reshape(product, rows + columns)
 
-def dot(a, b):
+def dot(a, b, out=None):
     a, b = asarray(a), asarray(b)
     if a.ndim == 0 or b.ndim == 0:
-        return a * b
-    return a @ b if b.ndim <= 2 else tensordot(a, b, (-1, -2))
+        return multiply(a, b, out)
+    return _deliver(a @ b if b.ndim <= 2 else tensordot(a, b, (-1, -2)), out)
 
 def inner(a, b):
     return tensordot(a, b, (-1, -1))[()]
 
 def outer(a, b):
     return reshape(a, (size(a), 1)) * reshape(b, (1, size(b)))
+
+def _outer_operands(a, b):
+    return reshape(a, shape(a) + (1,) * ndim(b)), asarray(b)
 
 def vdot(a, b):
     return ravel(a) @ ravel(b)

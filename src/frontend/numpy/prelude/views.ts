@@ -9,6 +9,12 @@ def ndim(a):
 def size(a):
     return asarray(a).size
 
+def ndindex(*shape):
+    places = [()]
+    for n in shape[0] if len(shape) == 1 and isinstance(shape[0], tuple) else shape:
+        places = [place + (at,) for place in places for at in range(n)]
+    return places
+
 def _reshape(a, *shape):
     return reshape(a, shape[0] if len(shape) == 1 else shape)
 
@@ -123,13 +129,6 @@ def unstack(x, axis=0):
 def take(a, indices, axis=None):
     a = ravel(a) if axis is None else a
     return a[_at(axis or 0, a.ndim, indices)[:-1]].copy()
-
-def take_along_axis(arr, indices, axis=-1):
-    arr = ravel(arr) if axis is None else arr
-    (axis,) = _axes(axis or 0, arr.ndim)
-    lines = [reshape(_iota(n), (n,) + (1,) * (arr.ndim - at - 1)) for at, n in enumerate(arr.shape)]
-    lines[axis] = indices
-    return arr[tuple(lines)]
 
 def repeat(a, repeats, axis=None):
     assert ndim(repeats) == 0, "np.repeat with an array of counts is not supported, since its shape depends on data"
