@@ -1,6 +1,6 @@
 // Work that the CPU path leaves out or does in another way must not show in any result.
 import { describe, expect, test } from "vitest";
-import { cpu } from "../../src/ir/index.js";
+import { arith, cpu, numberOf } from "../../src/ir/index.js";
 import { kernelOf, testDevice } from "../jit/support.js";
 import { expectAsInterpreted, lowered, pattern } from "./support.js";
 
@@ -226,5 +226,54 @@ def k(x, y, out, n, stride):
     { dtype: "fp16", length: 8192 },
     { n: 11, stride: 600 },
     { n: 1, stride: 2 ** 27 + 1 },
+  );
+});
+
+test("a quotient that is the same along a row is computed before it", async () => {
+  const source = `@triton.jit
+def k(x, y, out, n):
+    i = (tl.program_id(0) & 15) * 64 + tl.arange(0, 64)
+    tl.store(out + i, tl.load(x + i) * (i // 192 % 3) + (i - n) // 128 + i // 96)`;
+  await expectAsInterpreted(source, { grid: [16] }, { n: 0 }, { n: 320 }, { n: 333 });
+  const divisions = lowered(source, "vector").body.opsOf(arith.DivUI);
+  const by192 = divisions.filter(({ operands }) => numberOf(operands[1]) === 192);
+  expect(by192.map(({ parent }) => parent.def.name)).toEqual(["tt.func"]);
+});
+
+test("the starts of rows that a loop comes back to are computed once", async () => {
+  const source = `@triton.jit
+def k(x, y, out, n):
+    i = tl.program_id(0) * 8 + tl.arange(0, 8)[:, None]
+    row = i % 3 * 32 + i // 3 % 2 * 96 + i // 6 % 2 * 192 + i // 12 * 384
+    for start in range(0, n, 8):
+        j = start + tl.arange(0, 8)[None, :]
+        tl.store(out + row + j, tl.load(x + 32 * i + j), mask=j < n)`;
+  await expectAsInterpreted(source, { grid: [3] }, { n: 32 }, { n: 13 });
+  const nests = lowered(source, "layout").body.opsOf(cpu.Nest);
+  expect(nests.map(({ regions: [body] }) => body.opsOf(arith.DivSI).length > 0)).toEqual([true, false, false]);
+});
+
+test("offsets of sums and equations may be collected, though they wrap", async () => {
+  await expectAsInterpreted(
+    `@triton.jit
+def k(x, y, out, n):
+    i = tl.arange(0, 64)
+    a, b = tl.load(x + i).to(tl.int32), tl.load(y + i).to(tl.int32)
+    tl.store(out + i, (a + n + b * 3 + 2147483645 == n - 2147483647) + 2 * (b + n < 0) + 4 * (a + 2 != n))`,
+    {},
+    { n: 3 },
+    { n: 2147483646 },
+  );
+});
+
+test.each(["fp16", "bf16"])("%s is gathered through indices of 64 bits", async (dtype) => {
+  await expectAsInterpreted(
+    `@triton.jit
+def k(x, y, out):
+    i = tl.arange(0, 64)
+    index = tl.load(y + i).to(tl.int64) * 7
+    index = tl.where(index < 0, index + 100, index)
+    tl.store(out + i, tl.load(x + 3 * index, mask=i < 49, other=2.0).to(tl.float32) * 2)`,
+    { dtype },
   );
 });

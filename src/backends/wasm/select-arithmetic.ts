@@ -106,7 +106,10 @@ export function shuffle(lanes: readonly number[], laneBytes: number): Instructio
 export const swizzleFor = ({ relaxedSimd }: WasmTarget): string =>
   relaxedSimd ? "i8x16.relaxed_swizzle" : "i8x16.swizzle";
 
-const shuffleOp = selecting(vector.Shuffle, ({ operands, attrs: { lanes }, result }) => {
+const shuffleOp = selecting(vector.Shuffle, ({ operands: given, attrs: { lanes }, result }) => {
+  // Cutting lanes down is a shuffle too, and one does for both.
+  const uncut = given.flatMap((operand) => operand.definedBy(arith.TruncI)?.source ?? []);
+  const operands = uncut.length === given.length ? uncut : given;
   const [count] = shapeOf(operands[0].type);
   const [from, to] = [laneBytesOf(operands[0].type), laneBytesOf(result.type)];
   const starts = lanes.map((lane) => Math.floor(lane / count) * VECTOR_BYTES + (lane % count) * from);

@@ -46,12 +46,12 @@ const store = selecting(cpu.Store, ({ operands: [value, address], attrs: { bytes
   ];
 });
 
-function laneAccess(verb: "load" | "store", type: Type, bytes: number, lane: number): Instruction {
-  return memoryAccess(`v128.${verb}${8 * bytes}_lane`, bytes, 0, (lane * laneBytesOf(type)) / bytes);
+function laneAccess(verb: "load" | "store", type: Type, bytes: number, lane: number, high = false): Instruction {
+  return memoryAccess(`v128.${verb}${8 * bytes}_lane`, bytes, 0, (lane * laneBytesOf(type)) / bytes + Number(high));
 }
 
-const gather = selecting(cpu.Gather, ({ operands, attrs: { bytes }, result: { type } }) => {
-  const [first, ...others] = operands.map((_, lane) => laneAccess("load", type, bytes, lane));
+const gather = selecting(cpu.Gather, ({ operands, attrs: { bytes, high }, result: { type } }) => {
+  const [first, ...others] = operands.map((_, lane) => laneAccess("load", type, bytes, lane, high));
   const start: Recipe = bytes > 2 ? [memoryAccess(`v128.load${8 * bytes}_zero`, bytes, 0)] : [ZEROS, first];
   return [...operands.toReversed(), ...start, ...others];
 });

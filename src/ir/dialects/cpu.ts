@@ -251,10 +251,10 @@ export const Store = defineOp({
 
 export const Gather = defineOp({
   name: "cpu.gather",
-  summary: "Reads each lane of a vector from its own address.",
+  summary: "Reads each lane of a vector from its own address. If `high`, into the upper half of the lane.",
   traits: ["reads"],
   operands: { addresses: variadic(index) },
-  attrs: { bytes: intAttr },
+  attrs: { bytes: intAttr, high: FLAG },
   result: anyVector,
   verify: ({ operands, result }) => demand(operands.length === shapeOf(result.type)[0], "each lane needs an address"),
 });

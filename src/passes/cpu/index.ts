@@ -58,6 +58,7 @@ export const cpuStages: TargetStages = {
     lowerNarrowFloats(),
     expandMath({ isNative }),
     widenNarrowInts,
+    cse,
     selectOps,
     guardDivision,
     splitWide,

@@ -10,6 +10,7 @@ import {
   Builder,
   cpu,
   definePass,
+  laneCount,
   type Module,
   type Op,
   scf,
@@ -17,11 +18,13 @@ import {
   type Value,
   view,
 } from "../../../ir/index.js";
+import { LANES } from "../machine.js";
 import { haveSameLanes, isLazy, isSink, isTile, NextWrites, viewsMayOverlap, viewsWrittenBy } from "./accesses.js";
+import { contiguousAxis } from "./axes.js";
 import { type Cost, costOf, FREE } from "./cost.js";
 
 /** Keeping a tile costs a store, and a load for each use. Most index arithmetic leaves the innermost loop. */
-const WORTH_KEEPING = { instructions: 4, indexOps: 96 } as const;
+const WORTH_KEEPING = { instructions: 4, indexOps: 96, indexOpsOfRows: 12 } as const;
 /** Bounds the recursion of whatever walks from a sink to its sources. */
 const MAX_DEPTH = 300;
 
@@ -55,11 +58,18 @@ function holdCostly(body: Block): void {
   const costs = new Map<Value, Cost>();
   for (const op of lazies) {
     const cost = costOf(op, (operand) => costs.get(operand) ?? (isTile(operand) ? { ...FREE, instructions: 1 } : FREE));
-    const isCostly = cost.instructions > WORTH_KEEPING.instructions || cost.indexOps > WORTH_KEEPING.indexOps;
+    const mostIndexOps = findsRows(op.result) ? WORTH_KEEPING.indexOpsOfRows : WORTH_KEEPING.indexOps;
+    const isCostly = cost.instructions > WORTH_KEEPING.instructions || cost.indexOps > mostIndexOps;
     const wanted = cost.depth > MAX_DEPTH || (isCostly && recomputed.has(op.result) && !op.has("rearranges"));
     if (wanted && isTile(op.result)) hold(op.result);
     else costs.set(op.result, cost);
   }
+}
+
+/** Whether the tile only says where rows start. A nest would compute that for one row at a time, and not four. */
+function findsRows(tile: Value): boolean {
+  const isOfRows = (user: Op): boolean => user.is(view.Make) && contiguousAxis(user.result) !== undefined;
+  return laneCount(tile) >= LANES && [...tile.users].every(isOfRows);
 }
 
 /** The values at which recomputation starts: they serve several sinks, several trips of a loop or several lanes. */

@@ -177,10 +177,14 @@ const dropLoadMask = definePattern({
 const loadHigh = definePattern({
   root: cpu.Shift,
   rewrite({ named: { source, count }, attrs: { kind }, result }) {
-    const load = source.definedBy(cpu.Load);
+    const load = source.definedBy(cpu.Load) ?? source.definedBy(cpu.Gather);
     if (load?.attrs.bytes !== 2 || kind !== "shl" || numberOf(count) !== 16 || source.users.size > 1) return undefined;
     // Where the sign is wanted, the load gives that instead.
-    if (load.attrs.signed || load.attrs.high || [...result.users].some((user) => user.is(arith.ShRSI)))
+    if (
+      source.definedBy(cpu.Load)?.attrs.signed ||
+      load.attrs.high ||
+      [...result.users].some((user) => user.is(arith.ShRSI))
+    )
       return undefined;
     load.attrs = { ...load.attrs, high: true };
     return source;
@@ -202,6 +206,32 @@ const multiplyByShifting = definePattern({
     const constant = numberOf(factor) ?? 0;
     const isExact = isVector(source) && Number.isSafeInteger(constant) && isPowerOfTwo(constant);
     return isExact ? builder.binary(arith.ShLI, source, Math.log2(constant)) : undefined;
+  },
+});
+
+/** The parts of a sum that serves nothing else, if just one of them is the same in all lanes. */
+function offsetSum(sum: Value): { varying: Value; offset: Value } | undefined {
+  const terms = (isVector(sum) && sum.users.size === 1 && sum.definedBy(arith.AddI)?.operands) || [];
+  const [offset, varying] = [terms.find(isUniform), terms.find((term) => !isUniform(term))];
+  return offset && varying && !varying.definedBy(arith.Constant) ? { varying, offset } : undefined;
+}
+
+/** Brings together the terms of a sum or an equation that are the same in all lanes, which can then leave the loop. */
+const collectOffsets = definePattern({
+  root: [arith.AddI, arith.CmpI],
+  rewrite(op, builder) {
+    const side = op.operands.findIndex((operand) => offsetSum(operand));
+    const [sum, other] = [side < 0 ? undefined : offsetSum(op.operands[side]), op.operands[1 - side]];
+    if (!sum || other === op.operands[side]) return undefined;
+    const { varying, offset } = sum;
+    if (op.is(arith.CmpI)) {
+      const { predicate } = op.attrs;
+      const isEquation = isUniform(other) && (predicate === "eq" || predicate === "ne");
+      return isEquation ? builder.compare(predicate, varying, builder.sub(other, offset)) : undefined;
+    }
+    if (!isUniform(other)) return builder.add(builder.add(varying, other), offset);
+    const [first, second] = [offset, other].map((term) => uniformLane(term, builder));
+    return builder.add(varying, builder.splat(builder.add(first, second), varying.type));
   },
 });
 
@@ -298,6 +328,7 @@ const PATTERNS = [
   dropLoadMask,
   loadHigh,
   storeHigh,
+  collectOffsets,
   multiplyByShifting,
   divideByPowerOfTwo,
   multiplyByOne,

@@ -15,7 +15,7 @@ export const MAX_UNROLL = 4;
 
 /** Several vectors at once hide the latency of long chains, until they no longer fit in registers. */
 const UNROLLING = [
-  { upToInstructions: 40, unroll: MAX_UNROLL },
+  { upToInstructions: 80, unroll: MAX_UNROLL },
   { upToInstructions: 320, unroll: 2 },
 ] as const;
 

@@ -7,6 +7,7 @@ import {
   Builder,
   cpu,
   elementOf,
+  i32,
   isConstant,
   isDead,
   isScalar,
@@ -95,7 +96,9 @@ export class RowBuilder {
     if (operands.every(({ type }) => isScalar(type))) return this.outer.value(def, operands, attrs, element);
     const tiles = operands.map((operand) => this.tile(operand));
     const result = this.inner.value(def, tiles, attrs, tileType(this.shape, element));
-    return isUniform(result) ? uniformLane(result, this.outer) : result;
+    if (isUniform(result)) return uniformLane(result, this.outer);
+    // A quotient is flat if the whole row lies within one of its groups.
+    return element === i32 && stepAlongRow(this.analysis, result) === 0 ? this.startOf(result) : result;
   }
 
   copy(op: Op, operands: readonly Value[]): readonly Value[] {
