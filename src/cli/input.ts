@@ -19,7 +19,10 @@ export async function readProgram(file: string, { include }: SourceFlags, termin
 }
 
 export async function readKernel(file: string, flags: KernelFlags, terminal: Terminal): Promise<ConfiguredKernel> {
-  const kernel = (await readProgram(file, flags, terminal)).kernel(flags.kernel);
+  return withFlags((await readProgram(file, flags, terminal)).kernel(flags.kernel), flags);
+}
+
+export function withFlags(kernel: ConfiguredKernel, flags: KernelFlags): ConfiguredKernel {
   const constexprs = [...(flags.define ?? [])].map(([name, text]) => [name, parseConstant(text, `-D ${name}`)]);
   const { signature, numWarps, opt: optimize } = flags;
   return kernel.with({ constexprs: Object.fromEntries(constexprs), signature, numWarps, optimize });

@@ -84,10 +84,19 @@ function emitFunction(fn: ConfiguredKernel, stage: EmitStage, options: CompileOp
 /** One public function for each launch, in order. */
 export function launchesOf({ plan, kernels, summaries }: CompiledFunction): Module {
   const modules = kernels.map((kernel) => lowerKernel(kernel, "ttir"));
+  return together(plan.launches.map(({ kernel }, index) => [summaries[index].name, modules[kernel]]));
+}
+
+/** The `ttir` of several kernels, in one module. */
+export function compileTogether(kernels: readonly ConfiguredKernel[], options: VariantOptions): string {
+  return printModule(together(kernels.map((kernel) => [kernel.name, lowerKernel(kernel, "ttir", options)])));
+}
+
+function together(modules: readonly (readonly [name: string, module: Module])[]): Module {
   const all = new Module();
-  for (const [index, { kernel }] of plan.launches.entries()) {
-    const copy = new Builder(all.functions).clone(modules[kernel].kernel);
-    copy.attrs = { ...copy.attrs, name: summaries[index].name };
+  for (const [name, { kernel }] of modules) {
+    const copy = new Builder(all.functions).clone(kernel);
+    copy.attrs = { ...copy.attrs, name };
   }
   return all;
 }

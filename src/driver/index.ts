@@ -1,5 +1,5 @@
 // The compiler as one function: a kernel, a variant and a target in; a stage or code out.
-export { compile, lowerKernel } from "./compile.js";
+export { compile, compileTogether, lowerKernel } from "./compile.js";
 export type { CompileOptions, Feature } from "./compile-options.js";
 export { ConfiguredKernel, type KernelSettings } from "./configured.js";
 export { type Dump, dumpStages } from "./dumps.js";

@@ -149,7 +149,10 @@ test("each recorded call has a folder of dumps, from the array stage on", async 
 test("the ttir of a function reads back as a file of kernels", async () => {
   enterFolder({ "f.py": SOURCE });
   await tilec("compile f.py --kernel centre --signature x=fp32[64,8],scale=fp32 --no-opt -o f.ttir");
-  expect((await tilec("compile f.ttir")).stderr).toContain("the file has several kernels: centre_0, centre_1");
+  expect((await tilec("compile f.ttir --no-opt")).stdout).toBe(readFileSync("f.ttir", "utf8"));
+  expect((await tilec("compile f.ttir --emit wat")).stderr).toContain(
+    "the file has several kernels: centre_0, centre_1",
+  );
   const { stdout } = await tilec("compile f.ttir --kernel centre_1");
   expect(stdout.match(/tt\.func public @\w+/g)).toEqual(["tt.func public @centre_1"]);
 });

@@ -7,7 +7,7 @@ import { type BuildingFlags, moduleFiles, optionsOf } from "../building.js";
 import { EXIT, UsageError } from "../exit.js";
 import { isSameFile, type OutputFile, STANDARD_STREAM, writeOutputs } from "../files.js";
 import type { KernelFlags } from "../flags.js";
-import { readKernel } from "../input.js";
+import { readProgram, withFlags } from "../input.js";
 import type { Terminal } from "../terminal.js";
 
 export interface CompileFlags extends KernelFlags, BuildingFlags {
@@ -15,12 +15,20 @@ export interface CompileFlags extends KernelFlags, BuildingFlags {
 }
 
 export async function compile(file: string, flags: CompileFlags, terminal: Terminal): Promise<number> {
-  const kernel = await readKernel(file, flags, terminal);
+  const program = await readProgram(file, flags, terminal);
   const options = { ...optionsOf(flags, terminal), emit: flags.emit };
   const path = flags.output ?? defaultOutput(file, flags.emit);
   if (isSameFile(path, file) && extname(file) !== `.${flags.emit}`) {
     throw new UsageError(`the output would replace the input, ${file}`, "name another file with -o");
   }
+  // The launches of a function of arrays belong together, so their ttir compiles to itself as a whole.
+  const isWhole = extname(file) === ".ttir" && flags.emit === "ttir" && !flags.kernel && !flags.dumpDir;
+  if (isWhole && program.kernels.length > 1) {
+    const kernels = program.kernels.map(({ name }) => withFlags(program.kernel(name), flags));
+    writeOutputs([{ path, content: driver.compileTogether(kernels, options) }], terminal);
+    return EXIT.success;
+  }
+  const kernel = withFlags(program.kernel(flags.kernel), flags);
   const outputs =
     flags.emit === "js"
       ? moduleFiles(emitModule(kernel, options), path, terminal)
