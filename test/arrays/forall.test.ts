@@ -8,6 +8,23 @@ const SAXPY = `
 
 testAgainstNumpy([
   [
+    "x=fp32[1003] k=i32[1003]<7 high=fp32[3,7] low=fp32[3,7] first=i32[7] top=u8[2] seen=i1[7]",
+    `
+    high[1], low[2], first[:] = -9, 9, 5000
+    for i in tilec.forall(len(x)):
+        high[0, k[i]] = max(high[0, k[i]], x[i])
+        high[1, k[i]] = max(-abs(x[i]) - 1, high[1, k[i]])
+        low[0, k[i]] = min(low[0, k[i]], x[i])
+        low[2, k[i]] = min(low[2, k[i]], np.sqrt(x[i]) + 1)
+        if x[i] > 0.5:
+            first[k[i]] = min(first[k[i]], i)
+            low[1, 0] = min(low[1, 0], x[i] - 7)
+            high[2, 0] = max(high[2, 0], x[i] + 7)
+        top[0] = max(top[0], np.uint8(i % 251))
+        seen[k[i]] = max(seen[k[i]], i == 500)
+        x[i] = max(x[i], 0)`,
+  ],
+  [
     "x=i32[1003]<7 counts=i32[7] y=fp32[1003]",
     `
     total = 0

@@ -200,7 +200,7 @@ function staysInRecord({ offset, lookups }: Layout, indices: readonly Value[], s
 }
 
 /** Each index of the loop picks along an axis of its own, the same one in every `+=` on this memory. */
-function isOwned({ storage, layout }: NdArray, { indices, shared, owned }: OpenLoop): boolean {
+export function isOwned({ storage, layout }: NdArray, { indices, shared, owned }: OpenLoop): boolean {
   if (shared.has(storage)) return false;
   const strides = indices.map((wanted) => layout.lookups.find(({ index }) => index === wanted)?.stride ?? 0);
   const place = `${layout.lookups.map(({ bound, stride }) => [bound, stride])} ${layout.offset}`;

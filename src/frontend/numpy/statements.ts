@@ -22,6 +22,7 @@ import { branch, toCondition } from "./branches.js";
 import { toArray } from "./convert.js";
 import { Forall } from "./decorator.js";
 import { castsWithinKind } from "./dtypes.js";
+import { assignExtreme } from "./extremes.js";
 import { accumulate, executeForall, Total, updateOf } from "./forall.js";
 import { Unavailable } from "./forms.js";
 import { assignIndexed, assignTo, assignWhere, isMask, select } from "./indexing.js";
@@ -131,6 +132,7 @@ function executeAssignment(statement: StatementOf<"assign">, frame: Frame): void
   namingAfter(statement.targets[0], frame, () => {
     const augmentation = augmentationOf(statement) ?? reductionOf(statement, frame);
     if (augmentation) return augment(augmentation, frame);
+    if (assignExtreme(statement, frame)) return;
     const value = evaluate(statement.value, frame);
     for (const target of statement.targets) assignTarget(target, value, frame);
   });

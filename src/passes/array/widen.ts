@@ -20,11 +20,25 @@ import {
   type Value,
 } from "../../ir/index.js";
 import { forallBlocks, type Machine } from "./blocks.js";
+import { identityOf } from "./combiners.js";
 import { Dependence, isLoop } from "./dependence.js";
 import type { Draft, Lowered } from "./draft.js";
 import { Variable } from "./indices.js";
 import { capturesOf } from "./memory.js";
 import { type Blocks, scalar, type Tile, Tiling } from "./tiling.js";
+
+/** For each atomic, a reduction that the same element leaves unchanged. */
+const SAME_IDENTITY = {
+  add: "add",
+  fadd: "add",
+  or: "add",
+  xor: "add",
+  and: "umin",
+  max: "max",
+  min: "min",
+  umax: "umax",
+  umin: "umin",
+} as const;
 
 type Forall = OpOf<typeof array.Forall>;
 
@@ -128,8 +142,8 @@ class Widener {
     const terms = { value: tiling.spread(term, all), axes: all };
     const on = this.onFor([terms], mask);
     if (sharing.length === 0 || attrs.kind === "exch") return update(terms, on);
-    const def = tt.ATOMIC_COMBINERS[attrs.kind];
-    const nothing = tiling.constant(attrs.kind === "and" ? -1 : 0, elementOf(term.value.type));
+    const [def, element] = [tt.ATOMIC_COMBINERS[attrs.kind], elementOf(term.value.type)];
+    const nothing = tiling.constant(identityOf(SAME_IDENTITY[attrs.kind], element), element);
     const total = tiling.reduce(tiling.select(on, terms, nothing), sharing, (a, b) => builder.value(def, [a, b]));
     return update(total, mask ? this.any(on as Tile, sharing) : this.onFor([pointers], undefined));
   }
