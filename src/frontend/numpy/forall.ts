@@ -95,11 +95,11 @@ function traceBody(
   trace.loaded.clear();
 }
 
-/** The right side of `x += y` or of `x = x + y`. For one number, the two mean the same. */
-export function updateOf({ targets, value }: StatementOf<"assign">): ExpressionOf<"binary"> | undefined {
-  return targets.length === 1 && value.kind === "binary" && textOf(value.left) === textOf(targets[0])
-    ? value
-    : undefined;
+/** The right side of `x += y`, or of `x = x + y` with an operator that reduces. For one number, the two mean the same. */
+export function updateOf(statement: StatementOf<"assign">): ExpressionOf<"binary"> | undefined {
+  const { targets, value } = statement;
+  if (targets.length > 1 || value.kind !== "binary" || !ATOMICS[value.operator]) return augmentationOf(statement);
+  return textOf(value.left) === textOf(targets[0]) ? value : undefined;
 }
 
 function isOnlyBoundBy(match: typeof updateOf, name: string, loop: StatementOf<"for">): boolean {
