@@ -27,7 +27,7 @@ const FORMS = {
     `${START}
       x = tl.load(a + at)
       for k in range(0, n, ${STEP}):
-          acc = -acc + tl.dot(x, tl.load(b + at + k).T) * (1 if k % ${2 * STEP} else -1)${END}`,
+          acc += tl.dot(x, tl.load(b + at + k).T)${END}`,
     (k) => k % STEP,
   ],
 };

@@ -1,7 +1,7 @@
 // bf16 dots on matrix units that take only f16. A bf16 has 8 significant bits, so f16 holds a band of 33 of its exponents
 // exactly, once a power of two has moved that band to f16's own. Most tiles lie in one band. Any other is the sum of
 // its bands, and each pair of them is multiplied in turn.
-import { arith, Builder, f32, gpu, math, type OpOf, shapeOf, tt, type Value } from "../../../ir/index.js";
+import { arith, Builder, f32, gpu, math, type OpOf, shapeOf, type tt, type Value } from "../../../ir/index.js";
 import { BAND, BIAS, F16_TOP, PART } from "../bands.js";
 
 /** A lower top would need a scale that f32 lacks. */
@@ -111,28 +111,11 @@ function addByBands(builder: Builder, factors: readonly Factor[], addend: Value)
   return builder.forLoop([0, end, 1], [addend, builder.int(0), builder.int(0)], addPair)[0];
 }
 
-/** Rewrites dots, in their order. A tile is measured and scaled once for all of them, outside any loop that it can be. */
-export class Scaler {
-  private readonly factors = new Map<Value, Factor>();
-
-  rewrite(dot: Dot): void {
-    const builder = Builder.before(dot);
-    const operands = [dot.named.a, dot.named.b];
-    const sources = operands.map((operand) => operand.definedBy(tt.Trans)?.source ?? operand);
-    const fresh = [...new Set(sources)].filter((tile) => !this.factors.has(tile));
-    const near = fresh.filter((tile) => tile.block === dot.block);
-    if (near.length > 0) this.prepare(builder, near);
-    for (const tile of fresh) if (!near.includes(tile)) this.prepare(Builder.following(tile), [tile]);
-    const factors = operands.map((operand, side) => {
-      const factor = this.factors.get(sources[side]) as Factor;
-      const turn = operand.definedBy(tt.Trans);
-      return turn ? { ...factor, tile: builder.value(tt.Trans, [factor.tile], turn.attrs) } : factor;
-    });
-    dot.replaceWith([addByBands(builder, factors, dot.named.accumulator)]);
-  }
-
-  private prepare(builder: Builder, tiles: readonly Value[]): void {
-    for (const [turn, range] of rangesOf(builder, ownExtremes(builder, tiles)).entries())
-      this.factors.set(tiles[turn], factorOf(builder, tiles[turn], range));
-  }
+/** Measures and scales both operands, and multiplies them band by band. */
+export function scaleDot(dot: Dot): void {
+  const builder = Builder.before(dot);
+  const operands = [dot.named.a, dot.named.b];
+  const ranges = rangesOf(builder, ownExtremes(builder, operands));
+  const factors = operands.map((tile, side) => factorOf(builder, tile, ranges[side]));
+  dot.replaceWith([addByBands(builder, factors, dot.named.accumulator)]);
 }

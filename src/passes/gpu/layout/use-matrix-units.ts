@@ -21,7 +21,6 @@ import {
   isConstant,
   Junction,
   type Op,
-  type OpOf,
   type Slot,
   scf,
   shapeOf,
@@ -31,7 +30,7 @@ import {
 } from "../../../ir/index.js";
 import { removeDeadCode } from "../../cleanup/dce.js";
 import { memoryBudget, workgroupOf } from "../workgroup.js";
-import { Scaler, zeroAccumulator } from "./scaled-dot.js";
+import { type Dot, scaleDot, zeroAccumulator } from "./scaled-dot.js";
 import { scaleLoop } from "./scaled-loop.js";
 
 /** f16 holds every value of these types. */
@@ -41,14 +40,14 @@ const fitsF16 = (operand: Type): boolean => [f16, f8e4m3, f8e5m2].some((type) =>
 const PRODUCTS_WORTH_SCALING = 32;
 
 /** The subgroup size must be certain, since each subgroup is given its own part of the result. */
-export function suitsMatrixUnits(dot: Op, { subgroupMatrix, subgroups }: WebGpuTarget): boolean {
+export function suitsMatrixUnits(dot: Dot, { subgroupMatrix, subgroups }: WebGpuTarget): boolean {
   if (!subgroupMatrix || !subgroups || subgroups.minSize !== subgroups.maxSize) return false;
   const [a, b, sum] = dot.operands.map(({ type }) => type);
   if (elementOf(sum) !== f32 || shapeOf(a).length !== 2) return false;
   const [[rows, depth], [, columns]] = [shapeOf(a), shapeOf(b)];
   const isWorthScaling =
     elementOf(a) === bf16 && elementOf(b) === bf16 && rows * columns >= PRODUCTS_WORTH_SCALING * (rows + columns);
-  if (!(fitsF16(a) && fitsF16(b)) && !isWorthScaling) return false;
+  if (!(fitsF16(a) && fitsF16(b)) && !(isWorthScaling && soleSum(dot))) return false;
   const { m, n, k } = subgroupMatrix;
   return rows >= m && columns >= n && depth >= k && Math.min(m, n, k) >= 8;
 }
@@ -66,13 +65,11 @@ export const useMatrixUnits = definePass("use-matrix-units", "Gives narrow dots 
   const dots = module.body.opsOf(tt.Dot).filter((dot) => laneBits > 0 && suitsMatrixUnits(dot, target) && fits(dot));
   if (dots.length === 0) return;
   const chosen = new Set<Op>(dots.filter((dot) => fitsF16(dot.named.a.type)));
-  const scaler = new Scaler();
   for (const dot of dots) {
     if (chosen.has(dot)) rewrite(dot, chosen);
     else {
-      const slot = chainedSlot(dot.named.accumulator, new Set([dot]));
-      if (slot && onlyAddsUp(slot)) scaleLoop(dot, slot);
-      scaler.rewrite(dot);
+      scaleLoop(dot, soleSum(dot) as Slot);
+      scaleDot(dot);
     }
   }
   removeDeadCode(module.body);
@@ -84,7 +81,7 @@ const read = (sum: Value, like: Value, builder: Builder): Value =>
 const plus = (tile: Value, other: Value, builder: Builder): Value =>
   isConstant(other, 0) ? tile : builder.add(tile, other);
 
-function rewrite(dot: OpOf<typeof tt.Dot>, chosen: ReadonlySet<Op>): void {
+function rewrite(dot: Dot, chosen: ReadonlySet<Op>): void {
   carryAccumulator(dot.named.accumulator, chosen);
   const builder = Builder.before(dot);
   const [a, b] = [dot.named.a, dot.named.b].map((operand) => builder.cast(tt.FpToFp, operand, f16));
@@ -114,13 +111,19 @@ function chainedSlot(carried: Value, chosen: ReadonlySet<Op>): Slot | undefined 
 /** A loop of so few trips is not worth a second copy. */
 const FEW_TRIPS = 4;
 
-/** A long loop that can run again. What is computed from another dot, as in attention, seldom keeps to one band. */
-function onlyAddsUp({ junction: { op: loop }, index }: Slot): boolean {
-  if (loop.results.some(({ users }, slot) => slot !== index && users.size > 0)) return false;
+/**
+ * The slot that the dot adds to, if that is all the work of a long loop that can run again. Only there does scaling bf16
+ * pay: what is computed from another dot, as in attention, seldom keeps to one band.
+ */
+function soleSum(dot: Dot): Slot | undefined {
+  const slot = chainedSlot(dot.named.accumulator, new Set([dot]));
+  if (!slot) return undefined;
+  const loop = slot.junction.op;
+  if (loop.results.some(({ users }, index) => index !== slot.index && users.size > 0)) return undefined;
   const isShort = (tripCount(loop) ?? Infinity) <= FEW_TRIPS;
   const ops = loop.regions[0].walk();
   const isRepeatable = (op: Op): boolean => !op.has("writes") && !op.attrs.isVolatile && !op.is(gpu.MatrixDot);
-  return !isShort && ops.every(isRepeatable) && ops.filter((op) => op.is(tt.Dot)).length === 1;
+  return !isShort && ops.every(isRepeatable) && ops.filter((op) => op.is(tt.Dot)).length === 1 ? slot : undefined;
 }
 
 /** Gives a loop a slot for the accumulator, beside a chained one. */
