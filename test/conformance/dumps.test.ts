@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { compile, dumpStages, load } from "../../src/driver/index.js";
-import { parseModule, printModule, SourceFile, STAGES } from "../../src/ir/index.js";
+import { STAGES } from "../../src/ir/index.js";
 import { CASES, fixedKernelOf } from "../support/conformance.js";
 
 describe.each(CASES.map((testCase) => [testCase.name, testCase]))("%s", (_, testCase) => {
@@ -8,8 +8,8 @@ describe.each(CASES.map((testCase) => [testCase.name, testCase]))("%s", (_, test
     const dumps = [...dumpStages(fixedKernelOf(testCase))].filter(({ stage }) => STAGES.includes(stage));
     // Two shared stages, and three for each target that takes the kernel.
     expect(dumps.length).toBe(testCase.refusedOn ? 5 : 8);
-    for (const { fileName, contents } of dumps) {
-      expect(printModule(parseModule(new SourceFile(fileName, contents))), fileName).toBe(contents);
+    for (const { fileName, contents, stage } of dumps) {
+      expect(compile(load(contents, { fileName }).kernel(), { emit: stage }), fileName).toBe(contents);
     }
   });
 

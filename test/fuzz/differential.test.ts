@@ -4,8 +4,8 @@ import { Comparison, configurationsOf, kernelOf } from "../../fuzz/compare.js";
 import { generate } from "../../fuzz/generate/index.js";
 import { parseSample } from "../../fuzz/sample.js";
 import { findPython } from "../../scripts/lib/python.mjs";
-import { dumpStages } from "../../src/driver/index.js";
-import { parseModule, printModule, SourceFile, STAGES } from "../../src/ir/index.js";
+import { compile, dumpStages, load } from "../../src/driver/index.js";
+import { STAGES } from "../../src/ir/index.js";
 import { filesUnder, readProjectFile } from "../support/files.js";
 import { machineHas } from "../support/machine.js";
 
@@ -53,7 +53,7 @@ test.each([{}, { functions: true }])("replaying the decisions gives the same sou
 test.each(seeds(10))("every dump of seed %i parses back and prints the same", (seed) => {
   const dumps = [...dumpStages(kernelOf(generate(seed).sample))].filter(({ stage }) => STAGES.includes(stage));
   expect(dumps.length).toBeGreaterThanOrEqual(5);
-  for (const { fileName, contents } of dumps) {
-    expect(printModule(parseModule(new SourceFile(fileName, contents))), fileName).toBe(contents);
+  for (const { fileName, contents, stage } of dumps) {
+    expect(compile(load(contents, { fileName }).kernel(), { emit: stage }), fileName).toBe(contents);
   }
 });
