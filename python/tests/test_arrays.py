@@ -11,7 +11,7 @@ import triton.language as tl
 from kernels import add, copy, needs_float64
 
 import tilec
-from tilec import bridge, memory
+from tilec import bridge, memory, pages
 
 TYPES = [
     *"bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32".split(),
@@ -233,6 +233,7 @@ def test_a_large_array_arrives_whole_however_much_of_it_is_lent(accepted, monkey
         return real(*args)
 
     monkeypatch.setattr(os, "splice", splice, raising=False)
+    monkeypatch.setattr(pages, "WORTHWHILE_BYTES", 1 << 20)
     x = np.arange(700_003, dtype=np.int32)
     wanted = x.copy()
     wanted[::1001] *= -1

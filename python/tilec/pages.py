@@ -7,8 +7,8 @@ import ctypes
 import os
 import sys
 
-#: Below this, the calls cost more than the copy that they save.
-WORTHWHILE_BYTES = 1 << 19
+#: Less than this is copied within the caches, which is faster.
+WORTHWHILE_BYTES = 1 << 22
 #: The largest pipe that any user may have, unless the system says otherwise.
 _PIPE_BYTES = 1 << 20
 
