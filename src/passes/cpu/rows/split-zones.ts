@@ -149,7 +149,10 @@ function buildZones(
     cover([unrolled, edge], { zone: "interior" }, isMain);
     cover([edge, exterior], { zone: "edge" }, isGuard);
   } else {
-    cover([from, exterior], { unroll: row.attrs.unroll }, isGuard);
+    // The last trip must not reach into the exterior, whose lanes would then be done twice.
+    const { unroll } = row.attrs;
+    exterior = roundUp(builder, analysis, end, LANES * unroll);
+    cover([from, exterior], { unroll }, isGuard);
   }
   const isOff = (op: Op): false | undefined =>
     main.every((term) => terms.get(op.result)?.includes(term)) ? false : undefined;
