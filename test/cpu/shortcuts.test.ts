@@ -277,3 +277,36 @@ def k(x, y, out):
     { dtype },
   );
 });
+
+test.each([
+  ["tl.where(on, e, 1.0)", "on"],
+  ["tl.where(on, 1.0, e)", "on"],
+  ["tl.where(on, e, e)", "on"],
+  ["e", "on"],
+  ["tl.where(on, e, 1.0)", "j < n + 2"],
+])("padding is left out only where it is hidden: a sum of %s, and a store under %s", async (summed, mask) => {
+  await expectAsInterpreted(
+    `@triton.jit
+def k(x, y, out, n):
+    i, j = tl.arange(0, 4)[:, None] * 64, tl.arange(0, 64)[None, :]
+    on = j < n
+    e = tl.exp2(tl.load(x + i + j, mask=on, other=3.0))
+    tl.store(out + i + j, e + tl.sum(${summed}, 1)[:, None], mask=${mask})`,
+    {},
+    { n: 49 },
+    { n: 3 },
+  );
+});
+
+test("a line goes on from one vector of a trip to the next, through a wrap and within stretches", async () => {
+  await expectAsInterpreted(
+    `@triton.jit
+def k(x, y, out, n, size):
+    i = tl.arange(0, 256)
+    lines = ((n - 3 * i) ^ (i * 1073741827) ^ (i % 8)) >> 9
+    tl.store(out + i, tl.load(x + i % size + i // size * 64) + lines % 1000 + (i == n))`,
+    {},
+    { n: 77, size: 49 },
+    { n: -2147483600, size: 22 },
+  );
+});

@@ -12,6 +12,7 @@ import { keepInRegisters } from "./layout/registers.js";
 import { relaxFloats } from "./layout/relax.js";
 import { schedule } from "./layout/schedule.js";
 import { allocateScratch } from "./layout/scratch.js";
+import { skipPadding } from "./layout/skip-padding.js";
 import { tabulate } from "./layout/tabulate.js";
 import { touchRows } from "./layout/touch-rows.js";
 import { guardDivision } from "./low/guard-division.js";
@@ -42,6 +43,7 @@ export const cpuStages: TargetStages = {
     tabulate,
     bufferize,
     dce,
+    skipPadding,
     schedule,
     holdTiles,
     fuse,

@@ -7,8 +7,10 @@ import {
   byteSize,
   cpu,
   elementOf,
+  i32,
   isConstant,
   isScalar,
+  laneCount,
   named,
   numberOf,
   type Op,
@@ -31,12 +33,13 @@ export class RowVector {
   readonly #vectors = new Map<Value, Value>();
   readonly #firstLanes = new Map<Value, Value>();
 
-  /** The first lane is at `counter + ahead`. */
+  /** The first lane is at `counter + ahead`. `leader` is the first vector of the trip, unless this is. */
   constructor(
     private readonly builder: Builder,
     private readonly analysis: IndexAnalysis,
     private readonly counter: Value,
     private readonly ahead: number,
+    private readonly leader?: RowVector,
   ) {}
 
   get position(): Value {
@@ -44,15 +47,20 @@ export class RowVector {
   }
 
   get(tile: Value): Value {
-    if (!this.#vectors.has(tile)) {
-      const [{ builder }, first, step] = [this, this.#firstLane(tile), this.#stepOf(tile)];
-      const type = vectorType(LANES, elementOf(tile.type));
-      this.#vectors.set(
-        tile,
-        step ? ramp(builder, first, builder.constant(step, first.type)) : builder.splat(first, type),
-      );
-    }
+    if (!this.#vectors.has(tile)) this.#vectors.set(tile, this.#spread(tile));
     return this.#vectors.get(tile) as Value;
+  }
+
+  /** The vector of a tile that is straight within it. */
+  #spread(tile: Value): Value {
+    const [{ builder }, step] = [this, this.#stepOf(tile)];
+    const element = elementOf(tile.type);
+    const goesOn = step && element === i32 && this.analysis.run(tile, 0).length === laneCount(tile);
+    if (this.leader && goesOn) return builder.add(this.leader.get(tile), step * this.ahead);
+    const first = this.#firstLane(tile);
+    return step
+      ? ramp(builder, first, builder.constant(step, element))
+      : builder.splat(first, vectorType(LANES, element));
   }
 
   set(tile: Value, value: Value): void {

@@ -71,7 +71,8 @@ function buildLoop(row: Row, analysis: IndexAnalysis, sharing: Sharing): readonl
   });
 
   const runTrip = (counter: Value, carried: Value[]): Value[] => {
-    const trip = range(unroll).map((copy) => new RowVector(builder, analysis, counter, copy * LANES));
+    const trip: RowVector[] = [];
+    for (const copy of range(unroll)) trip.push(new RowVector(builder, analysis, counter, copy * LANES, trip.at(0)));
     for (const op of ops) {
       builder.location = op.location;
       if (op.is(cpu.Accumulate)) {
