@@ -89,8 +89,8 @@ class StretchLoop {
     const totals = stretch.copy.finish([start, end], { ...this.row.attrs, zone: "stretch" });
     const rest = stretch.copy.row;
     if (!rest) return totals;
-    // Vectors that do not fill a trip get a second loop, below.
-    unrollUpTo(rest, rest.attrs.length);
+    // Vectors that do not fill a trip need a second loop, so a trip that divides every stretch is better.
+    unrollUpTo(rest, alignment > LANES ? alignment : rest.attrs.length);
     const { length, unroll } = rest.attrs;
     const accesses = rest.regions[0].ops.filter(view.isAccess);
     const masks = new Set(accesses.flatMap((access) => view.maskOf(access)?.definedBy(tt.Splat)?.source ?? []));

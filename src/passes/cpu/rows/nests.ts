@@ -2,7 +2,7 @@
 
 import { type cpu, type Op, type OpOf, scf, shapeOf, tt, view } from "../../../ir/index.js";
 import { isAtomic } from "../layout/accesses.js";
-import { instructionsIn } from "../layout/cost.js";
+import { instructionsIn, isTranscendental } from "../layout/cost.js";
 import { isLeaf } from "../layout/nest-builder.js";
 import { LANES } from "../machine.js";
 import type { Row } from "./row-builder.js";
@@ -15,7 +15,7 @@ export const MAX_UNROLL = 4;
 
 /** Several vectors at once hide the latency of long chains, until they no longer fit in registers. */
 const UNROLLING = [
-  { upToInstructions: 80, unroll: MAX_UNROLL },
+  { upToInstructions: 40, unroll: MAX_UNROLL },
   { upToInstructions: 320, unroll: 2 },
 ] as const;
 
@@ -52,7 +52,8 @@ export function windowsOf(nest: Nest): { window: Window; axis: number }[] {
 
 /** How many vectors a trip of the innermost loop is best given. */
 export function unrollFor(ops: readonly Op[]): number {
-  const instructions = instructionsIn(ops);
+  // A function is one long chain, which needs few registers for its length.
+  const instructions = instructionsIn(ops) / (ops.some(isTranscendental) ? 2 : 1);
   const wanted = UNROLLING.find(({ upToInstructions }) => instructions <= upToInstructions)?.unroll ?? 1;
   return ops.some(isAtomic) ? 1 : wanted;
 }
