@@ -98,11 +98,15 @@ class StretchLoop {
 
     const first = Builder.before(rest);
     const trips = first.and(first.sub(end, start), -LANES * unroll);
-    const middle = first.add(start, first.select(allOf(first, [...masks]), trips, 0));
-    const unmasked = new RowBuilder(first, [length], this.analysis, rest.named.totals).copyRow(rest, (op) =>
-      op.is(tt.Splat) && masks.has(op.source) ? [first.bool(true)] : undefined,
-    );
-    rest.setOperands([middle, end, ...unmasked.finish([start, middle], rest.attrs)]);
+    const areOn = allOf(first, [...masks]);
+    const middle = first.add(start, first.select(areOn, trips, 0));
+    const before = rest.named.totals;
+    const unmasked = (): readonly Value[] =>
+      new RowBuilder(first, [length], this.analysis, before)
+        .copyRow(rest, (op) => (op.is(tt.Splat) && masks.has(op.source) ? [first.bool(true)] : undefined))
+        .finish([start, middle], rest.attrs);
+    // A load that has lost its mask may move in front of the row, and must not happen unless that mask is on.
+    rest.setOperands([middle, end, ...first.ifElse(areOn, unmasked, () => before)]);
     rest.attrs = { ...rest.attrs, unroll: 1 };
     return totals;
   }
