@@ -120,7 +120,7 @@ export function applyUnary(operator: UnaryOperator, tile: Tile): Tile {
     fail(`'${operator}' cannot take ${tile.description}`);
   if (operator === "+") return tile;
   if (operator === "~") return tile.with(builder.not(value));
-  return tile.with(dtype.kind === "float" ? builder.value(arith.NegF, [value]) : builder.sub(0, value));
+  return tile.with(builder.sub(dtype.kind === "float" ? -0 : 0, value));
 }
 
 /** `tl.where`. */
