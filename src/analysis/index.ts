@@ -7,5 +7,6 @@ export * from "./indices/masked.js";
 export * from "./indices/terms.js";
 export * from "./lifetimes.js";
 export * from "./loops.js";
+export * from "./periods.js";
 export * from "./reach.js";
 export * from "./slice.js";

@@ -10,6 +10,7 @@ import { interleavePrograms } from "./layout/interleave.js";
 import { prefetch } from "./layout/prefetch.js";
 import { keepInRegisters } from "./layout/registers.js";
 import { relaxFloats } from "./layout/relax.js";
+import { rememberTiles } from "./layout/remember.js";
 import { schedule } from "./layout/schedule.js";
 import { allocateScratch } from "./layout/scratch.js";
 import { skipPadding } from "./layout/skip-padding.js";
@@ -39,6 +40,7 @@ export const cpuStages: TargetStages = {
     dce,
     keepInRegisters,
     flattenBranches,
+    rememberTiles,
     holdRepeats,
     tabulate,
     bufferize,

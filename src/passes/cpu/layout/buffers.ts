@@ -30,29 +30,46 @@ export interface Region {
   readonly strides: readonly number[];
 }
 
-/** `dense` is row-major with no padding, so that it can be read in another shape. `lasting` is dense too, and outlives the program. */
-type Arrangement = "dense" | "lasting" | { readonly innerAxis: number | undefined };
+/** `dense` is row-major with no padding, so that it can be read in another shape. */
+type Arrangement = "dense" | { readonly innerAxis: number | undefined };
 
-/** A new buffer for a tile or a scalar. It is declared at the kernel's start, and lives while it is used, unless it is `lasting`. */
+/** A new buffer for a tile or a scalar. It is declared at the kernel's start, and lives while it is used. */
 export function allocate(builder: Builder, type: Type, arrangement: Arrangement, name?: string): Region {
   const [shape, element] = [shapeOf(type), elementOf(type)];
-  const { strides, length } = arrange(shape, byteSize(element), arrangement === "lasting" ? "dense" : arrangement);
-  let entry = builder.block;
-  while (entry.parent?.parent && entry.parent.block) entry = entry.parent.block;
-  const buffer = Builder.atStart(entry).op(
-    cpu.Buffer,
-    [],
-    { bytes: length * byteSize(element), lasts: arrangement === "lasting" || undefined },
-    [pointerType(element)],
-  );
-  return { array: named(name && `${name}_buffer`, buffer.result), element, shape, offset: 0, strides };
+  const { strides, length } = arrange(shape, byteSize(element), arrangement);
+  return { array: declare(builder, element, length, { name }), element, shape, offset: 0, strides };
 }
 
-function arrange(
-  shape: Shape,
-  bytes: number,
-  arrangement: Exclude<Arrangement, "lasting">,
-): { strides: number[]; length: number } {
+/** A buffer that the next program of the batch finds as it was left. Its first axis counts tiles or scalars of the type. */
+export function allocateLasting(
+  builder: Builder,
+  count: number,
+  type: Type,
+  arrangement: Arrangement,
+  name?: string,
+): Region {
+  const [shape, element] = [shapeOf(type), elementOf(type)];
+  const { strides, length } = arrange(shape, byteSize(element), arrangement);
+  const array = declare(builder, element, count * length, { name, lasts: true });
+  return { array, element, shape: [count, ...shape], offset: 0, strides: [length, ...strides] };
+}
+
+function declare(
+  { block }: Builder,
+  element: ScalarType,
+  length: number,
+  { name, lasts }: { name?: string; lasts?: true },
+): Value {
+  let entry = block;
+  while (entry.parent?.parent && entry.parent.block) entry = entry.parent.block;
+  const attrs = { bytes: length * byteSize(element), lasts };
+  return named(
+    name && `${name}_buffer`,
+    Builder.atStart(entry).op(cpu.Buffer, [], attrs, [pointerType(element)]).result,
+  );
+}
+
+function arrange(shape: Shape, bytes: number, arrangement: Arrangement): { strides: number[]; length: number } {
   const last = shape.length - 1;
   const inner = arrangement === "dense" ? last : (arrangement.innerAxis ?? defaultVectorAxis(shape) ?? last);
   const strides = shape.map(() => 1);
@@ -70,6 +87,13 @@ function arrange(
 export function viewOf(builder: Builder, region: Region, indices: readonly Value[] = []): Value {
   const terms = [region.offset, ...region.strides].map((term) => builder.int(term));
   return builder.value(view.Make, [region.array, ...terms, ...indices], {}, viewType(region.shape, region.element));
+}
+
+/** The view of one position along the first axis, which is known only at run time. */
+export function entryOf(builder: Builder, { array, element, shape, offset, strides }: Region, position: Value): Value {
+  const first = builder.add(builder.mul(position, strides[0]), offset);
+  const terms = strides.slice(1).map((stride) => builder.int(stride));
+  return builder.value(view.Make, [array, first, ...terms], {}, viewType(shape.slice(1), element));
 }
 
 export function read(builder: Builder, region: Region): Value {

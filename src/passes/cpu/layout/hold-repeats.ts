@@ -6,7 +6,7 @@
  *            %c = view.load %buffer[range(0, 1024) % 96]
  */
 
-import { backwardSlice, IndexAnalysis } from "../../../analysis/index.js";
+import { backwardSlice, IndexAnalysis, lcm } from "../../../analysis/index.js";
 import {
   arith,
   Builder,
@@ -25,7 +25,7 @@ import { shareCommonOps } from "../../cleanup/cse.js";
 import { LANES } from "../machine.js";
 import { allocate, viewOf } from "./buffers.js";
 import { instructionsIn } from "./cost.js";
-import { lcm, lengthOf, periodsIn } from "./periods.js";
+import { lengthOf, periodsIn } from "./periods.js";
 
 /** As many as widening an f16 takes. */
 const MIN_INSTRUCTIONS = 7;

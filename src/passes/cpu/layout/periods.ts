@@ -1,13 +1,10 @@
 /** After how many lanes a tile repeats along its last axis. */
 
-import type { IndexAnalysis } from "../../../analysis/index.js";
+import { type IndexAnalysis, lcm } from "../../../analysis/index.js";
 import { arith, type Block, isConstant, numberOf, type Op, shapeOf, tt, type Value, view } from "../../../ir/index.js";
 import { isUniform } from "../../cleanup/shape-patterns.js";
 
 export const lengthOf = ({ type }: Value): number => shapeOf(type).at(-1) ?? 1;
-
-const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
-export const lcm = (a: number, b: number): number => (a / gcd(a, b)) * b;
 
 /** For the tiles and views that repeat. One that is the same all along has a period of 1. */
 export function periodsIn(body: Block, analysis: IndexAnalysis): Map<Value, number> {

@@ -30,7 +30,7 @@ import {
 } from "../../../ir/index.js";
 import { isUniform, uniformLane } from "../../cleanup/shape-patterns.js";
 import { isTile } from "./accesses.js";
-import { allocate, type Region, viewOf, write } from "./buffers.js";
+import { allocateLasting, type Region, viewOf, write } from "./buffers.js";
 import { instructionsIn, isTranscendental } from "./cost.js";
 
 const ENTRIES = 2 ** 16;
@@ -108,7 +108,7 @@ function lookUp(body: Block, { argument, ops }: TileFunction): void {
   const last = ops.at(-1) as Op;
   const { result } = last;
   const start = Builder.atStart(body);
-  const table = allocate(start, tensorType([ENTRIES], elementOf(result.type)), "lasting", "table");
+  const table = allocateLasting(start, ENTRIES, elementOf(result.type), "dense", "table");
   const programs = Math.ceil(MIN_LOOKUPS / lanesOf(last));
   const pays = named("pays", start.compare("uge", start.value(cpu.BatchSize, []), programs));
   const isFirst = start.compare("eq", start.value(cpu.BatchIndex, []), 0);

@@ -1,0 +1,123 @@
+/** After how many programs a value comes again, as `table[i % 49]` does where `i` counts through the grid. */
+
+import {
+  arith,
+  elementOf,
+  i32,
+  type Module,
+  numberOf,
+  type Op,
+  type OpDef,
+  scf,
+  tt,
+  type Value,
+  view,
+} from "../ir/index.js";
+import { mayOverlap } from "./aliasing.js";
+import type { IndexAnalysis } from "./indices/analysis.js";
+import { tripCount } from "./loops.js";
+
+const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
+export const lcm = (a: number, b: number): number => (a / gcd(a, b)) * b;
+
+/** Every lane is greater by `gain`, in wrapping arithmetic, in the program that comes `programs` later along x. */
+interface Drift {
+  readonly programs: number;
+  readonly gain: number;
+}
+
+const FIXED: Drift = { programs: 1, gain: 0 };
+const MAX_PERIOD = 2 ** 16;
+
+/**
+ * For the values that come again. Two things are left to the caller: a value in a loop comes again in the same trip,
+ * and a window that does not come again is taken to be all on, as it is in every program but the last few.
+ */
+export class ProgramPeriods {
+  readonly #drifts = new Map<Value, Drift>();
+  readonly #written: readonly Value[];
+
+  constructor(
+    private readonly module: Module,
+    private readonly analysis: IndexAnalysis,
+  ) {
+    const ops = module.body.walk();
+    this.#written = ops.filter((op) => view.isAccess(op) && op.has("writes")).map(view.viewOf);
+    const loops = ops.filter((op) => op.is(scf.For) && op.named.start.type === i32 && tripCount(op));
+    const counters = loops.map(({ regions }) => regions[0].args[0]);
+    for (const value of [...module.body.args, ...counters]) this.#drifts.set(value, FIXED);
+    for (const op of ops) {
+      const drift = op.results.length === 1 ? this.#driftOf(op) : undefined;
+      if (!drift || drift.programs > MAX_PERIOD) continue;
+      if (Math.abs(drift.gain) < halfRange(op.result)) this.#drifts.set(op.result, drift);
+    }
+  }
+
+  of(value: Value): number | undefined {
+    const drift = this.#drifts.get(value);
+    return drift?.gain === 0 ? drift.programs : undefined;
+  }
+
+  isTakenAsOn(value: Value): boolean {
+    return value.definedBy(view.Window)?.operands.some((bound) => this.of(bound) === undefined) ?? false;
+  }
+
+  #driftOf(op: Op): Drift | undefined {
+    if (op.is(tt.ProgramId)) return op.attrs.axis === "x" ? { programs: 1, gain: 1 } : undefined;
+    if (this.isTakenAsOn(op.result)) return FIXED;
+    const drifts = op.operands.flatMap((operand) => this.#drifts.get(operand) ?? []);
+    if (drifts.length < op.operands.length || !this.#isFunctionOfOperands(op)) return undefined;
+    const programs = drifts.reduce((common, drift) => lcm(common, drift.programs), 1);
+    const gains = drifts.map((drift) => (drift.gain * programs) / drift.programs);
+    if (gains.every((gain) => gain === 0)) return { programs, gain: 0 };
+    const gain = this.#linearGain(op, gains);
+    return gain === undefined ? this.#takenApart(op, drifts[0]) : { programs, gain };
+  }
+
+  #isFunctionOfOperands(op: Op): boolean {
+    if (op.operands.length === 0) return op.is(arith.Constant) || op.is(tt.MakeRange) || op.is(tt.NumPrograms);
+    if (!op.is(view.Load)) return op.has("pure") && op.regions.length === 0;
+    return !op.attrs.isVolatile && this.#written.every((place) => !mayOverlap(this.module, place, op.named.view));
+  }
+
+  #linearGain(op: Op, [first, second]: readonly number[]): number | undefined {
+    if (op.is(tt.Splat) || op.is(arith.TruncI) || op.has("rearranges")) return first;
+    if (op.is(arith.ExtSI) || op.is(arith.ExtUI)) return this.#staysPositive(op.source) ? first : undefined;
+    if (op.is(arith.AddI)) return first + second;
+    if (op.is(arith.SubI)) return first - second;
+    const factor = numberOf(op.operands[1]);
+    if (factor === undefined) return undefined;
+    return op.is(arith.MulI) ? first * factor : op.is(arith.ShLI) ? first * 2 ** factor : undefined;
+  }
+
+  /** A quotient or a remainder settles once its dividend has gained a multiple of the divisor. */
+  #takenApart({ def, operands: [dividend, other] }: Op, { programs, gain }: Drift): Drift | undefined {
+    const [part, constant] = [PARTS.get(def), numberOf(other)];
+    const divisor = part && constant !== undefined ? part.divisor(constant) : 0;
+    if (!part || divisor < 1 || !Number.isSafeInteger(divisor) || !this.#staysPositive(dividend)) return undefined;
+    const common = gcd(divisor, Math.abs(gain));
+    return { programs: (programs * divisor) / common, gain: part.isQuotient ? gain / common : 0 };
+  }
+
+  /** Then it never wraps, and its gain is a true difference. */
+  #staysPositive(value: Value): boolean {
+    return this.analysis.range(value).min >= 0;
+  }
+}
+
+/** Smaller gains are exact in a double, and tell apart any two that are equal in wrapping arithmetic. */
+const halfRange = ({ type }: Value): number => 2 ** (Math.min(elementOf(type).bits, 53) - 1);
+
+const quotient = { isQuotient: true, divisor: (constant: number) => constant };
+const remainder = { ...quotient, isQuotient: false };
+const shift = { isQuotient: true, divisor: (count: number) => 2 ** count };
+
+const PARTS = new Map<OpDef, typeof quotient>([
+  [arith.DivUI, quotient],
+  [arith.DivSI, quotient],
+  [arith.RemUI, remainder],
+  [arith.RemSI, remainder],
+  [arith.ShRUI, shift],
+  [arith.ShRSI, shift],
+  [arith.AndI, { isQuotient: false, divisor: (mask) => 2 ** Math.ceil(Math.log2(mask + 1)) }],
+]);

@@ -1,0 +1,78 @@
+// A tile that a batch keeps for later programs must be the one that they would have computed.
+import { expect, test } from "vitest";
+import { lowerKernel } from "../../src/driver/index.js";
+import { variantOf } from "../../src/driver/options.js";
+import { launchPromises } from "../../src/driver/variant.js";
+import { cpu } from "../../src/ir/index.js";
+import { kernelOf, testDevice } from "../jit/support.js";
+import { expectAsInterpreted, pattern } from "./support.js";
+
+const kernelWith = (body) => `@triton.jit
+def k(x, y, out, n):
+    i = tl.program_id(0) * 32 + tl.arange(0, 32)
+    ${body}`;
+const storing = (term) => kernelWith(`tl.store(out + i, tl.load(y + i) + ${term})`);
+const power = (index, more = "") => `tl.exp2(tl.load(x + ${index}${more}))`;
+
+const KEPT = {
+  "the same in every program": storing(power("tl.arange(0, 32)")),
+  "a remainder": storing(power("i % 48")),
+  "a quotient and a remainder": storing(power("i % 6 + i // 6 % 7 * 6")),
+  "a shift and a mask": storing(power("((i * 3 >> 1) & 127)")),
+  "an index that falls": storing(power("(9000000 - i) % 40")),
+  "a mask that ends early": storing(power("i % 48", ", i < n, 3")),
+  "a mask that starts late": storing(power("i % 48", ", i >= n, 3")),
+  "a scalar phase": storing(power("tl.program_id(0) % 5 * 7 + tl.arange(0, 32)")),
+  "two tiles, one from the other": kernelWith(`first = ${power("i % 48")}
+    tl.store(out + i, (tl.load(y + i) + first) * tl.exp2(tl.floor(first) % 4))`),
+  "one form for each trip": kernelWith(`total = tl.load(y + i)
+    for outer in range(3, 9, 2):
+        for inner in range(0, 128, 64):
+            total = total * 2 + ${power("i % 48 + outer + inner")}
+    tl.store(out + i, total)`),
+  "a branch that some programs take": kernelWith(`if tl.program_id(0) * 32 > n:
+        tl.store(out + i, tl.load(y + i) + ${power("i % 48")})`),
+  "rows and columns": kernelWith(`at = i[:, None] + tl.arange(0, 4)[None, :] * 7
+    tl.store(out + i, tl.sum(tl.load(y + at % 1024) * ${power("at % 24")}, 1))`),
+};
+
+const NOT_KEPT = {
+  "an index that never comes again": storing(power("i")),
+  "a dividend that may be negative": storing(power("(i - n) % 48 + 48")),
+  "a divisor that is an argument": storing(power("i % n")),
+  "another axis of the grid": storing(power("i % 48 + tl.program_id(1) * 0 + tl.program_id(2)")),
+  "an array that the kernel writes": kernelWith(`tl.store(out + i, ${power("i % 48")})
+    tl.store(x + 64 + i % 512, 1.0)`),
+  "a loop of unknown length": kernelWith(`total = tl.load(y + i)
+    for start in range(0, n, 128):
+        total += ${power("i % 48 + start")}
+    tl.store(out + i, total)`),
+};
+
+/** The layout stage as a launch of a small grid has it. */
+function keeps(source) {
+  const [kernel, variant] = variantOf(kernelOf(source), {});
+  const launched = { ...variant, promises: launchPromises(kernel.definition, 2 ** 16) };
+  return lowerKernel(kernel, "layout", { target: "wasm", variant: launched }).body.opsOf(cpu.BatchIndex).length > 0;
+}
+
+test.each(Object.entries({ ...KEPT, ...NOT_KEPT }))("%s", async (name, source) => {
+  expect(keeps(source)).toBe(name in KEPT);
+  await expectAsInterpreted(source, { grid: [32] }, { n: 1000 }, { n: 333 });
+});
+
+test("the rows of a grid may have any length", async () => {
+  const source = kernelWith(`tl.store(out + tl.program_id(1) * 160 + i, ${power("i % 48", ", i < n, 1")})`);
+  await expectAsInterpreted(source, { grid: [5, 6] }, { n: 160 }, { n: 130 });
+});
+
+test.each([1, 2])("nothing is kept from one launch to the next, on %d threads", async (threads) => {
+  const [device, kernel] = [await testDevice("wasm", { threads }), kernelOf(KEPT["a remainder"])];
+  const programs = 30000;
+  const [y, out] = [0, 1].map(() => device.zeros(32 * programs));
+  for (const seed of [1, 2]) {
+    const exponents = pattern(48, seed);
+    await device.launch(kernel, [programs], { x: device.tensor(exponents), y, out, n: 0 });
+    expect((await out.read()).findIndex((value, i) => value !== 2 ** exponents[i % 48])).toBe(-1);
+  }
+});
