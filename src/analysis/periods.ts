@@ -35,6 +35,7 @@ const MAX_PERIOD = 2 ** 16;
  */
 export class ProgramPeriods {
   readonly #drifts = new Map<Value, Drift>();
+  /** One view of each array that the kernel writes. */
   readonly #written: readonly Value[];
 
   constructor(
@@ -42,7 +43,8 @@ export class ProgramPeriods {
     private readonly analysis: IndexAnalysis,
   ) {
     const ops = module.body.walk();
-    this.#written = ops.filter((op) => view.isAccess(op) && op.has("writes")).map(view.viewOf);
+    const writes = ops.filter((op) => view.isAccess(op) && op.has("writes"));
+    this.#written = [...new Map(writes.map((op) => [view.arrayOf(op), view.viewOf(op)])).values()];
     const loops = ops.filter((op) => op.is(scf.For) && op.named.start.type === i32 && tripCount(op));
     const counters = loops.map(({ regions }) => regions[0].args[0]);
     for (const value of [...module.body.args, ...counters]) this.#drifts.set(value, FIXED);
@@ -85,9 +87,8 @@ export class ProgramPeriods {
     if (op.is(arith.ExtSI) || op.is(arith.ExtUI)) return this.#staysPositive(op.source) ? first : undefined;
     if (op.is(arith.AddI)) return first + second;
     if (op.is(arith.SubI)) return first - second;
-    const factor = numberOf(op.operands[1]);
-    if (factor === undefined) return undefined;
-    return op.is(arith.MulI) ? first * factor : op.is(arith.ShLI) ? first * 2 ** factor : undefined;
+    const constant = op.is(arith.MulI) || op.is(arith.ShLI) ? numberOf(op.named.rhs) : undefined;
+    return constant === undefined ? undefined : first * (op.is(arith.MulI) ? constant : 2 ** constant);
   }
 
   /** A quotient or a remainder settles once its dividend has gained a multiple of the divisor. */

@@ -158,7 +158,7 @@ const loadSigned = definePattern({
     if (!load || load.attrs.high || up?.attrs.kind !== "shl" || kind !== "shr_s" || load.result.users.size > 1)
       return undefined;
     const spare = 32 - 8 * load.attrs.bytes;
-    if (spare <= 0 || numberOf(up.operands[1]) !== spare || numberOf(back) !== spare) return undefined;
+    if (spare <= 0 || numberOf(up.named.count) !== spare || numberOf(back) !== spare) return undefined;
     load.attrs = { ...load.attrs, signed: true };
     return load.result;
   },

@@ -109,7 +109,7 @@ function lowerScalarAccess(op: Op, sharing: Sharing): Value[] {
   const element = elementOf(place.type);
   const address = addressIn(builder, place, []);
   const mask = view.maskOf(op);
-  if (op.is(view.Load)) return [loadScalar(builder, element, address, mask, operands[1])];
+  if (op.is(view.Load)) return [loadScalar(builder, element, address, mask, op.named.other)];
   if (!op.is(view.Store))
     return [atomicScalar(builder, op, sharing, address, mask ? operands.slice(0, -1) : operands, mask)];
   storeScalar(builder, operands[0], address, mask);
