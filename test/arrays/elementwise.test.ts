@@ -18,6 +18,10 @@ testAgainstNumpy([
   ["x=fp32[50] y=fp32[50]", "x // y, x % y, x % 0.5, x // -0.25"],
   ["x=i8[50] y=u8[50]", "x + y, x * x, y + 200, y - y[::-1], x // 3, ~y, y >> 1, abs(x)"],
   ["x=u32[20] y=i32[20]", "x + y, x - 300, x < y, x // 7, np.maximum(x, 9)"],
+  [
+    "x=u64[40]<3 y=i64[40] z=i8[40] n=-2",
+    "x + 2**62 == y % 3 + 2**62, x + 2**62 > y % 3 + 2**62, y <= ~x, ~x != z, n < x, ~x < 2**64, y == 2**63, x >= -1",
+  ],
   ["x=i16[20] y=fp16[20]", "x * y, y * 2.5, y + y, np.exp(y), y.astype(np.float32)"],
   ["x=i32[20]", "x / 2, x * 0.5, np.sqrt(x * x)", doubles],
   ["x=fp64[20] a=0.1", "x * a + np.exp(x)", doubles],

@@ -32,19 +32,19 @@ const ORDERINGS: Readonly<Record<string, readonly [boolean, bigint]>> = {
 const shapeOfAll = (operands: readonly Operand[]): Shape =>
   broadcastShapes(operands.map((operand) => (operand instanceof NdArray ? operand.shape : [])));
 
-/** With `rules` "python", the operands are all Python numbers, and so is the result. */
-export function applyUfunc(
-  trace: Trace,
-  name: string,
-  given: readonly Operand[],
-  rules: "numpy" | "python" = "numpy",
-): NdArray {
+/** By Python's, the operands are all Python numbers, and so is the result. */
+type Rules = "numpy" | "python";
+
+export function applyUfunc(trace: Trace, name: string, given: readonly Operand[], rules: Rules = "numpy"): NdArray {
   const ufunc = UFUNCS[name];
   const shape = shapeOfAll(given);
   const operands = given.map((operand) =>
     operand instanceof NdArray && operand.shape.length === 0 ? operand.frozen() : operand,
   );
   const dtype = loopType(trace, name, operands, rules);
+  const areWhole = operands.every((operand) => typeOf(operand).dtype.kind !== "f");
+  if (ufunc.tests && ufunc.arity === 2 && areWhole && dtype.kind === "f")
+    return compareAcrossSigns(trace, name, operands, rules);
   const ranges = dtype.isInteger ? operands.map(rangeOf) : [];
   const range = resultRange(name, ranges, dtype);
   const isSmall =
@@ -63,8 +63,20 @@ export function applyUfunc(
   return NdArray.of(trace, value, { dtype: bool, weak });
 }
 
+/** NumPy compares integers exactly, even where no type holds them all, as with an int64 and a uint64. */
+function compareAcrossSigns(trace: Trace, name: string, operands: readonly Operand[], rules: Rules): NdArray {
+  const ranges = operands.map(rangeOf);
+  const lower = ranges[0][0] < ranges[1][0] ? 0 : 1;
+  const inOrder = [0, 1].map((side) => NdArray.filled(trace, shapeOfAll(operands), side === lower ? 0 : 1, int32));
+  const ifApart = applyUfunc(trace, name, inOrder, rules);
+  if (ranges[lower][1] < ranges[1 - lower][0]) return ifApart;
+  const unsigned = operands.map((operand) => cast(trace, operand, uint64));
+  const isNegative = applyUfunc(trace, "less", [operands[lower], 0n]);
+  return where(trace, isNegative, [ifApart, applyUfunc(trace, name, unsigned, rules)], rules);
+}
+
 /** The type to which NumPy converts the operands. */
-function loopType(trace: Trace, name: string, operands: readonly Operand[], rules: "numpy" | "python"): NumpyType {
+function loopType(trace: Trace, name: string, operands: readonly Operand[], rules: Rules): NumpyType {
   const ufunc = UFUNCS[name];
   let type = resultType(operands.map(typeOf));
   if (type === bool && rules === "python" && !name.startsWith("bitwise")) type = int64;
@@ -98,12 +110,7 @@ function learnOrder(trace: Trace, name: string, condition: Value, operands: read
 }
 
 /** As `np.where`. */
-export function where(
-  trace: Trace,
-  condition: Operand,
-  choices: readonly Operand[],
-  rules: "numpy" | "python" = "numpy",
-): NdArray {
+export function where(trace: Trace, condition: Operand, choices: readonly Operand[], rules: Rules = "numpy"): NdArray {
   const shape = shapeOfAll([condition, ...choices]);
   const joint = resultType(choices.map(typeOf));
   const dtype = rules === "python" && joint.kind === "f" ? trace.pythonFloat : joint;
