@@ -32,6 +32,10 @@ const KEPT = {
     tl.store(out + i, total)`),
   "a branch that some programs take": kernelWith(`if tl.program_id(0) * 32 > n:
         tl.store(out + i, tl.load(y + i) + ${power("i % 48")})`),
+  "a tile from outside a loop, and one within": kernelWith(`first, total = ${power("i % 48")}, tl.load(y + i)
+    for j in range(3):
+        total += tl.exp2(tl.floor(first) % 4 + j)
+    tl.store(out + i, total)`),
   "rows and columns": kernelWith(`at = i[:, None] + tl.arange(0, 4)[None, :] * 7
     tl.store(out + i, tl.sum(tl.load(y + at % 1024) * ${power("at % 24")}, 1))`),
 };
@@ -43,6 +47,15 @@ const NOT_KEPT = {
   "another axis of the grid": storing(power("i % 48 + tl.program_id(1) * 0 + tl.program_id(2)")),
   "an array that the kernel writes": kernelWith(`tl.store(out + i, ${power("i % 48")})
     tl.store(x + 64 + i % 512, 1.0)`),
+  "a mask that differs in every program": storing(power("i % 48", ", tl.arange(0, 32) <= tl.program_id(0), 3")),
+  "a bit far up in an i64": storing(power("i % 2 + (((tl.program_id(0).to(tl.int64) << 45) & 2**49) != 0)")),
+  "gains that a double cannot tell apart": kernelWith(`id = tl.program_id(0).to(tl.int64)
+    slow = id // 3 * 2702159776422293 - id // 5 * 4503599627370488
+    tl.store(out + i, ${power("tl.arange(0, 32) + (slow & 7)")})`),
+  "a cheap step from a costly tile outside its loop": kernelWith(`first, total = ${power("i % 48")}, tl.load(y + i)
+    for j in range(3):
+        total += first * j
+    tl.store(out + i, total)`),
   "a loop of unknown length": kernelWith(`total = tl.load(y + i)
     for start in range(0, n, 128):
         total += ${power("i % 48 + start")}
@@ -58,7 +71,7 @@ function keeps(source) {
 
 test.each(Object.entries({ ...KEPT, ...NOT_KEPT }))("%s", async (name, source) => {
   expect(keeps(source)).toBe(name in KEPT);
-  await expectAsInterpreted(source, { grid: [32] }, { n: 1000 }, { n: 333 });
+  await expectAsInterpreted(source, { grid: [64], length: 2048 }, { n: 2000 }, { n: 333 });
 });
 
 test("the rows of a grid may have any length", async () => {

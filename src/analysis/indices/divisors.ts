@@ -33,3 +33,6 @@ const RULES = new Map<OpDef, Rule>([
 export function divisorOfResult(op: Op, operands: readonly number[]): number {
   return Math.min(LARGEST, RULES.get(op.def)?.(operands, op) ?? 1);
 }
+
+export const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
+export const lcm = (a: number, b: number): number => (a / gcd(a, b)) * b;

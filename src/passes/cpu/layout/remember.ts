@@ -26,7 +26,7 @@ import {
 import { removeDeadCode } from "../../cleanup/dce.js";
 import { preferredAxes } from "./axes.js";
 import { allocateLasting, entryOf, type Region } from "./buffers.js";
-import { lazySlice, type Recurring, recurringTiles } from "./recurring.js";
+import { type Recurring, recurringTiles } from "./recurring.js";
 
 export const rememberTiles = definePass(
   "cpu-remember-tiles",
@@ -35,36 +35,37 @@ export const rememberTiles = definePass(
     const tiles = recurringTiles(module);
     if (tiles.length === 0) return;
     const axes = preferredAxes(module);
-    // A later tile may be computed from an earlier one, and must copy that before it is replaced.
+    // A later tile may be computed from an earlier one, and its copy must be there when that is replaced.
     for (const each of tiles.toReversed()) remember(module.body, each, axes.get(each.tile));
     removeDeadCode(module.body);
   },
 );
 
 function remember(body: Block, recurring: Recurring, innerAxis: number | undefined): void {
-  const { tile, forms, windows } = recurring;
-  const slice = lazySlice(tile);
+  const { tile, slice, period, forms, windows } = recurring;
   const [start, builder] = [Builder.atStart(body), earliestPlace(tile, slice)];
   const known = allocateLasting(start, forms, i1, "dense", "known");
   const kept = allocateLasting(start, forms, tile.type, { innerAxis }, tile.name);
   start.ifElse(start.compare("eq", start.value(cpu.BatchIndex, []), 0), () => forgetAll(start, known));
 
-  const form = named("form", formOf(builder, recurring));
-  const isWhole = windows.reduce((all, window) => builder.and(all, isAllOn(builder, window)), builder.bool(true));
-  const isKnown = builder.and(builder.value(view.Load, [entryOf(builder, known, form)]), isWhole);
+  // A batch that is too short to meet a form again computes each into the first, which stays in the cache.
+  const pays = named("pays", builder.compare("uge", builder.value(cpu.BatchSize, []), 2 * period));
+  const form = named("form", builder.select(pays, formOf(builder, recurring), 0));
+  const isShared = windows.reduce((all, window) => builder.and(all, isAllOn(builder, window)), pays);
+  const isKnown = builder.and(builder.value(view.Load, [entryOf(builder, known, form)]), isShared);
   builder.ifElse(builder.not(isKnown), () => {
     // With ops of its own, no part of the tile is held for a sink outside this branch.
     const copies = new Map<Value, Value>();
     for (const { op } of inOrderOfDefinition(body, slice)) builder.clone(op as Op, copies);
     builder.op(view.Store, [entryOf(builder, kept, form), copies.get(tile) as Value]);
-    builder.op(view.Store, [entryOf(builder, known, form), isWhole]);
+    builder.op(view.Store, [entryOf(builder, known, form), isShared]);
     return [];
   });
   const after = Builder.following(tile);
   tile.replaceUses(named(tile.name, after.value(view.Load, [entryOf(after, kept, form)])));
 }
 
-/** As early in the tile's block as its scalars allow, so that the branch parts no sinks that could share a nest. */
+/** As early in the tile's block as its sources allow, so that the branch parts no sinks that could share a nest. */
 function earliestPlace(tile: Value, slice: ReadonlySet<Value>): Builder {
   const block = tile.block as Block;
   const isNeeded = (value: Value): boolean =>

@@ -4,6 +4,7 @@ import {
   arith,
   elementOf,
   i32,
+  laneCount,
   type Module,
   numberOf,
   type Op,
@@ -15,10 +16,9 @@ import {
 } from "../ir/index.js";
 import { mayOverlap } from "./aliasing.js";
 import type { IndexAnalysis } from "./indices/analysis.js";
+import { gcd, lcm, shiftFactor } from "./indices/divisors.js";
 import { tripCount } from "./loops.js";
-
-const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
-export const lcm = (a: number, b: number): number => (a / gcd(a, b)) * b;
+import { backwardSlice } from "./slice.js";
 
 /** Every lane is greater by `gain`, in wrapping arithmetic, in the program that comes `programs` later along x. */
 interface Drift {
@@ -31,10 +31,11 @@ const MAX_PERIOD = 2 ** 16;
 
 /**
  * For the values that come again. Two things are left to the caller: a value in a loop comes again in the same trip,
- * and a window that does not come again is taken to be all on, as it is in every program but the last few.
+ * and the window of a mask such as `i < n`, whose edge lies in one program, is taken to be all on.
  */
 export class ProgramPeriods {
   readonly #drifts = new Map<Value, Drift>();
+  readonly #takenAsOn = new Set<Value>();
   /** One view of each array that the kernel writes. */
   readonly #written: readonly Value[];
 
@@ -51,7 +52,7 @@ export class ProgramPeriods {
     for (const op of ops) {
       const drift = op.results.length === 1 ? this.#driftOf(op) : undefined;
       if (!drift || drift.programs > MAX_PERIOD) continue;
-      if (Math.abs(drift.gain) < halfRange(op.result)) this.#drifts.set(op.result, drift);
+      if (Math.abs(drift.gain) < gainLimit(op.result)) this.#drifts.set(op.result, drift);
     }
   }
 
@@ -61,12 +62,15 @@ export class ProgramPeriods {
   }
 
   isTakenAsOn(value: Value): boolean {
-    return value.definedBy(view.Window)?.operands.some((bound) => this.of(bound) === undefined) ?? false;
+    return this.#takenAsOn.has(value);
   }
 
   #driftOf(op: Op): Drift | undefined {
     if (op.is(tt.ProgramId)) return op.attrs.axis === "x" ? { programs: 1, gain: 1 } : undefined;
-    if (this.isTakenAsOn(op.result)) return FIXED;
+    if (op.is(view.Window) && this.#isPassingEdge(op)) {
+      this.#takenAsOn.add(op.result);
+      return FIXED;
+    }
     const drifts = op.operands.flatMap((operand) => this.#drifts.get(operand) ?? []);
     if (drifts.length < op.operands.length || !this.#isFunctionOfOperands(op)) return undefined;
     const programs = drifts.reduce((common, drift) => lcm(common, drift.programs), 1);
@@ -74,6 +78,17 @@ export class ProgramPeriods {
     if (gains.every((gain) => gain === 0)) return { programs, gain: 0 };
     const gain = this.#linearGain(op, gains);
     return gain === undefined ? this.#takenApart(op, drifts[0]) : { programs, gain };
+  }
+
+  /** Whether the bounds move by a whole window from each program to the next, as far as they move at all. */
+  #isPassingEdge({ operands: bounds, result }: Op): boolean {
+    if (bounds.every((bound) => this.of(bound) !== undefined)) return false;
+    const sources = backwardSlice(bounds, (value) => (this.#drifts.has(value) ? [] : (value.op?.operands ?? [])));
+    return [...sources].every((value) => {
+      const drift = this.#drifts.get(value);
+      if (!drift) return CLAMPING.some((def) => value.op?.def === def);
+      return drift.gain === 0 || Math.abs(drift.gain) >= drift.programs * laneCount(result);
+    });
   }
 
   #isFunctionOfOperands(op: Op): boolean {
@@ -87,8 +102,8 @@ export class ProgramPeriods {
     if (op.is(arith.ExtSI) || op.is(arith.ExtUI)) return this.#staysPositive(op.source) ? first : undefined;
     if (op.is(arith.AddI)) return first + second;
     if (op.is(arith.SubI)) return first - second;
-    const constant = op.is(arith.MulI) || op.is(arith.ShLI) ? numberOf(op.named.rhs) : undefined;
-    return constant === undefined ? undefined : first * (op.is(arith.MulI) ? constant : 2 ** constant);
+    const factor = op.is(arith.MulI) ? numberOf(op.named.rhs) : op.is(arith.ShLI) ? shiftFactor(op) : undefined;
+    return factor === undefined ? undefined : first * factor;
   }
 
   /** A quotient or a remainder settles once its dividend has gained a multiple of the divisor. */
@@ -106,8 +121,13 @@ export class ProgramPeriods {
   }
 }
 
-/** Smaller gains are exact in a double, and tell apart any two that are equal in wrapping arithmetic. */
-const halfRange = ({ type }: Value): number => 2 ** (Math.min(elementOf(type).bits, 53) - 1);
+/** No two smaller gains are equal in wrapping arithmetic, and a period times one of them is exact in a double. */
+const gainLimit = ({ type }: Value): number => 2 ** (Math.min(elementOf(type).bits, 32) - 1);
+
+const CLAMPING: readonly OpDef[] = [
+  ...[arith.AddI, arith.SubI, arith.TruncI, arith.CmpI, arith.Select],
+  ...[arith.MinSI, arith.MinUI, arith.MaxSI, arith.MaxUI],
+];
 
 const quotient = { isQuotient: true, divisor: (constant: number) => constant };
 const remainder = { ...quotient, isQuotient: false };
@@ -120,5 +140,5 @@ const PARTS = new Map<OpDef, typeof quotient>([
   [arith.RemSI, remainder],
   [arith.ShRUI, shift],
   [arith.ShRSI, shift],
-  [arith.AndI, { isQuotient: false, divisor: (mask) => 2 ** Math.ceil(Math.log2(mask + 1)) }],
+  [arith.AndI, { isQuotient: false, divisor: (mask) => (mask < 0 ? 0 : 2 ** mask.toString(2).length) }],
 ]);
