@@ -1,4 +1,5 @@
 // A tile that a batch keeps for later programs must be the one that they would have computed.
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { lowerKernel } from "../../src/driver/index.js";
 import { variantOf } from "../../src/driver/options.js";
@@ -72,6 +73,39 @@ function keeps(source) {
 test.each(Object.entries({ ...KEPT, ...NOT_KEPT }))("%s", async (name, source) => {
   expect(keeps(source)).toBe(name in KEPT);
   await expectAsInterpreted(source, { grid: [64], length: 2048 }, { n: 2000 }, { n: 333 });
+});
+
+const STEPS = [
+  ...[3, 6, 16, 24].flatMap((size) => [`X % ${size}`, `X // ${size}`]),
+  ...["X * 3", "X * -2", "X * 40000000", "X + 5", "X - 40", "9000000 - X", "X << 2", "X >> 3", "X & 63", "X & 40"],
+  ...["int8", "int16", "uint32", "int64"].map((type) => `X.to(tl.${type}).to(tl.int32)`),
+];
+
+test("a tile at any index is kept rightly, or not at all", async () => {
+  const { index } = fc.letrec((tie) => ({
+    index: fc.oneof(
+      { maxDepth: 4, depthSize: "xlarge" },
+      fc.constantFrom("i", "tl.program_id(0)"),
+      {
+        weight: 6,
+        arbitrary: fc.tuple(fc.constantFrom(...STEPS), tie("index")).map(([step, x]) => step.replace("X", `(${x})`)),
+      },
+      {
+        weight: 2,
+        arbitrary: fc
+          .tuple(tie("index"), fc.constantFrom("+", "-", "*"), tie("index"))
+          .map(([a, op, b]) => `(${a}) ${op} (${b})`),
+      },
+    ),
+  }));
+  let kept = 0;
+  for (const text of fc.sample(index, { seed: 1, numRuns: 48 })) {
+    const source = storing(power(`tl.arange(0, 32) + ((${text}) & 15)`));
+    if (!keeps(source)) continue;
+    kept++;
+    await expectAsInterpreted(source, { grid: [64], length: 2048 }, { n: 0 });
+  }
+  expect(kept).toBeGreaterThan(8);
 });
 
 test("the rows of a grid may have any length", async () => {
