@@ -310,3 +310,16 @@ def k(x, y, out, n, size):
     { n: -2147483600, size: 22 },
   );
 });
+
+test("rows that meet one vector run four at a time, and each gets its own result", async () => {
+  await expectAsInterpreted(
+    `@triton.jit
+def k(x, y, out, n):
+    i = tl.arange(0, 512)
+    row = tl.load(x + tl.program_id(0) * n + i, i < n, 0)
+    tl.store(out + tl.program_id(0), tl.sum(row * tl.load(y + i, i < n, 0)))`,
+    { grid: [70], length: 70 * 512 },
+    { n: 512 },
+    { n: 301 },
+  );
+});

@@ -50,6 +50,8 @@ type Pace = (variable: Variable) => number;
 
 /** More axes than this make for much index arithmetic and no longer runs. */
 const MOST_AXES = 3;
+/** Enough to keep memory busy. */
+const STREAMS = 4;
 
 const powerOfTwoFrom = (size: number): number => 2 ** Math.ceil(Math.log2(size));
 
@@ -80,7 +82,8 @@ function columnBlocks(nest: Nest, column: Variable, accesses: readonly Index[], 
   const isWide = Math.min(room, column.extent) >= columns.wide && nest.scanned.size === 0;
   // Each stream is a long run of rows, which the hardware fetches ahead.
   for (const { variables } of isWide ? nest.inner : []) {
-    for (let count = UNROLLED_TRIPS; count >= 4; count--) variables[0]?.splitIfItFits(variables[0].extent / count);
+    for (let count = STREAMS; count <= UNROLLED_TRIPS; count++)
+      variables[0]?.splitIfItFits(variables[0].extent / count);
   }
   const pace = pacesOf(accesses);
   const [grid, inner] = [fastestFirst(nest.grid, pace), innerOf(nest, pace)];

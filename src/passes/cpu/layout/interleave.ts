@@ -7,6 +7,7 @@
  *            } else { the same as before }
  */
 
+import { backwardSlice } from "../../../analysis/index.js";
 import {
   arith,
   type Block,
@@ -48,7 +49,11 @@ export const interleavePrograms = definePass(
 function onlyStreams(body: Block): boolean {
   const { ops } = body;
   const sizeOf = (access: Op): number => laneCount(view.viewOf(access));
-  const [main, ...others] = ops.filter(view.isAccess).sort((a, b) => sizeOf(b) - sizeOf(a));
+  // What all programs read alike, such as the vector of a product, stays in the cache.
+  const isShared = (access: Op): boolean =>
+    access.is(view.Load) && ![...backwardSlice([access.result], ({ op }) => op?.operands ?? [])].some(isProgramX);
+  const accesses = ops.filter((op) => view.isAccess(op) && !isShared(op));
+  const [main, ...others] = accesses.sort((a, b) => sizeOf(b) - sizeOf(a));
   if (!main?.is(view.Load) || others.some((access) => sizeOf(access) * PROGRAMS_APART > sizeOf(main))) return false;
   const [place] = main.operands;
   const isStream = contiguousAxis(place) !== undefined && sourcesOf(view.partsOf(place).offset).some(isProgramX);
