@@ -45,7 +45,8 @@ class StretchLoop {
     const { builder, row } = this;
     const { from, to, totals } = row.named;
     const stretch = new Stretch(builder, this.analysis, row, from, totals);
-    const whole = (): readonly Value[] => this.#cover(stretch, from, to, row.attrs.length);
+    const alignment = Math.min(this.analysis.divisor(from), row.attrs.length);
+    const whole = (): readonly Value[] => this.#cover(stretch, from, to, alignment);
     return builder.ifElse(builder.compare("eq", stretch.end(to), to), whole, () => this.build());
   }
 
