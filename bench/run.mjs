@@ -45,7 +45,7 @@ for (const suite of suites) {
   for (const name of names) {
     const row = { name, ...(await suite.measure(name, options)) };
     rows.push(row);
-    const own = `${name.padEnd(22)}${formatMs(row.ms).padStart(8)} ms${row.rate.padStart(26)}`;
+    const own = `${name.padEnd(22)}${formatMs(row.ms).padStart(8)} ms ${row.rate.padStart(32)}`;
     const factor = row.baseline && formatFactor(speedUp(row)).padStart(9);
     console.log(factor ? `${own}${factor} of ${row.baseline}, ${formatMs(row.baselineMs)} ms` : own);
   }

@@ -33,6 +33,7 @@ function pair(wanted: Wanted, bound: number, writer: Writer): readonly [Expressi
     isFloat(dtype) ? small(asked, bound, writer) : expression(asked, writer);
   const kind = choices.pick(["same", "same", ...(dtype === "i1" ? [] : ["number", "argument", "promoted"])]);
   const types = (kind === "promoted" ? choices.pick(PROMOTED[dtype] ?? []).split(" ") : [dtype, dtype]) as DType[];
+  writer.promotesToDoubles ||= kind === "promoted" && dtype === "fp64";
   const first = operand({ ...wanted, dtype: types[0] });
   const value = choices.int(1, 7);
   const second =

@@ -25,6 +25,8 @@ export class Writer {
   readonly types: readonly DType[];
   private readonly emptiness: number;
   private readonly lines: string[] = [];
+  /** The source then says so, since no type in it may show that WebGPU cannot run it. */
+  promotesToDoubles = false;
   private readonly helpers: string[] = [];
   private indent = "    ";
   private readonly allocations: Record<string, Allocation> = {};
@@ -90,7 +92,8 @@ export class Writer {
   finish(results: readonly Allocation[]): Sample {
     const { allocations, args } = this;
     const header = `@tilec.jit\ndef kernel(${Object.keys(args).join(", ")}):`;
-    const source = `import numpy as np\nimport tilec\n\n\n${this.helpers.join("")}${header}\n${this.lines.join("\n")}\n`;
+    const remark = this.promotesToDoubles ? "# Some operands are promoted to float64.\n" : "";
+    const source = `${remark}import numpy as np\nimport tilec\n\n\n${this.helpers.join("")}${header}\n${this.lines.join("\n")}\n`;
     return { source, grid: [], allocations, args, results };
   }
 }
