@@ -48,6 +48,10 @@ export const interleavePrograms = definePass(
 
 function onlyStreams(body: Block): boolean {
   const { ops } = body;
+  const onTiles = body.walk().filter((op) => op.parent?.is(tt.Reduce) || op.results[0]?.type.kind === "tensor");
+  const isLight = instructionsIn(onTiles) <= MAX_INSTRUCTIONS;
+  const isStraight = ops.every((op) => !op.is(tt.Dot) && (op.regions.length === 0 || op.is(tt.Reduce)));
+  if (!isLight || !isStraight) return false;
   const sizeOf = (access: Op): number => laneCount(view.viewOf(access));
   // What all programs read alike, such as the vector of a product, stays in the cache.
   const isShared = (access: Op): boolean =>
@@ -57,10 +61,7 @@ function onlyStreams(body: Block): boolean {
   if (!main?.is(view.Load) || others.some((access) => sizeOf(access) * PROGRAMS_APART > sizeOf(main))) return false;
   const [place] = main.operands;
   const isStream = contiguousAxis(place) !== undefined && sourcesOf(view.partsOf(place).offset).some(isProgramX);
-  const onTiles = body.walk().filter((op) => op.parent?.is(tt.Reduce) || op.results[0]?.type.kind === "tensor");
-  const isLight = instructionsIn(onTiles) <= MAX_INSTRUCTIONS;
-  const isStraight = ops.every((op) => !op.is(tt.Dot) && (op.regions.length === 0 || op.is(tt.Reduce)));
-  return isStream && isLight && isStraight && sizeOf(main) * byteSize(elementOf(place.type)) >= MIN_TILE_BYTES;
+  return isStream && sizeOf(main) * byteSize(elementOf(place.type)) >= MIN_TILE_BYTES;
 }
 
 function interleave(body: Block): void {

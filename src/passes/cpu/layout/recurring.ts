@@ -15,6 +15,7 @@ import {
   view,
 } from "../../../ir/index.js";
 import { LANES } from "../machine.js";
+import type { Window } from "../rows/windows.js";
 import { isLazy, isTile } from "./accesses.js";
 import { guessesAbout, mostlyContiguousAxis } from "./axes.js";
 import { instructionsIn } from "./cost.js";
@@ -36,7 +37,7 @@ export interface Recurring {
   readonly loops: readonly OpOf<typeof scf.For>[];
   readonly forms: number;
   /** A form serves other programs only if these are all on. */
-  readonly windows: readonly OpOf<typeof view.Window>[];
+  readonly windows: readonly Window[];
 }
 
 export function recurringTiles(module: Module): Recurring[] {

@@ -16,7 +16,6 @@ import {
   cpu,
   definePass,
   i1,
-  laneCount,
   named,
   type Op,
   tt,
@@ -24,6 +23,8 @@ import {
   view,
 } from "../../../ir/index.js";
 import { removeDeadCode } from "../../cleanup/dce.js";
+import { count } from "../loops.js";
+import { allOf, fullnessTests } from "../rows/windows.js";
 import { preferredAxes } from "./axes.js";
 import { allocateLasting, entryOf, type Region } from "./buffers.js";
 import { type Recurring, recurringTiles } from "./recurring.js";
@@ -51,7 +52,7 @@ function remember(body: Block, recurring: Recurring, innerAxis: number | undefin
   // A batch that is too short to meet a form again computes each into the first, which stays in the cache.
   const pays = named("pays", builder.compare("uge", builder.value(cpu.BatchSize, []), 2 * period));
   const form = named("form", builder.select(pays, formOf(builder, recurring), 0));
-  const isShared = windows.reduce((all, window) => builder.and(all, isAllOn(builder, window)), pays);
+  const isShared = allOf(builder, [pays, ...windows.flatMap((window) => fullnessTests(builder, window))]);
   const isKnown = builder.and(builder.value(view.Load, [entryOf(builder, known, form)]), isShared);
   builder.ifElse(builder.not(isKnown), () => {
     // With ops of its own, no part of the tile is held for a sink outside this branch.
@@ -75,10 +76,9 @@ function earliestPlace(tile: Value, slice: ReadonlySet<Value>): Builder {
 }
 
 function forgetAll(builder: Builder, known: Region): undefined {
-  builder.forLoop([0, known.shape[0], 1], [], (form) => {
-    builder.op(view.Store, [entryOf(builder, known, form), builder.bool(false)]);
-    return [];
-  });
+  count(builder, known.shape[0], 1, (form) =>
+    builder.op(view.Store, [entryOf(builder, known, form), builder.bool(false)]),
+  );
 }
 
 function formOf(builder: Builder, { period, loops }: Recurring): Value {
@@ -88,8 +88,4 @@ function formOf(builder: Builder, { period, loops }: Recurring): Value {
     const trip = builder.binary(arith.DivUI, builder.sub(counter, start), step);
     return builder.add(builder.mul(outer, tripCount(loop) as number), trip);
   }, phase);
-}
-
-function isAllOn(builder: Builder, { named: { low, high }, result }: Recurring["windows"][number]): Value {
-  return builder.compare("eq", builder.sub(high, low), laneCount(result));
 }

@@ -23,7 +23,7 @@ import {
 import { isAtomic, isFold } from "../layout/accesses.js";
 import { CACHE_LINE_BYTES, LANES } from "../machine.js";
 import { axesOf, LONGEST_SHORT_ROW, MAX_UNROLL, type Nest, opsOf, rowLengthOf, unrollFor, windowsOf } from "./nests.js";
-import { allOf, type Window } from "./windows.js";
+import { allOf, fullnessTests, type Window } from "./windows.js";
 
 export const versionNests = definePass(
   "cpu-version-nests",
@@ -43,10 +43,7 @@ function version(nest: Nest): void {
   const open = windows.filter(isOpen);
   if (!bandsGain && (open.length === 0 || rowLengthOf(nest) > LONGEST_SHORT_ROW)) return;
 
-  const areFull = open.flatMap(({ named: { low, high }, result }) => [
-    builder.compare("eq", low, 0),
-    builder.compare("eq", high, shapeOf(result.type)[0]),
-  ]);
+  const areFull = open.flatMap((window) => fullnessTests(builder, window));
   const whole = (): undefined => {
     const copies = new Map<Value, Value>();
     builder.clone(nest, copies).attrs = { ...nest.attrs, banded: bandsGain && true };

@@ -1,7 +1,7 @@
 /** Windows as bounds of loops. */
 
 import type { IndexAnalysis } from "../../../analysis/index.js";
-import { arith, type Builder, isConstant, type OpOf, type Value, type view } from "../../../ir/index.js";
+import { arith, type Builder, isConstant, laneCount, type OpOf, type Value, type view } from "../../../ir/index.js";
 
 export type Window = OpOf<typeof view.Window>;
 
@@ -13,6 +13,11 @@ export function isInWindow(builder: Builder, position: Value, { named: { low, hi
 }
 
 export const startsAtZero = ({ named }: Pick<Window, "named">): boolean => isConstant(named.low, 0);
+
+/** The tests that all hold if the window is on in every lane. */
+export function fullnessTests(builder: Builder, { named: { low, high }, result }: Window): Value[] {
+  return [builder.compare("eq", low, 0), builder.compare("eq", high, laneCount(result))];
+}
 
 /** The least of some ends of windows, or else the whole length. */
 export function least(builder: Builder, ends: readonly Value[], length: number): Value {
