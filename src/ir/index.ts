@@ -12,6 +12,7 @@ export * from "./float-extremum.js";
 export { laneFunctionOf } from "./fold.js";
 export * from "./junction.js";
 export * from "./lanes.js";
+export * from "./lists.js";
 export * from "./location.js";
 export * from "./marks.js";
 export * from "./module.js";

@@ -1,5 +1,6 @@
 import { type Block, Op, Value } from "./core.js";
 import { scf } from "./dialects/index.js";
+import { generate } from "./lists.js";
 import type { Type } from "./types.js";
 
 /** An op's operands, or an owner's values, from `first` on. */
@@ -45,7 +46,7 @@ export class Junction {
 
   get slots(): Slot[] {
     const [{ owner, first }] = this.receivers;
-    return Array.from({ length: valuesOf(owner).length - first }, (_, index) => ({ junction: this, index }));
+    return generate(valuesOf(owner).length - first, (index) => ({ junction: this, index }));
   }
 
   /** The ops that hand values on, in the order of `inputs`. */

@@ -2,6 +2,7 @@ import { MAX_PROGRAMS } from "../../abi/limits.js";
 import {
   constantOf,
   elementOf,
+  generate,
   gpu,
   incomingValues,
   type Module,
@@ -160,8 +161,7 @@ function sourcesOf(value: Value): readonly Value[] {
   return isLanewise || movesLanes(op) || op.is(view.Make) || op.is(view.Window) ? op.operands : [];
 }
 
-const stepsBy = (type: Type, step: (bit: number) => Step): Step[] =>
-  Array.from({ length: bitCount(type) }, (_, bit) => step(bit));
+const stepsBy = (type: Type, step: (bit: number) => Step): Step[] => generate(bitCount(type), step);
 
 function unknown(type: Type): IndexFacts {
   const { min, max } = fullRange(type);
@@ -191,7 +191,7 @@ function counterFacts(type: Type, [start, end, step]: readonly IndexFacts[]): In
 /** The places in the row-major index of the bits that count along an axis. */
 function positionsOfAxis(shape: Shape, axis: number): number[] {
   const first = Math.log2(stridesOf(shape)[axis]);
-  return Array.from({ length: Math.log2(shape[axis]) }, (_, place) => first + place);
+  return generate(Math.log2(shape[axis]), (place) => first + place);
 }
 
 /** The facts of a tile whose axes run along `axes` of the source. With none, it keeps the order of its lanes. */

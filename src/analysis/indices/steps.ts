@@ -1,5 +1,5 @@
 // The steps of an elementwise result, from the facts of its operands.
-import { arith, type Op, type OpDef } from "../../ir/index.js";
+import { arith, generate, type Op, type OpDef } from "../../ir/index.js";
 import { each, shiftFactor } from "./divisors.js";
 import { bitCount, divisorOver, type IndexFacts, LARGEST, lowestBit, type Step, stepOf, widthOf } from "./facts.js";
 
@@ -152,7 +152,7 @@ export function validStep(step: Step, width: number): Step {
 export function stepsOfResult(op: Op, operands: readonly IndexFacts[], leniency: Leniency): Step[] {
   const { type } = op.result;
   let rule: ReturnType<Rule> | undefined;
-  return Array.from({ length: bitCount(type) }, (_, bit) => {
+  return generate(bitCount(type), (bit) => {
     if (operands.every((operand) => stepOf(operand, bit) === 0)) return 0;
     rule ??= RULES.get(op.def)?.(operands, op, leniency) ?? UNKNOWN;
     return validStep(rule(bit), widthOf(type));

@@ -3,7 +3,7 @@
  *   before:  scf.for %i ... { %s = arith.muli %n, %m; %t = arith.addi %i, %s }
  *   after:   %s = arith.muli %n, %m; scf.for %i ... { %t = arith.addi %i, %s }
  */
-import { type Block, definePass, type Op, scf, tt, type Value } from "../../ir/index.js";
+import { type Block, concatenate, definePass, type Op, scf, tt, type Value } from "../../ir/index.js";
 
 export const licm = definePass("licm", "Moves invariant code out of loops.", (module) => {
   hoistInvariants(module.body);
@@ -17,7 +17,7 @@ export function hoistInvariants(body: Block): boolean {
     .filter((op) => op.is(scf.For) || op.is(scf.While))
     .reverse();
   for (const loop of innermostFirst) {
-    for (const op of loop.regions.flatMap((region) => region.ops)) {
+    for (const op of concatenate(loop.regions.map((region) => region.ops))) {
       if (!isInvariant(op, loop)) continue;
       op.moveBefore(loop);
       changed = true;

@@ -1,4 +1,4 @@
-import type { Builder, Value } from "../../ir/index.js";
+import { type Builder, generate, type Value } from "../../ir/index.js";
 
 /** A loop from zero, or just its body if it has one trip. */
 export function count(builder: Builder, end: number, step: number, body: (index: Value) => void): void {
@@ -6,4 +6,4 @@ export function count(builder: Builder, end: number, step: number, body: (index:
   else builder.forLoop([0, end, step], [], (index) => void body(index));
 }
 
-export const range = (length: number): number[] => Array.from({ length }, (_, index) => index);
+export const range = (length: number): number[] => generate(length, (index) => index);
