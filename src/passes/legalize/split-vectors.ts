@@ -9,14 +9,14 @@ import {
   arith,
   type Block,
   Builder,
-  elementCount,
+  concatenate,
   elementOf,
+  generate,
   gpu,
   Junction,
   type Lane,
   type Op,
   type OpDef,
-  shapeOf,
   type Type,
   type Value,
   vector,
@@ -48,13 +48,19 @@ export function splitVectorsIn(body: Block, splitting: Splitting): void {
 }
 
 const isVector = ({ type }: Value): boolean => type.kind === "vector";
-const lanesOf = ({ type }: Value): number => elementCount(shapeOf(type));
+const lanesIn = (type: Type): number => (type.kind === "vector" ? type.lanes : 1);
 
-const sourcesIn = (piece: Value): Source[] => Array.from({ length: lanesOf(piece) }, (_, lane) => ({ piece, lane }));
+const sourcesIn = (piece: Value): Source[] => generate(lanesIn(piece.type), (lane) => ({ piece, lane }));
+
+function keyOf(source: Source): string {
+  if (typeof source === "object") return `%${source.piece.serial}.${source.lane}`;
+  return Object.is(source, -0) ? "-0" : String(source);
+}
 
 class Splitter {
+  /** The values that are computed piece by piece. Most are used so too, and their lanes are never traced. */
+  private readonly pieces = new Map<Value, readonly Value[]>();
   private readonly sources = new Map<Value, readonly Source[]>();
-  private readonly numbers = new Map<Value, number>();
   /** The pieces that have been put together in the current block, by their sources. */
   private assembled = new Map<string, Value>();
 
@@ -67,44 +73,51 @@ class Splitter {
     const outer = this.assembled;
     this.assembled = new Map();
     for (const op of block.ops) {
-      const connections = Junction.allOf(op).flatMap((junction) =>
-        junction.slots.map(({ index }) => this.carry(junction, index)),
-      );
-      for (const region of op.regions) this.visit(region);
-      for (const connect of connections) connect();
-      if (op.regions.length === 0 && !op.has("terminator") && [...op.operands, ...op.results].some(this.isCut))
-        this.split(op);
+      if (op.regions.length > 0) this.visitRegions(op);
+      else if (!op.has("terminator") && (op.results.some(this.isCut) || op.operands.some(this.isCut))) this.split(op);
     }
     this.assembled = outer;
-    return this.sources.size > 0;
+    return this.pieces.size + this.sources.size > 0;
   }
 
-  private pieceTypes(type: Type): Type[] {
-    const [lanes, most] = [elementCount(shapeOf(type)), this.splitting.lanes];
-    return Array.from({ length: Math.ceil(lanes / most) }, (_, piece) => {
-      const width = Math.min(most, lanes - piece * most);
-      return width === 1 ? elementOf(type) : vectorType(width, elementOf(type));
-    });
+  private visitRegions(op: Op): void {
+    const connections = Junction.allOf(op).flatMap((junction) =>
+      junction.slots.map(({ index }) => this.carry(junction, index)),
+    );
+    for (const region of op.regions) this.visit(region);
+    for (const connect of connections) connect();
+  }
+
+  private pieceCount(type: Type): number {
+    return Math.ceil(lanesIn(type) / this.splitting.lanes);
+  }
+
+  private pieceType(type: Type, piece: number): Type {
+    const most = this.splitting.lanes;
+    const width = Math.min(most, lanesIn(type) - piece * most);
+    return width === 1 ? elementOf(type) : vectorType(width, elementOf(type));
   }
 
   private sourcesOf(value: Value): readonly Source[] {
+    const pieces = this.pieces.get(value);
+    if (pieces && !this.sources.has(value)) this.sources.set(value, concatenate(pieces.map(sourcesIn)));
     return this.sources.get(value) ?? sourcesIn(value);
   }
 
   private define(value: Value, pieces: readonly Value[]): void {
     for (const piece of pieces) piece.name ??= value.name;
-    this.sources.set(value, pieces.flatMap(sourcesIn));
+    this.pieces.set(value, pieces);
   }
 
   /** The lanes of an op that only moves them. */
   private trace(op: Op): readonly Source[] | undefined {
-    const all = (): Source[] => op.operands.flatMap((operand) => this.sourcesOf(operand));
+    const all = (): Source[] => concatenate(op.operands.map((operand) => this.sourcesOf(operand)));
     if (op.is(gpu.Concat) || op.is(vector.FromElements)) return all();
-    if (op.is(vector.Extract)) return [all()[op.attrs.lane]];
-    if (op.is(vector.Splat)) return Array(lanesOf(op.result)).fill(all()[0]);
+    if (op.is(vector.Extract)) return [this.sourcesOf(op.source)[op.attrs.lane]];
+    if (op.is(vector.Splat)) return Array(lanesIn(op.result.type)).fill(this.sourcesOf(op.source)[0]);
     if (op.is(vector.Insert)) return all().slice(0, -1).with(op.attrs.lane, { piece: op.named.element, lane: 0 });
     if (op.is(arith.Constant))
-      return typeof op.attrs.value === "object" ? op.attrs.value : Array(lanesOf(op.result)).fill(op.attrs.value);
+      return typeof op.attrs.value === "object" ? op.attrs.value : Array(lanesIn(op.result.type)).fill(op.attrs.value);
     if (!op.is(vector.Shuffle)) return undefined;
     const [first, second] = op.operands.map((operand) => this.sourcesOf(operand));
     return op.attrs.lanes.map((lane) => first[lane] ?? second[lane - first.length]);
@@ -116,8 +129,8 @@ class Splitter {
     if (traced) this.sources.set(op.result, traced);
     else this.repeat(op, builder);
     for (const result of op.results) {
-      const sources = this.isCut(result) ? undefined : this.sources.get(result);
-      if (sources) result.replaceUses(this.assemble(builder, sources, result.type));
+      if (this.isCut(result) || !(traced || this.pieces.has(result))) continue;
+      result.replaceUses(this.assemble(builder, this.sourcesOf(result), result.type));
     }
   }
 
@@ -133,22 +146,24 @@ class Splitter {
       op.result.replaceUses(connect(joined.map((piece) => (isVector(piece) ? builder.value(op.def, [piece]) : piece))));
       return;
     }
-    const whole = [...op.results, ...op.operands].find(this.isCut) as Value;
-    const pieces = this.pieceTypes(whole.type).flatMap((_, piece) => {
+    const whole = (op.results.find(this.isCut) ?? op.operands.find(this.isCut)) as Value;
+    const pieces = generate(this.pieceCount(whole.type), (piece) => {
       const own = operands.map((each) => each[piece] ?? each[0]);
-      const types = op.results.map(({ type }) => (type.kind === "vector" ? this.pieceTypes(type)[piece] : type));
+      const types = op.results.map(({ type }) => (type.kind === "vector" ? this.pieceType(type, piece) : type));
       if (op.has("elementwise")) return builder.value(op.def, own, op.attrs, types[0]);
       const parts = this.splitting.forPiece?.(op, own, piece) ?? { operands: own, attrs: op.attrs };
-      return builder.op(op.def, parts.operands, parts.attrs, types).results;
+      return builder.op(op.def, parts.operands, parts.attrs, types).result;
     });
     if (op.results.length > 0) this.define(op.result, pieces);
     else op.erase();
   }
 
-  private piecesOf(builder: Builder, value: Value): Value[] {
-    const sources = this.sourcesOf(value);
-    return this.pieceTypes(value.type).map((type, piece) =>
-      this.assemble(builder, sources.slice(piece * this.splitting.lanes, (piece + 1) * this.splitting.lanes), type),
+  private piecesOf(builder: Builder, value: Value): readonly Value[] {
+    const known = this.pieces.get(value);
+    if (known) return known;
+    const [sources, { lanes }] = [this.sourcesOf(value), this.splitting];
+    return generate(this.pieceCount(value.type), (piece) =>
+      this.assemble(builder, sources.slice(piece * lanes, (piece + 1) * lanes), this.pieceType(value.type, piece)),
     );
   }
 
@@ -158,7 +173,7 @@ class Splitter {
       typeof source === "object" && typeof first === "object" && source.piece === first.piece && source.lane === lane;
     if (typeof first === "object" && first.piece.type === type && sources.every(isInPlace)) return first.piece;
 
-    const keys = sources.map((source) => this.keyOf(source));
+    const keys = sources.map(keyOf);
     const key = `${type.text} ${keys}`;
     const known = this.assembled.get(key);
     if (known && known.block === builder.block) return known;
@@ -178,21 +193,16 @@ class Splitter {
     const [first, second = first, third] = new Set(lanes.map(({ piece }) => piece));
     const fits = lanes.length === sources.length && !third && isVector(first) && first.type === second.type;
     if (!fits || !this.splitting.hasShuffles) return undefined;
-    const picks = lanes.map(({ piece, lane }) => (piece === first ? lane : lane + lanesOf(first)));
+    const picks = lanes.map(({ piece, lane }) => (piece === first ? lane : lane + lanesIn(first.type)));
     return builder.value(vector.Shuffle, [first, second], { lanes: picks });
-  }
-
-  private keyOf(source: Source): string {
-    if (typeof source !== "object") return Object.is(source, -0) ? "-0" : String(source);
-    if (!this.numbers.has(source.piece)) this.numbers.set(source.piece, this.numbers.size);
-    return `%${this.numbers.get(source.piece)}.${source.lane}`;
   }
 
   /** Adds a slot for each piece of a slot's vector, and gives what connects them once the regions are done. */
   private carry(junction: Junction, slot: number): () => void {
     const outputs = junction.outputs(slot);
     if (!this.isCut(outputs[0])) return () => {};
-    const added = this.pieceTypes(outputs[0].type).map((type) => junction.addSlot(type));
+    const { type } = outputs[0];
+    const added = generate(this.pieceCount(type), (piece) => junction.addSlot(this.pieceType(type, piece)));
     for (const [place, output] of outputs.entries())
       this.define(
         output,
