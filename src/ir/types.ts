@@ -60,10 +60,14 @@ export interface OpaqueType extends Interned {
 
 const interned = new Map<string, Type>();
 
+/** With every field present and in one order, the engine sees one shape wherever a type is asked for its kind. */
+const FIELDS = "kind text bits element lanes shape layout dtype pointee name parameters".split(" ");
+
 function intern<T extends Type>(text: string, fields: Omit<T, keyof Interned>): T {
   let type = interned.get(text) as T | undefined;
   if (!type) {
-    type = { ...fields, text, [TYPE_BRAND]: true } as T;
+    const blank: object = Object.fromEntries(FIELDS.map((name) => [name, undefined]));
+    type = Object.assign(blank, fields, { text, [TYPE_BRAND]: true }) as T;
     interned.set(text, type);
   }
   return type;
@@ -114,8 +118,14 @@ export function tileType(shape: Shape, element: ScalarType): TensorType | Scalar
   return shape.length === 0 ? element : tensorType(shape, element);
 }
 
+/** By element and lanes: most ops of the late stages ask for one, and spelling its text would cost more than the op. */
+const vectorTypes = new Map<ScalarType, VectorType[]>();
+
 export function vectorType(lanes: number, element: ScalarType): VectorType {
-  return intern<VectorType>(`vector<${lanes}x${element.text}>`, { kind: "vector", lanes, element });
+  const known = vectorTypes.get(element) ?? [];
+  if (known.length === 0) vectorTypes.set(element, known);
+  known[lanes] ??= intern<VectorType>(`vector<${lanes}x${element.text}>`, { kind: "vector", lanes, element });
+  return known[lanes];
 }
 
 export function viewType(shape: Shape, element: ScalarType): ViewType {
@@ -152,7 +162,7 @@ export function shapeOf(type: Type): Shape {
 
 /** The same shape and layout, with other elements. */
 export function withElement(type: Type, element: ScalarType): Type {
-  if (type.kind === "tensor") return tensorType(type.shape, element, type.layout);
+  if (type.kind === "tensor") return type.element === element ? type : tensorType(type.shape, element, type.layout);
   if (type.kind === "vector") return vectorType(type.lanes, element);
   return type.kind === "view" ? viewType(type.shape, element) : element;
 }
