@@ -27,6 +27,9 @@ type AttrsThen<A, Rest extends unknown[]> = NoAttrs extends A ? [attrs?: A, ...R
 /** The values that a region hands back. */
 type Yielded = readonly Value[] | undefined;
 
+/** Attributes are replaced and never edited, so ops can share them. */
+const NO_ATTRS: NoAttrs = {};
+
 /** Inserts ops at a point in a block. All methods but `op` and `clone` fold, and may return an existing value. */
 export class Builder {
   /** Hears of every op that is inserted. */
@@ -80,13 +83,13 @@ export class Builder {
     operands: readonly Value[],
     ...[given, types, regions = []]: AttrsThen<A, [types?: readonly Type[], regions?: readonly Block[]]>
   ): Op<A, N> {
-    const attrs = (given ?? {}) as A;
+    const attrs = (given ?? NO_ATTRS) as A;
     return this.create(def, { operands, attrs, types: types ?? inferTypes(def, operands, attrs), regions });
   }
 
   /** The result of an op that has one. */
   value<A extends Attrs>(def: OpDef<A>, operands: readonly Value[], ...rest: AttrsThen<A, [type?: Type]>): Value {
-    const attrs = (rest[0] ?? {}) as A;
+    const attrs = (rest[0] ?? NO_ATTRS) as A;
     const type = rest[1] ?? inferTypes(def, operands, attrs)[0];
     const folded = fold(def, { operands, attrs, type });
     if (folded !== undefined) return this.materialize(folded, type);

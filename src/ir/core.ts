@@ -1,5 +1,5 @@
 import type { Attrs } from "./attributes.js";
-import { type OpDef, operandIndex, type Trait } from "./definition.js";
+import { nameOperands, type OpDef, operandIndex, type Trait } from "./definition.js";
 import type { Location } from "./location.js";
 import type { Type } from "./types.js";
 import { Users } from "./users.js";
@@ -16,22 +16,21 @@ export class Value {
   readonly serial = valuesMade++;
   /** For `Marks`. */
   mark = 0;
+  /** The op that computes this value; a block argument has none. */
+  readonly op: Op | undefined;
 
   constructor(
     public type: Type,
     readonly owner: Op | Block,
     /** A hint for the printer, which makes it unique. */
     public name?: string,
-  ) {}
-
-  /** The op that computes this value; a block argument has none. */
-  get op(): Op | undefined {
-    return this.owner instanceof Op ? this.owner : undefined;
+  ) {
+    this.op = owner instanceof Op ? owner : undefined;
   }
 
   /** The block in which this value is defined. */
   get block(): Block | undefined {
-    return this.owner instanceof Op ? this.owner.block : this.owner;
+    return this.op ? this.op.block : (this.owner as Block);
   }
 
   /** The place of this value among its op's results or its block's arguments. */
@@ -40,7 +39,7 @@ export class Value {
   }
 
   definedBy<A extends Attrs, N>(def: OpDef<A, N>): Op<A, N> | undefined {
-    return this.owner instanceof Op && this.owner.is(def) ? this.owner : undefined;
+    return this.op?.is(def) ? this.op : undefined;
   }
 
   replaceUses(replacement: Value, where: (user: Op) => boolean = () => true): void {
@@ -90,12 +89,7 @@ export class Op<A extends Attrs = Attrs, N = unknown> {
 
   /** The operands under the names that the definition gives them: `load.named.mask`. */
   get named(): N {
-    this.#named ??= Object.fromEntries(
-      Object.entries(this.def.operands).map(([name, { count }], index) => [
-        name,
-        count === "variadic" ? this.#operands.slice(index) : this.#operands[index],
-      ]),
-    ) as N;
+    this.#named ??= nameOperands(this.def, this.#operands);
     return this.#named;
   }
 

@@ -104,6 +104,16 @@ export function operandIndex(def: OpDef, name: string): number {
   return index;
 }
 
+export function nameOperands<A extends Attrs, N>(def: OpDef<A, N>, operands: readonly Value[]): N {
+  const named: Record<string, Value | readonly Value[]> = {};
+  let index = 0;
+  for (const name in def.operands) {
+    named[name] = def.operands[name].count === "variadic" ? operands.slice(index) : operands[index];
+    index++;
+  }
+  return named as N;
+}
+
 export function isOpDef(candidate: unknown): candidate is OpDef {
   return typeof candidate === "object" && candidate !== null && "summary" in candidate && "traits" in candidate;
 }

@@ -23,7 +23,7 @@ const EMPTY_BLOCK_TYPE = 0x40;
 const MUTABILITY = { constant: 0, mutable: 1 } as const;
 
 class ByteWriter {
-  readonly bytes: number[] = [];
+  bytes: number[] = [];
 
   raw(bytes: ArrayLike<number>): void {
     for (let i = 0; i < bytes.length; i++) this.bytes.push(bytes[i]);
@@ -57,7 +57,7 @@ class ByteWriter {
     const content = new ByteWriter();
     write(content);
     this.unsigned(content.bytes.length);
-    this.raw(content.bytes);
+    this.bytes = this.bytes.concat(content.bytes);
   }
 
   section(id: number, write: (out: ByteWriter) => void): void {

@@ -69,7 +69,8 @@ class OpTable {
 
 /** Equal for ops that compute the same, in whatever order they have their operands, and for few others. */
 function keyOf({ operands, attrs }: Op): number | string {
-  if (operands.length === 0) return String(attrs.value ?? formatAttr(attrs));
+  const { value } = attrs;
+  if (operands.length === 0) return typeof value === "number" ? value : String(value ?? formatAttr(attrs));
   let sum = 0;
   for (const { serial } of operands) sum += Math.imul(serial, serial ^ 0x9e3779b1);
   return sum & 0x3fffffff;

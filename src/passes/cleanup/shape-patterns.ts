@@ -16,7 +16,7 @@ import {
 
 /** The scalar that fills a tensor or vector, if it is a splat. */
 function splatSource(value: Value): Value | undefined {
-  return (value.definedBy(tt.Splat) ?? value.definedBy(vector.Splat))?.named.source;
+  return (value.definedBy(tt.Splat) ?? value.definedBy(vector.Splat))?.source;
 }
 
 /** Whether the value is a scalar, a splat or a constant that is the same in every lane. */
@@ -46,8 +46,8 @@ function sinkSplat(op: Op, builder: Builder): Value | undefined {
 const sinkBroadcast = definePattern({
   root: "elementwise",
   rewrite(op, builder) {
-    const sourceOf = (operand: Value): Value | undefined => operand.definedBy(tt.Broadcast)?.named.source;
-    const small = op.operands.map(sourceOf).find(Boolean)?.type;
+    const sourceOf = (operand: Value): Value | undefined => operand.definedBy(tt.Broadcast)?.source;
+    const small = op.operands.find(sourceOf)?.op?.source.type;
     if (small?.kind !== "tensor" || small.layout) return undefined;
     const isSmall = (operand: Value): boolean =>
       sourceOf(operand)?.type === withElement(small, elementOf(operand.type));

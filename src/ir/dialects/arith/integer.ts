@@ -1,4 +1,5 @@
 import { intLike } from "../../constraints.js";
+import type { Value } from "../../core.js";
 import { defineOp, type FoldContext, type LaneFunction, type NoAttrs, type OpDef } from "../../definition.js";
 import { readingAs, type Signedness, wrappingTo } from "../../lanes.js";
 import { type Binary, commonType, SAME_TYPE_SYNTAX } from "../families.js";
@@ -39,13 +40,15 @@ function evaluateInteger({ reads = "signed", narrow, wide }: IntegerOp, bits: nu
 }
 
 function foldInteger(spec: IntegerOp, { operands }: FoldContext): ReturnType<NonNullable<OpDef["fold"]>> {
-  const { identity, absorbing, withItself } = spec;
-  for (const [lhs, rhs] of spec.commutative ? [operands, operands.toReversed()] : [operands]) {
-    if (identity !== undefined && isConstant(rhs, identity)) return lhs;
-    if (absorbing && isConstant(rhs, absorbing[0])) return absorbing[1];
-  }
-  if (operands[0] !== operands[1]) return undefined;
-  return withItself === "itself" ? operands[0] : withItself;
+  const [lhs, rhs] = operands;
+  const folded = foldByRight(spec, lhs, rhs) ?? (spec.commutative && foldByRight(spec, rhs, lhs));
+  if (folded !== undefined || lhs !== rhs) return folded;
+  return spec.withItself === "itself" ? lhs : spec.withItself;
+}
+
+function foldByRight({ identity, absorbing }: IntegerOp, lhs: Value, rhs: Value): Value | number | undefined {
+  if (identity !== undefined && isConstant(rhs, identity)) return lhs;
+  return absorbing && isConstant(rhs, absorbing[0]) ? absorbing[1] : undefined;
 }
 
 export const AddI = integerOp("addi", "Integer sum, wrapped to the element width.", {
