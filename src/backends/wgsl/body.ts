@@ -1,4 +1,5 @@
 // Prints the body of `main`: a `let` for each value, and a `var` for each that control flow hands on.
+import { tripCount } from "../../analysis/index.js";
 import {
   arith,
   type Block,
@@ -7,7 +8,6 @@ import {
   i32,
   type Lane,
   nameHintOf,
-  numberOf,
   type Op,
   type OpDef,
   type OpOf,
@@ -208,28 +208,31 @@ export class BodyPrinter {
     this.release(op, variables);
   }
 
+  /** It counts down to zero. Dawn sees that such a loop ends, and gives any other a second counter and a second exit. */
   private forLoop(op: OpOf<typeof scf.For>): void {
     const [body] = op.regions;
     const [counter, ...carried] = body.args;
     const variables = this.declare(op, op.results, op.named.initial);
-    const [index] = this.take([counter]);
+    const [index] = this.declare(op, [counter], [op.named.start]);
+    const left = this.variables.take(i32, "u32", () => this.names.fresh("left"));
     this.alias(carried, variables);
     for (const value of carried) this.changing.add(value);
-    this.nested(`for (${this.start(index, counter, op.named.start)}; ${this.counting(op, index.name)})`, op, () => {
+    const first = `${left.sharedAs ? "" : "var "}${left.name} = ${this.trips(op, index.name)}`;
+    this.nested(`for (${first}; ${left.name} > 0u; ${left.name}--)`, op, () => {
       this.block(body);
       this.assign(body.terminator, variables);
+      this.writer.line(`${index.name} += ${this.textOf(op.named.step)};`, op.location);
     });
     this.writer.line("}", op.location);
-    this.release(op, [...variables, index]);
+    this.release(op, [...variables, index, left]);
   }
 
-  /** The test and the step of a loop. A counter that could wrap past the end stops at it. */
-  private counting({ named: { start, end, step } }: OpOf<typeof scf.For>, index: string): string {
-    const [first, limit, stride] = [start, end, step].map((bound) => numberOf(bound) ?? Number.NaN);
-    const [endText, stepText] = [end, step].map(this.textOf);
-    const test = first >= 0 && limit >= 0 ? `${index} < ${endText}` : `i32(${index}) < i32(${endText})`;
-    if (stride === 1) return `${test}; ${index}++`;
-    return `${test}; ${index} += ${limit + stride <= 2 ** 31 ? stepText : `min(${stepText}, ${endText} - ${index})`}`;
+  private trips(loop: OpOf<typeof scf.For>, start: string): string {
+    const known = tripCount(loop);
+    if (known !== undefined) return `${known}u`;
+    const [end, step] = [loop.named.end, loop.named.step].map(this.textOf);
+    const trips = step === "1u" ? `${end} - ${start}` : `(${end} - ${start} - 1u) / ${step} + 1u`;
+    return `select(0u, ${trips}, i32(${start}) < i32(${end}))`;
   }
 
   private whileLoop(op: Op): void {

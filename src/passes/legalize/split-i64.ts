@@ -82,19 +82,34 @@ const RULES = rulesByOp([
   [[arith.FPToUI], (_, [[x]]) => pair.floatToUnsigned(x)],
 ]);
 
-/** The counter of an `scf.for` is one value, so a loop that counts in i64 becomes an `scf.while`. */
-function countByHand(loop: Op): void {
+const LONGEST_LEG = 2 ** 30;
+
+/** The counter of an `scf.for` is one value, so a loop that counts in i64 goes in legs that i32 can count. */
+function countInLegs(loop: Op): void {
   const [start, end, step, ...initial] = loop.operands;
   const [body] = loop.regions;
   const builder = Builder.before(loop);
-  const first = [builder.compare("slt", start, end), start, ...initial];
-  const trip = (carried: Value[]): Value[] => {
-    const { terminator } = body;
-    for (const op of body.ops.slice(0, -1)) builder.block.insert(op);
-    for (const [index, arg] of body.args.entries()) arg.replaceUses(named(arg.name, carried[index]));
-    return [builder.hasNextTrip(carried[0], end, step), builder.add(carried[0], step), ...terminator.operands];
+  const withinLeg = (length: Value): Value =>
+    builder.cast(arith.TruncI, builder.select(builder.compare("ult", length, LONGEST_LEG), length, LONGEST_LEG), i32);
+  const leg = ([first, ...given]: Value[]): Value[] => {
+    const counterAt = (offset: Value): Value => builder.add(first, builder.cast(arith.ExtUI, offset, i64));
+    const trip = (offset: Value, [, ...carried]: Value[]): Value[] => {
+      const args = [counterAt(offset), ...carried];
+      const { terminator } = body;
+      for (const op of body.ops.slice(0, -1)) builder.block.insert(op);
+      for (const [index, arg] of body.args.entries()) arg.replaceUses(named(arg.name, args[index]));
+      return [offset, ...terminator.operands];
+    };
+    const bounds = [0, withinLeg(builder.sub(end, first)), withinLeg(step)] as const;
+    const [offset, ...results] = builder.forLoop(bounds, [builder.int(0), ...given], trip);
+    const last = counterAt(offset);
+    return [builder.hasNextTrip(last, end, step), builder.add(last, step), ...results];
   };
-  const [, ...results] = builder.whileLoop(first, (state) => state, trip);
+  const [, ...results] = builder.whileLoop(
+    [builder.compare("slt", start, end), start, ...initial],
+    (state) => state,
+    leg,
+  );
   loop.replaceWith(results);
 }
 
@@ -107,7 +122,7 @@ function expandMulHigh(op: Op): void {
 
 export const splitI64: Pass = definePass("split-i64", "Turns each i64 into a pair of i32.", (module) => {
   for (const op of module.body.walk()) {
-    if (op.is(scf.For) && op.named.start.type === i64) countByHand(op);
+    if (op.is(scf.For) && op.named.start.type === i64) countInLegs(op);
     else if (op.is(tt.MulHiUI) && elementOf(op.result.type) === i64) expandMulHigh(op);
   }
   convertTypes(module, {
