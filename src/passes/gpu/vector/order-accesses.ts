@@ -1,25 +1,24 @@
 /**
  * Makes each access take effect whole and in order, by a barrier wherever another thread's earlier access may have
- * touched the same place. None is needed where each place stays with one thread.
+ * touched the same place. None is needed where the places differ, or each stays with one thread.
  *   before:  view.store %x[0 ...]; view.load %x[1 ...]
  *   after:   view.store %x[0 ...]; gpu.barrier; view.load %x[1 ...]
  */
 
-import { backwardSlice, hasDistinctLanes, IndexAnalysis, mayOverlap } from "../../../analysis/index.js";
+import { type Axis, hasDistinctLanes, IndexAnalysis, LONGEST_SPAN, mayOverlap } from "../../../analysis/index.js";
 import {
   arith,
   Builder,
   definePass,
   gpu,
-  isConstant,
   type Module,
+  numberOf,
   type Op,
   scf,
-  shapeOf,
   type Value,
   view,
 } from "../../../ir/index.js";
-import { sameLayout } from "../bit-layout.js";
+import { sameLayout, sumOf } from "../bit-layout.js";
 import { separateHazards } from "../hazards.js";
 import { layoutOfAccess } from "../runs.js";
 
@@ -30,9 +29,11 @@ export const orderAccesses = definePass("order-accesses", "Puts barriers between
     keyOf: (access) => access,
     conflicts(earlier, later, sameTrip) {
       if (!mayInterfere(module, earlier, later)) return false;
-      const accessed = view.viewOf(later);
-      if (view.viewOf(earlier) !== accessed || !staysWithOneThread(earlier, later)) return true;
-      return !sameTrip && !movesByWholeRows(accessed, analysis);
+      const [first, second] = [earlier, later].map(view.viewOf);
+      const shift = shiftBetween(first, second);
+      if (shift === undefined || (shift === 0 && !staysWithOneThread(earlier, later))) return true;
+      const trips = sameTrip ? [] : [axisOfTrips(second, analysis)];
+      return !hasDistinctLanes(second, [{ size: shift === 0 ? 1 : 2, stride: Math.abs(shift) }, ...trips]);
     },
     isBarrier: (op) => op.is(gpu.Barrier),
     addBarrierBefore: (op) => void Builder.before(op).op(gpu.Barrier, []),
@@ -51,24 +52,50 @@ function commute(earlier: Op, later: Op): boolean {
   return isBlind && earlier.attrs.kind === later.attrs.kind && later.attrs.kind !== "exch";
 }
 
-/** Of two accesses to one view. Copies of an element are all loaded, but only the first is stored. */
+/** Of two accesses to the same places. Copies of an element are all loaded, but only the first is stored. */
 function staysWithOneThread(earlier: Op, later: Op): boolean {
   const [first, second] = [earlier, later].map(layoutOfAccess);
   const hasCopies = first.threads.length === 0 || first.threads.includes(0);
   const bothWrite = earlier.has("writes") && later.has("writes");
-  return sameLayout(first, second) && hasDistinctLanes(view.viewOf(later)) && (bothWrite || !hasCopies);
+  return sameLayout(first, second) && (bothWrite || !hasCopies);
 }
 
-/** Whether a contiguous row, from one trip to any other, moves by whole rows, so that no place changes its thread. */
-function movesByWholeRows(accessed: Value, analysis: IndexAnalysis): boolean {
+/** A deeper sum is one term, since every pair of accesses would walk the sums of an unrolled loop. */
+const DEEPEST_SUM = 4;
+
+function termsOf(sum: Value, depth = 0): Value[] {
+  const terms = depth < DEEPEST_SUM ? sum.definedBy(arith.AddI)?.operands : undefined;
+  return terms?.flatMap((term) => termsOf(term, depth + 1)) ?? [sum];
+}
+
+/** How far one view lies from the other, if they differ only by a constant. */
+function shiftBetween(first: Value, second: Value): number | undefined {
+  const [a, b] = [first, second].map(view.partsOf);
+  const sameValues = (x: readonly Value[], y: readonly Value[]): boolean =>
+    x.length === y.length && x.every((value, place) => value === y[place]);
+  if (
+    first.type !== second.type ||
+    !sameValues([a.array, ...a.strides, ...a.indices], [b.array, ...b.strides, ...b.indices])
+  )
+    return undefined;
+  const counts = new Map<Value, number>();
+  for (const [offset, sign] of [
+    [a.offset, -1],
+    [b.offset, 1],
+  ] as const)
+    for (const term of termsOf(offset)) counts.set(term, (counts.get(term) ?? 0) + sign);
+  const shift = sumOf(
+    Array.from(counts, ([term, count]) => (count === 0 ? 0 : count * (numberOf(term) ?? Number.NaN))),
+  );
+  return Number.isNaN(shift) ? undefined : shift;
+}
+
+/** How a view moves from one trip of the loops around it to any other. */
+function axisOfTrips(accessed: Value, analysis: IndexAnalysis): Axis {
   let outermost: Op | undefined;
   for (let op = accessed.block?.parent; op; op = op.parent) if (op.is(scf.For) || op.is(scf.While)) outermost = op;
-  if (!outermost) return true;
-  const { offset, strides } = view.partsOf(accessed);
-  const shape = shapeOf(accessed.type);
-  if (shape.length !== 1 || !isConstant(strides[0], 1)) return false;
-  const termsOf = (value: Value): readonly Value[] => value.definedBy(arith.AddI)?.operands ?? [];
-  return [...backwardSlice([offset], termsOf)].every(
-    (term) => termsOf(term).length > 0 || !outermost.encloses(term) || analysis.divisor(term) >= shape[0],
-  );
+  const moving = termsOf(view.partsOf(accessed).offset).filter((term) => outermost?.encloses(term));
+  const stride = Math.min(LONGEST_SPAN / 4, ...moving.map((term) => analysis.divisor(term)));
+  const distance = sumOf(moving.map((term) => analysis.of(term).max - analysis.of(term).min));
+  return { stride, size: Math.min(Math.floor(distance / stride) + 1, LONGEST_SPAN / stride) };
 }
