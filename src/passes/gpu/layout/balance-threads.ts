@@ -1,18 +1,19 @@
 /**
  * Moves the size of a workgroup away from `num_warps` where a thread would hold far too much or too little. Each op is
- * written out for all of a thread's elements, so too many spill and take long to compile. With too few, most of a
- * reduction is spent between threads. A kernel with a dot keeps its size.
+ * written out for all of a thread's elements, so too many spill and take long to compile. With too few, most of the
+ * time goes on addresses, or on a reduction between threads. A kernel with a dot keeps its size.
  *   before:  module attributes {threads = 32} { view.load : tensor<1024x16xf32> }
  *   after:   module attributes {threads = 512} { view.load : tensor<1024x16xf32> }
  */
 
 import type { WebGpuTarget } from "../../../abi/target.js";
-import { definePass, laneCount, type Op, scf, tt, type Value, view } from "../../../ir/index.js";
+import { byteSize, definePass, elementOf, laneCount, type Op, scf, tt, type Value, view } from "../../../ir/index.js";
 import { floorToPowerOfTwo, workgroupOf } from "../workgroup.js";
 
 /** Elements of the largest tile for each thread. A gathered one has an address of its own. */
 const MOST_PER_THREAD = { plain: 32, gathered: 16 };
 const FEWEST_PER_REDUCING_THREAD = 16;
+const FEWEST_BYTES_PER_THREAD = 32;
 /** Any more leave each too few registers. */
 const MOST_THREADS = 512;
 /** A greater step would leave the GPU idle on a small grid. */
@@ -33,11 +34,20 @@ export const balanceThreads = definePass("balance-threads", "Fits the workgroup 
 
   const reduces = ops.some((op) => op.is(tt.Reduce) && isLargest(op.source));
   const isLight = ops.filter((op) => op.has("elementwise") && isLargest(op.result)).length <= MOST_OPS;
-  const enough = Math.max(elements / FEWEST_PER_REDUCING_THREAD, threads / MOST_SHRINKING, fewestThreads(ops, target));
-  const fewer = reduces && isLight ? Math.min(threads, enough) : threads;
+  const fewestEach = reduces && isLight ? FEWEST_PER_REDUCING_THREAD : fewestIfPointwise(ops, isLargest);
+  const enough = Math.max(elements / fewestEach, threads / MOST_SHRINKING, fewestThreads(ops, target));
+  const fewer = Math.min(threads, enough);
   const more = floorToPowerOfTwo(Math.min(needed, MOST_THREADS, target.maxThreads));
   module.attrs = { ...module.attrs, threads: Math.max(fewer, more) };
 });
+
+/** The elements that a thread needs. Kernels of 32-bit elements gain nothing from more, and have no such number. */
+function fewestIfPointwise(ops: readonly Op[], isLargest: (value: Value) => boolean): number {
+  if (ops.some((op) => op.regions.length > 0 && !op.is(scf.If))) return 0;
+  const moved = ops.filter(view.isAccess).map(view.viewOf).filter(isLargest);
+  const sizes = new Set(moved.map(({ type }) => byteSize(elementOf(type))));
+  return Math.min(...sizes) < 4 ? FEWEST_BYTES_PER_THREAD / Math.max(2, ...sizes) : 0;
+}
 
 function fewestThreads(ops: readonly Op[], { subgroups }: WebGpuTarget): number {
   const loops = ops.filter((op) => op.is(scf.For) || op.is(scf.While));
