@@ -14,7 +14,7 @@ export type WebGpuTarget = {
   readonly maxBindings: number;
   readonly maxWorkgroupBytes: number;
   readonly maxThreads: number;
-  /** From here on, each holds only of a device that has passed a test: WGSL promises less. `f16(x)` rounds to nearest even. */
+  /** From here on, each holds only of a device that has passed a test: WGSL promises less. `f16(x)` rounds to nearest even, and an array of f16 keeps any bits. */
   readonly shaderF16: boolean;
   /** `unpack2x16float` keeps subnormals, infinities and NaN. */
   readonly exactUnpack?: boolean;
@@ -24,6 +24,8 @@ export type WebGpuTarget = {
   readonly subgroups?: { readonly minSize: number; readonly maxSize: number };
   /** The shape of a subgroup matrix product with f16 operands and f32 results. */
   readonly subgroupMatrix?: { readonly m: number; readonly n: number; readonly k: number };
+  /** Hardware of its own multiplies those matrices, far faster than plain arithmetic does. */
+  readonly tensorCores?: boolean;
 };
 
 export const PORTABLE_WASM: WasmTarget = { kind: "wasm", relaxedSimd: false, sharedMemory: false };

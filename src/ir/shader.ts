@@ -4,7 +4,7 @@ import type { WebGpuTarget } from "../abi/target.js";
 import { CompileError } from "./diagnostics.js";
 import type { Module } from "./module.js";
 
-/** A binding with the type of its array: elements of 1, 2 or 4 words, or atomic words of either sign. */
+/** A binding with the type of its array: elements of half a word, of 1, 2 or 4 words, or atomic words of either sign. */
 export type TypedBinding = {
   readonly access: Binding["access"];
   readonly parameters: readonly number[];
@@ -18,13 +18,14 @@ export interface ShaderAttrs {
   /** The lengths of the two arrays in workgroup memory. */
   readonly quads: number;
   readonly counters: number;
-  /** A third has a quad for each subgroup, if `gpu.workgroup_max` needs it. */
+  /** A third has two words for each subgroup, if `gpu.workgroup_max` needs it. */
   readonly maxima?: number;
 }
 
 export type SharedLengths = Pick<ShaderAttrs, "quads" | "counters" | "maxima">;
 
 export const QUAD_BYTES = 16;
+export const HALF_WORD = 0.5;
 
 const DECIDED_BY: Readonly<Record<keyof ShaderAttrs, string>> = {
   threads: "choose-threads",
@@ -56,5 +57,5 @@ export function webGpuTargetOf({ attrs: { target }, kernel }: Module): WebGpuTar
 
 /** WebGPU rounds each array up to whole quads. */
 export function sharedBytes({ quads, counters, maxima = 0 }: SharedLengths): number {
-  return QUAD_BYTES * (quads + maxima + Math.ceil(counters / 4));
+  return QUAD_BYTES * (quads + Math.ceil(maxima / 2) + Math.ceil(counters / 4));
 }

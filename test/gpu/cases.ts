@@ -135,6 +135,24 @@ export const CASES: Readonly<Record<string, Case>> = {
   "a dot of transposed operands": matmul("fp32", [32, 32, 16], { transposed: "ab" }),
   "a dot with fewer results than threads": matmul("fp32", [1, 16, 32]),
   "a dot in a loop of no trip": matmul("fp32", [16, 16, 16], { depth: 0 }),
+  "a dot whose early loads are filled, chained and scalar": {
+    body: `
+      ks, acc = tl.arange(0, 16), tl.zeros((32, 32), tl.float32)
+      for k in range(0, n, 16):
+          rows = tl.load(picks + k + ks, k + ks < n, 2)
+          x = tl.load(a + tl.arange(0, 32)[:, None] * 64 + k + ks, (k + ks < n)[None, :], 3)
+          y = tl.load(b + rows[:, None] * 32 + tl.arange(0, 32), (rows > 0)[:, None])
+          acc = acc + tl.dot(x, y) * tl.load(a + k) + tl.load(flags + k + tl.arange(0, 32), k < 16, 1)[:, None]
+      tl.store(c + ${tile(32, 32)}, acc)`,
+    arrays: {
+      a: ["fp16", 2048],
+      b: ["fp16", 256],
+      picks: ["i32", 37, 0, 8],
+      flags: ["i1", 32, 0, 2],
+      c: ["fp32", 1024],
+    },
+    scalars: { n: 37 },
+  },
   "an int8 dot": matmul("i8", [32, 32, 32]),
   "a bf16 dot": matmul("bf16", [32, 32, 16]),
   "a bf16 dot of transposed operands with a ragged depth": matmul("bf16", [64, 64, 16], {
@@ -229,6 +247,24 @@ export const CASES: Readonly<Record<string, Case>> = {
     256,
     "i32",
   ),
+  "loops whose last step would pass the largest i32": {
+    body: "for i in range(n - 7, n, 3):\n    tl.store(x + i - (n - 7), i)\nfor i in range(-n, n, n // 2):\n    tl.store(x + 8, tl.load(x + 8) + 1)",
+    arrays: { x: ["i32", 9] },
+    scalars: { n: 2 ** 31 - 1 },
+  },
+  "loops in i64, with steps that are short, and longer than i32": {
+    body: `
+      far = n.to(tl.int64) << 31
+      for step in tl.static_range(26, 36, 3):
+          total = far * 0
+          for i in range(-far, far + 5, (n.to(tl.int64) << step) + 1):
+              total = total * 3 + i
+          tl.store(x + step - 26, total)
+      for i in range(far, far):
+          tl.store(x + 1, i)`,
+    arrays: { x: ["i64", 10] },
+    scalars: { n: 3 },
+  },
   "a compare-exchange that is retried": {
     body: "seen = tl.load(x)\nfound = seen + 1\nwhile found != seen:\n    seen = found\n    found = tl.atomic_cas(x, seen, seen + 2)",
     arrays: { x: ["i32", 1] },

@@ -1,10 +1,9 @@
 // Matrix units multiply f16, which lacks most of bf16's range. No result may show that.
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { host } from "#host";
-import { type JitDevice, openDevice } from "../../src/jit/index.js";
-import { requestAdapter, requestDevice, targetOf } from "../../src/runtime/webgpu/adapter.js";
+import { beforeAll, describe, expect, test } from "vitest";
+import type { JitDevice } from "../../src/jit/index.js";
 import { machineHas } from "../support/machine.js";
 import { kernelFor } from "./cases.js";
+import { openGpuAs } from "./devices.js";
 
 const [SIZE, STEP, TRIPS] = [64, 16, 4];
 const DEPTH = STEP * TRIPS;
@@ -29,6 +28,21 @@ const FORMS = {
       for k in range(0, n, ${STEP}):
           acc += tl.dot(x, tl.load(b + at + k).T)${END}`,
     (k) => k % STEP,
+  ],
+  "a sum that each trip changes": [
+    `${START}
+      for k in range(0, n, ${STEP}):
+          acc = tl.dot(tl.load(a + at + k), tl.load(b + at + k).T, acc * (n // ${DEPTH}))${END}`,
+    (k) => k,
+  ],
+  "operands that are rounded from f32, one of them for two dots": [
+    `${START}
+      x = tl.load(a + at).to(tl.bfloat16)
+      for k in range(0, n, ${2 * STEP}):
+          acc += tl.dot(x, tl.load(b + at + k).to(tl.bfloat16).T)
+          acc += tl.dot(tl.load(b + at + k + ${STEP}).to(tl.bfloat16), x.T).T${END}`,
+    (k) => k % STEP,
+    "fp32",
   ],
 };
 
@@ -55,6 +69,7 @@ const OPERANDS: Record<string, [Element, Element]> = {
   "huge numbers times tiny ones": [() => between(118, 127), () => between(-126, -118)],
   "products near f32's largest": [() => between(55, 59), () => between(55, 59)],
   "products near f32's smallest": [() => between(-52, -50), () => between(-52, -50)],
+  "powers of two, which some reach by rounding up": [() => 2 ** random(4), ordinary],
   "a range that just fits f16": [oneEach((row) => near(row ? -row - 1 : 0)), ordinary],
   "a range that is one too wide": [oneEach((row) => near(row ? -row - 2 : 0)), ordinary],
   "rows of every size": [(row) => near(110 - 7 * row), orZero(ordinary)],
@@ -82,23 +97,30 @@ const SUBNORMALS: typeof OPERANDS = {
   "subnormals that meet infinities": [sometimes(special, () => near(90)), subnormal],
 };
 
+/** An f32 that rounds to this bf16: from either side, and from a tie where the last bit is even. */
+function unrounded(value: number): number {
+  const [bits] = new Uint32Array(Float32Array.of(value).buffer);
+  if (!Number.isFinite(value) || value === 0) return value;
+  const farthest = bits & 0x10000 ? 0x7fff : 0x8000;
+  return new Float32Array(Uint32Array.of(bits + [-farthest, farthest, random(farthest)][random(3)]).buffer)[0];
+}
+
 describe.runIf(machineHas.webgpu).each([{ portable: true }, {}])("a bf16 dot with %o", (options) => {
   let [device, hasMatrices]: [JitDevice?, boolean?] = [];
   beforeAll(async () => {
-    const gpuDevice = await requestDevice(await requestAdapter(host), options);
-    hasMatrices = (await targetOf(gpuDevice, options)).subgroupMatrix !== undefined;
-    device = await openDevice("webgpu", { ...options, device: gpuDevice });
-    return () => gpuDevice.destroy();
+    const opened = await openGpuAs({ tensorCores: true }, options);
+    [device, hasMatrices] = [opened.device, opened.target.subgroupMatrix !== undefined];
+    return opened.close;
   });
-  afterAll(() => device.close());
 
-  describe.each(Object.entries(FORMS))("and %s", (_, [body, columnOf]) => {
+  describe.each(Object.entries(FORMS))("and %s", (_, [body, columnOf, dtype = "bf16"]) => {
     test.for(Object.entries({ ...OPERANDS, ...SUBNORMALS }))("is right for %s", async ([name, elements], { skip }) => {
       skip(name in SUBNORMALS && !hasMatrices, "only the matrix units promise this");
       const [x, y] = elements.map((element) =>
         Float32Array.from({ length: SIZE * DEPTH }, (_, at) => element(Math.floor(at / DEPTH) % 32, at % DEPTH)),
       );
-      const arrays = { a: device.tensor(x, "bf16"), b: device.tensor(y, "bf16"), c: device.zeros(SIZE * SIZE) };
+      const [a, b] = [x, y].map((values) => device.tensor(dtype === "bf16" ? values : values.map(unrounded), dtype));
+      const arrays = { a, b, c: device.zeros(SIZE * SIZE) };
       await device.launch(kernelFor({ body, arrays, scalars: { n: DEPTH } }), [1], {
         ...arrays,
         n: DEPTH,

@@ -23,13 +23,15 @@ describe.runIf(machineHas.webgpu)("a device is not trusted with", () => {
     ["maxIgnoresNaN", (code) => code.replace("max(y, f)", "f")],
     ["exactUnpack", (code) => code.replace("unpack2x16float(x)", "unpack2x16float(select(x, 0, x < 1024))")],
     ["shaderF16", truncatingF16],
+    ["shaderF16", (code) => code.replace("vec2(data[i], 0)", "vec2(data[i] * f16(abs(data[i]) > 0x1p-14), 0)")],
     ["subgroups", (code) => code.replace("s * n + l", "s * 2 * n + l")],
     ["subgroupMatrix", (code) => code.replace(", row_major>", ">")],
   ])("%s if it gets that wrong, and keeps the rest", async (form, edit) => {
     const [plain, edited] = [await targetOf(await deviceThat(), {}), await targetOf(await deviceThat(edit), {})];
     const lost = form === "subgroups" ? { subgroupMatrix: undefined } : {};
+    const multiplies = edited.subgroupMatrix ? {} : { tensorCores: undefined };
     expect(edited[form]).toBeFalsy();
-    expect({ ...edited, [form]: plain[form] }).toEqual({ ...plain, ...lost });
+    expect({ ...edited, [form]: plain[form] }).toEqual({ ...plain, ...lost, ...multiplies });
   });
 
   test("a conversion that truncates, and rounds by itself", async () => {

@@ -1,10 +1,11 @@
 // Flat indices, taken apart as torch.compile does it.
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { lowerKernel } from "../../src/driver/index.js";
 import { gpu, shaderAttr } from "../../src/ir/index.js";
 import { openDevice } from "../../src/jit/index.js";
 import { machineHas } from "../support/machine.js";
 import { type Case, kernelFor, runCase } from "./cases.js";
+import { openGpuAs } from "./devices.js";
 
 /** The mask on the program's number shows that the index is not negative, as a launch would by its grid. */
 const flat = (lines: string, dtype = "bf16", scalars = {}): Case => ({
@@ -26,6 +27,10 @@ on = c.to(tl.int64) < 49
 tl.store(y + i, tl.load(x + c + 49 * r, on, 7) + tl.load(x + r, on, 3))`),
   "rows of odd length": flat("tl.store(y + i % 64 + 49 * (i // 64), tl.load(x + i), i % 64 < 49)"),
   "rows with gaps": flat("tl.store(y + 1 + i % 64 + 67 * (i // 64), tl.load(x + i), tl.load(x + i + 5) > -3)"),
+  "integers with the bits of NaN and subnormals, at odd places": flat(
+    "tl.store(y + 3 * i, (i * 21 + 1).to(tl.int16))\ntl.store(x + 5 * i, tl.load(y + 3 * i))",
+    "i16",
+  ),
   "in place, with gaps": flat("tl.store(y + i, tl.load(y + i, tl.load(x + i // 2) > 0, 9) + 1, i % 96 < 80)", "fp32"),
   "in place, inside bounds": flat("tl.store(y + i, tl.load(y + i, (i >= 600) & (i < n)) + 1)", "fp32", { n: 2501 }),
   "cut short": flat("tl.store(y + i % 96 + 128 * (i // 96), tl.load(x + i % 48, i < n), i < n)", "fp16", { n: 2501 }),
@@ -49,21 +54,25 @@ describe("the code", () => {
     ["bytes", 1, 2],
     ["repeated", 2, 4],
     ["concatenated", 2, 4],
-  ] as const)("for a %s index has %i loads in a thread, and one store of %i words", (name, loads, words) => {
-    const module = lowered(name);
-    const counts = [gpu.Load, gpu.Store, gpu.Atomic, gpu.SharedStore].map((def) => module.body.opsOf(def).length);
-    expect(counts).toEqual([loads, 1, 0, 0]);
-    expect(shaderAttr(module, "bindings").at(-1).words).toBe(words);
-  });
+  ] as const)(
+    "for a %s index has %i loads and one store of %i words for each of a thread's two runs",
+    (name, loads, words) => {
+      const module = lowered(name);
+      const counts = [gpu.Load, gpu.Store, gpu.Atomic, gpu.SharedStore].map((def) => module.body.opsOf(def).length);
+      expect(counts).toEqual([2 * loads, 2, 0, 0]);
+      expect(shaderAttr(module, "bindings").at(-1).words).toBe(words);
+    },
+  );
 });
 
 describe.runIf(machineHas.webgpu)("WebGPU gives the interpreter's results", () => {
   let [interpreter, devices] = [];
   beforeAll(async () => {
     interpreter = await openDevice("interp");
-    devices = [await openDevice("webgpu", { portable: true }), await openDevice("webgpu")];
+    const gpus = [await openGpuAs({}, { portable: true }), await openGpuAs({ shaderF16: false }), await openGpuAs({})];
+    devices = gpus.map(({ device }) => device);
+    return () => Promise.all([interpreter, ...gpus].map((each) => each.close()));
   });
-  afterAll(() => Promise.all([interpreter, ...devices].map((device) => device.close())));
 
   test.each(Object.entries(CASES))("%s", async (_, testCase) => {
     const expected = (await runCase(interpreter, testCase)).map(String);

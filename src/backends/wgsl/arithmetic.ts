@@ -127,6 +127,7 @@ export const ARITHMETIC: ReadonlyMap<OpDef, Spelling> = new Map<OpDef, Spelling>
   [arith.Bitcast, reinterpret],
   [tt.Bitcast, reinterpret],
   [gpu.DecodeF16, laneByLane((bits) => `unpack2x16float(${bits}).x`)],
+  [gpu.LargerHalves, laneByLane((x, y) => `bitcast<u32>(max(bitcast<vec2<f16>>(${x}), bitcast<vec2<f16>>(${y})))`)],
   [gpu.EncodeF16, laneByLane((x) => `bitcast<u32>(vec2<f16>(f16(${x}), 0))`)],
   [gpu.EncodeF16Pair, laneByLane((low, high) => `bitcast<u32>(vec2<f16>(vec2(${low}, ${high})))`)],
 

@@ -3,11 +3,13 @@ import { type Parameter, WGSL_BLOCK } from "../../abi/compiled.js";
 import { isArrayType } from "../../abi/types.js";
 import {
   gpu,
+  HALF_WORD,
   type Module,
   nameHintOf,
   parametersOf,
   type ShaderAttrs,
   shaderOf,
+  type TypedBinding,
   UniqueNames,
   webGpuTargetOf,
 } from "../../ir/index.js";
@@ -70,19 +72,20 @@ function directives({ subgroups, f16, matrices }: Features): string[] {
   ];
 }
 
+function elementTypeOf({ words, atomic }: TypedBinding): string {
+  if (atomic) return `atomic<${atomic === "signed" ? "i32" : "u32"}>`;
+  return words === HALF_WORD ? "f16" : words === 1 ? "u32" : `vec${words}<u32>`;
+}
+
 function resources(module: Module, globals: Globals): string[] {
   const { bindings, quads, counters } = shaderOf(module);
   const slots = globals.slots.map((name, index) => `  ${index === 0 ? "@align(16) " : ""}${name}: vec2<u32>,`);
   return [
     ...["struct Arguments {", "  grid: vec3<u32>,", "  origin: vec3<u32>,", ...slots, "}", ""],
     "@group(0) @binding(0) var<uniform> args: Arguments;",
-    ...bindings.map(({ access, words, atomic }, index) => {
-      const element = atomic
-        ? `atomic<${atomic === "signed" ? "i32" : "u32"}>`
-        : words === 1
-          ? "u32"
-          : `vec${words}<u32>`;
-      return `@group(0) @binding(${index + 1}) var<storage, ${access}> ${globals.bindings[index]}: array<${element}>;`;
+    ...bindings.map((binding, index) => {
+      const variable = `var<storage, ${binding.access}> ${globals.bindings[index]}`;
+      return `@group(0) @binding(${index + 1}) ${variable}: array<${elementTypeOf(binding)}>;`;
     }),
     ...(quads > 0 ? [`var<workgroup> quads: array<vec4<u32>, ${quads}>;`] : []),
     ...(counters > 0 ? [`var<workgroup> counters: array<atomic<u32>, ${counters}>;`] : []),
@@ -94,12 +97,12 @@ function workgroupMax({ threads, maxima = 0 }: ShaderAttrs): string[] {
   if (maxima === 0) return [];
   const others = Array.from({ length: maxima - 1 }, (_, before) => `each[${before + 1}]`);
   return [
-    `var<workgroup> maxima: array<vec4<u32>, ${maxima}>;`,
+    `var<workgroup> maxima: array<vec4<f16>, ${maxima}>;`,
     "",
-    "fn workgroup_max(own: vec4<u32>, thread_id: u32) -> vec4<u32> {",
-    `  if thread_id % ${threads / maxima}u == 0u { maxima[thread_id / ${threads / maxima}u] = own; }`,
+    "fn workgroup_max(own: vec2<u32>, thread_id: u32) -> vec2<u32> {",
+    `  if thread_id % ${threads / maxima}u == 0u { maxima[thread_id / ${threads / maxima}u] = bitcast<vec4<f16>>(own); }`,
     "  let each = workgroupUniformLoad(&maxima);",
-    `  return ${others.reduce((most, other) => `max(${most}, ${other})`, "each[0]")};`,
+    `  return bitcast<vec2<u32>>(${others.reduce((most, other) => `max(${most}, ${other})`, "each[0]")});`,
     "}",
   ];
 }

@@ -1,6 +1,15 @@
 // Prints a module of the `low` stage as WGSL. All decisions have been made by then.
 import type { WgslKernel } from "../../abi/compiled.js";
-import { gpu, type Listing, type Module, parametersOf, shaderOf, sharedBytes, webGpuTargetOf } from "../../ir/index.js";
+import {
+  gpu,
+  HALF_WORD,
+  type Listing,
+  type Module,
+  parametersOf,
+  shaderOf,
+  sharedBytes,
+  webGpuTargetOf,
+} from "../../ir/index.js";
 import { BodyPrinter, OPAQUE_ZERO } from "./body.js";
 import { declarations, nameGlobals } from "./declarations.js";
 
@@ -11,9 +20,10 @@ export function listWgsl(module: Module): Listing {
   printer.writer.line("}");
   const used = new Set(module.body.walk().map((op) => op.def));
   const matrices = used.has(gpu.ZeroAccumulator);
+  const hasHalves = shaderOf(module).bindings.some(({ words }) => words === HALF_WORD);
   const features = {
     matrices,
-    f16: matrices || used.has(gpu.EncodeF16),
+    f16: matrices || hasHalves || used.has(gpu.EncodeF16) || used.has(gpu.EncodeF16Pair),
     subgroups: matrices || [gpu.LaneId, gpu.Shuffle, gpu.ShuffleXor].some((def) => used.has(def)),
   };
   const header = declarations(module, globals, features, printer.variables);

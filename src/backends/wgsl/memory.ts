@@ -1,7 +1,7 @@
 // The WGSL for each op that reaches beyond its own thread: arguments, bindings, workgroup memory and subgroups.
 
 import type { WebGpuTarget } from "../../abi/target.js";
-import { gpu, laneCount, type Op, type OpDef, type OpOf, type ShaderAttrs, tt } from "../../ir/index.js";
+import { gpu, HALF_WORD, laneCount, type Op, type OpDef, type OpOf, type ShaderAttrs, tt } from "../../ir/index.js";
 import type { Globals } from "./declarations.js";
 import { matrixTypeName } from "./types.js";
 
@@ -40,15 +40,20 @@ const ATOMICS: Readonly<Record<string, string>> = {
 interface Element {
   readonly place: string;
   readonly atomic: boolean;
-  toAtomic(word: string): string;
-  fromAtomic(value: string): string;
+  /** Between the words that the body computes with, and the type of the binding. */
+  fromWords(words: string): string;
+  toWords(value: string): string;
 }
 
 function elementAt(index: string, op: Op<{ readonly binding: number }>, { bindings, shader }: Environment): Element {
-  const { atomic } = shader.bindings[op.attrs.binding];
+  const { atomic, words } = shader.bindings[op.attrs.binding];
+  const element = { place: `${bindings[op.attrs.binding]}[${index}]`, atomic: atomic !== undefined };
+  if (words === HALF_WORD) {
+    const fromWords = (word: string): string => `bitcast<vec2<f16>>(${word}).x`;
+    return { ...element, fromWords, toWords: (half) => `bitcast<u32>(vec2(${half}, 0))` };
+  }
   const converting = (type: string) => (text: string) => (atomic === "signed" ? `${type}(${text})` : text);
-  const place = `${bindings[op.attrs.binding]}[${index}]`;
-  return { place, atomic: atomic !== undefined, toAtomic: converting("i32"), fromAtomic: converting("u32") };
+  return { ...element, fromWords: converting("i32"), toWords: converting("u32") };
 }
 
 function wordOf(element: string, word: string | undefined): string {
@@ -72,41 +77,41 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   spelling(gpu.Argument, (_, { attrs }, { slots }) => expression(`args.${slots[attrs.parameter]}.${"xy"[attrs.word]}`)),
 
   spelling(gpu.Load, ([condition, index, word], op, environment) => {
-    const { place, atomic, fromAtomic } = elementAt(index, op, environment);
-    const read = atomic ? fromAtomic(`atomicLoad(&${place})`) : wordOf(place, word);
+    const { place, atomic, toWords } = elementAt(index, op, environment);
+    const read = toWords(atomic ? `atomicLoad(&${place})` : wordOf(place, word));
     if (condition === "true") return expression(read);
     return { kind: "procedure", lines: (found) => [`if ${condition} { ${found} = ${read}; }`] };
   }),
   spelling(gpu.Store, ([condition, value, index, word], op, environment) => {
-    const { place, atomic, toAtomic } = elementAt(index, op, environment);
+    const { place, atomic, fromWords } = elementAt(index, op, environment);
     return statement(
-      atomic ? `atomicStore(&${place}, ${toAtomic(value)})` : `${wordOf(place, word)} = ${value}`,
+      atomic ? `atomicStore(&${place}, ${fromWords(value)})` : `${wordOf(place, word)} = ${fromWords(value)}`,
       condition,
     );
   }),
   spelling(gpu.Atomic, ([value, index], op, environment) => {
-    const { place, toAtomic, fromAtomic } = elementAt(index, op, environment);
-    return expression(fromAtomic(`${ATOMICS[op.attrs.kind]}(&${place}, ${toAtomic(value)})`));
+    const { place, fromWords, toWords } = elementAt(index, op, environment);
+    return expression(toWords(`${ATOMICS[op.attrs.kind]}(&${place}, ${fromWords(value)})`));
   }),
   // WGSL's compare-exchange may fail although it finds what was expected.
   spelling(gpu.CompareExchange, ([expected, value, index], op, environment) => {
-    const { place, toAtomic, fromAtomic } = elementAt(index, op, environment);
+    const { place, fromWords, toWords } = elementAt(index, op, environment);
     const lines = (found: string): string[] => [
       "loop {",
-      `  let attempt = atomicCompareExchangeWeak(&${place}, ${toAtomic(expected)}, ${toAtomic(value)});`,
-      `  ${found} = ${fromAtomic("attempt.old_value")};`,
+      `  let attempt = atomicCompareExchangeWeak(&${place}, ${fromWords(expected)}, ${fromWords(value)});`,
+      `  ${found} = ${toWords("attempt.old_value")};`,
       `  if attempt.exchanged || ${found} != ${expected} { break; }`,
       "}",
     ];
     return { kind: "procedure", lines };
   }),
   spelling(gpu.TryExchange, ([condition, expected, value, index], op, environment) => {
-    const { place, toAtomic, fromAtomic } = elementAt(index, op, environment);
-    const old = fromAtomic("attempt.old_value");
+    const { place, fromWords, toWords } = elementAt(index, op, environment);
+    const old = toWords("attempt.old_value");
     const lines = (found: string): string[] => [
       `${found} = ${expected};`,
       `if ${condition} {`,
-      `  let attempt = atomicCompareExchangeWeak(&${place}, ${toAtomic(expected)}, ${toAtomic(value)});`,
+      `  let attempt = atomicCompareExchangeWeak(&${place}, ${fromWords(expected)}, ${fromWords(value)});`,
       `  ${found} = select(${old}, ~${old}, !attempt.exchanged & (${old} == ${expected}));`,
       "}",
     ];
@@ -133,8 +138,8 @@ export const MEMORY: ReadonlyMap<OpDef, Spelling> = new Map([
   spelling(gpu.Shuffle, ([value, lane]) => expression(`subgroupShuffle(${value}, ${lane})`)),
   spelling(gpu.ShuffleXor, ([value], { attrs }) => expression(`subgroupShuffleXor(${value}, ${attrs.mask}u)`)),
   spelling(gpu.WorkgroupMax, ([value], op) => {
-    const isQuad = laneCount(op.result) === 4;
-    return expression(isQuad ? `workgroup_max(${value}, thread_id)` : `workgroup_max(${value}.xyxy, thread_id).xy`);
+    const isPair = laneCount(op.result) === 2;
+    return expression(isPair ? `workgroup_max(${value}, thread_id)` : `workgroup_max(vec2(${value}), thread_id).x`);
   }),
   spelling(gpu.ZeroAccumulator, (_, { result }, { target }) => expression(`${matrixTypeName(result.type, target)}()`)),
   spelling(gpu.MatrixLoad, ([, index], op, { target }) => {

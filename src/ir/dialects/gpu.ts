@@ -1,4 +1,4 @@
-// What a workgroup has beyond arithmetic. Memory holds only 32-bit words: every other type is packed into them.
+// What a workgroup has beyond arithmetic. Memory is reached in 32-bit words: every other type is packed into them.
 import {
   anyLanes,
   anyScalar,
@@ -98,26 +98,34 @@ export const MatrixDot = defineOp({
 export const OwnExtremes = defineOp({
   name: "gpu.own_extremes",
   summary:
-    "Two words that differ from thread to thread. Their top bytes are the largest exponent in its share of a tile of bf16, and the complement of the smallest.",
+    "A word that differs from thread to thread. The low bytes of its halves are the largest exponent in its share of a tile, rounded to bf16, and the complement of the smallest.",
   traits: ["pure"],
   operands: { tile: anyTensor },
-  infer: () => [i32, i32],
+  infer: () => i32,
+});
+
+export const LargerHalves = defineOp({
+  name: "gpu.larger_halves",
+  summary: "The larger of each half of two words. The halves must be zero, or the bits of positive normal f16.",
+  traits: ["pure", "elementwise"],
+  operands: { lhs: words, rhs: words },
+  infer: ([lhs]) => lhs,
 });
 
 export const Largest = defineOp({
   name: "gpu.largest",
-  summary: "For each of two or four words, the largest that any thread has, unsigned.",
+  summary: "For each of one or two words, gpu.larger_halves over all threads.",
   traits: ["reads"],
   operands: { words: variadic(index) },
   infer(own) {
-    demand(own.length === 2 || own.length === 4, "there must be two or four words");
+    demand(own.length === 1 || own.length === 2, "there must be one or two words");
     return own;
   },
 });
 
 export const ScaleToF16 = defineOp({
   name: "gpu.scale_to_f16",
-  summary: "A tile of bf16 times `scale`, if it `fits` f16 then. Otherwise the tile's own bits.",
+  summary: "A tile, rounded to bf16, times `scale`, if it `fits` f16 then. Otherwise the bits of the bf16.",
   traits: ["pure"],
   operands: { tile: anyTensor, scale: exactly(f32), fits: bool },
   infer: ([tile]) => withElement(tile, f16),
@@ -301,7 +309,7 @@ export const Shuffle = defineOp({
 export const WorkgroupMax = defineOp({
   name: "gpu.workgroup_max",
   summary:
-    "Of words that are the same throughout each subgroup, the largest, unsigned and uniform. It is also a barrier.",
+    "gpu.larger_halves over all subgroups, of words that are the same throughout each. It is uniform, and a barrier.",
   traits: ["reads"],
   operands: { source: words },
   infer: ([source]) => source,

@@ -35,7 +35,7 @@ import { distribute } from "./vector/distribute.js";
 import { makeUniform } from "./vector/make-uniform.js";
 import { orderAccesses } from "./vector/order-accesses.js";
 import { overlapLoads } from "./vector/overlap-loads.js";
-import { opaqueZero } from "./vector/shares.js";
+import { keepingRounding } from "./vector/shares.js";
 
 export { elementsPerThread, estimateRegisters, ownerOf } from "./describe.js";
 
@@ -57,9 +57,7 @@ function decodeF16(builder: Builder, bits: Value, module: Module): Value | undef
 
 function encodeF16(builder: Builder, wide: Value, module: Module): Value | undefined {
   if (!webGpuTargetOf(module).shaderF16) return undefined;
-  // Drivers drop a conversion to f16 and back, rounding and all, unless a zero that they cannot see comes between.
-  const zero = builder.splat(opaqueZero(builder), wide.type);
-  return builder.cast(arith.TruncI, builder.or(builder.value(gpu.EncodeF16, [wide]), zero), i16);
+  return builder.cast(arith.TruncI, keepingRounding(builder, builder.value(gpu.EncodeF16, [wide])), i16);
 }
 
 export const gpuStages: TargetStages = {

@@ -16,6 +16,8 @@ export type RunNotes = {
   readonly "gpu.repeats"?: Bits;
   /** The mask may change among the elements of one instruction. */
   readonly "gpu.ragged"?: boolean;
+  /** From prefetch: the lanes that the mask turns off may be given anything. */
+  readonly "gpu.unfilled"?: boolean;
 };
 
 /** The index bits that leave a tile as it is, or the address of a view. */

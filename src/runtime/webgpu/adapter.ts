@@ -2,7 +2,16 @@
 import { PORTABLE_WEBGPU, type WebGpuTarget } from "../../abi/target.js";
 import { DeviceError, messageOf } from "../errors.js";
 import type { Host } from "../host/host.js";
-import { EXACT_UNPACK, F16_ROUNDS_TO_EVEN, fullSubgroups, MAX_IGNORES_NAN, matrixProduct, passes } from "./probes.js";
+import {
+  EXACT_UNPACK,
+  F16_KEEPS_BITS,
+  F16_ROUNDS_TO_EVEN,
+  fullSubgroups,
+  MAX_IGNORES_NAN,
+  matrixProduct,
+  type Probe,
+  passes,
+} from "./probes.js";
 
 const SUBGROUP_MATRIX = "chromium-experimental-subgroup-matrix";
 const WANTED_FEATURES = ["shader-f16", "subgroups", SUBGROUP_MATRIX];
@@ -86,7 +95,7 @@ async function test(device: GPUDevice): Promise<WebGpuTarget> {
   const [maxIgnoresNaN, exactUnpack, shaderF16, { subgroups, subgroupMatrix }] = await Promise.all([
     passes(device, MAX_IGNORES_NAN),
     passes(device, EXACT_UNPACK),
-    features.has("shader-f16") && passes(device, F16_ROUNDS_TO_EVEN),
+    features.has("shader-f16") && passesAll(device, [F16_ROUNDS_TO_EVEN, F16_KEEPS_BITS]),
     testSubgroups(device),
   ]);
   return {
@@ -95,7 +104,13 @@ async function test(device: GPUDevice): Promise<WebGpuTarget> {
     maxWorkgroupBytes: limits.maxComputeWorkgroupStorageSize,
     maxThreads: threadsOf(device),
     ...{ shaderF16, exactUnpack, maxIgnoresNaN, subgroups, subgroupMatrix },
+    // Where matrices are only 8 deep, as on Apple's GPUs and in software, the ordinary units multiply them.
+    tensorCores: subgroupMatrix && subgroupMatrix.k > 8,
   };
+}
+
+async function passesAll(device: GPUDevice, probes: readonly Probe[]): Promise<boolean> {
+  return (await Promise.all(probes.map((probe) => passes(device, probe)))).every(Boolean);
 }
 
 async function testSubgroups(device: GPUDevice): Promise<Pick<WebGpuTarget, "subgroups" | "subgroupMatrix">> {

@@ -4,8 +4,9 @@ import type { WebGpuTarget } from "../../abi/target.js";
 import { MAP_READ, STORAGE_USAGE, USAGE } from "./flags.js";
 
 /** A shader that turns each of `input`, in `data`, into its `output`. With no input it starts from zeros. */
-interface Probe {
+export interface Probe {
   readonly header?: string;
+  readonly element?: string;
   readonly threads: number;
   readonly builtins?: string;
   readonly body: string;
@@ -59,6 +60,18 @@ export const F16_ROUNDS_TO_EVEN = mapping(
   "enable f16;",
 );
 
+/** Subnormals, minus zero, an infinity, and quiet and signalling NaN. Each has its lowest bit flipped. */
+const ODD_HALVES = [0x83fe0000, 0x7c018001, 0xfdff7c00, 0x7e55fffe];
+
+export const F16_KEEPS_BITS: Probe = {
+  header: "enable f16;",
+  element: "f16",
+  threads: 2 * ODD_HALVES.length,
+  body: "data[i] = bitcast<vec2<f16>>(bitcast<u32>(vec2(data[i], 0)) ^ 1).x;",
+  input: ODD_HALVES,
+  output: ODD_HALVES.map((word) => (word ^ 0x10001) >>> 0),
+};
+
 /** Every thread has a number of its own below `threads`, and a neighbour. */
 export function fullSubgroups(threads: number): Probe {
   const body = "let t = s * n + l; data[t] = subgroupShuffleXor(t, 1u) + 1;";
@@ -90,8 +103,8 @@ export function matrixProduct({ m, n, k }: NonNullable<WebGpuTarget["subgroupMat
 
 /** A shader that the device rejects fails the test, and leaves no error for the application to see. */
 export async function passes(device: GPUDevice, probe: Probe): Promise<boolean> {
-  const { header = "", threads, builtins = "", body, input = [], output } = probe;
-  const code = `${header} @group(0) @binding(0) var<storage, read_write> data: array<u32>;
+  const { header = "", element = "u32", threads, builtins = "", body, input = [], output } = probe;
+  const code = `${header} @group(0) @binding(0) var<storage, read_write> data: array<${element}>;
     @compute @workgroup_size(${threads}) fn main(@builtin(local_invocation_index) i: u32, ${builtins}) { ${body} }`;
   const size = 4 * output.length;
   const [data, seen] = [STORAGE_USAGE, USAGE.mapRead | USAGE.copyTarget].map((usage) =>

@@ -37,8 +37,17 @@ export function rowLayout(shape: Shape, threadBits: number): Layout {
   const [rows, columns] = [bitsOfAxis(shape, 0), bitsOfAxis(shape, 1)];
   const spare = Math.max(0, rows.length + columns.length - threadBits);
   const across = columns.slice(Math.min(3, spare)).slice(0, Math.max(0, threadBits - rows.length));
-  // Neighbouring rows lie in different banks of workgroup memory, so they come first if a subgroup has room for both.
-  const first = across.length <= 2 ? 3 : 0;
-  const threads = dealBits(rows.toSpliced(first, 0, ...across), [], threadBits).threads;
+  const { threads } = dealBits(inBankOrder(rows, columns, across), [], threadBits);
   return { registers: without([...columns, ...rows], threads), threads };
+}
+
+/**
+ * Neighbouring rows lie in different banks of workgroup memory, so they come first if a subgroup has room for both.
+ * Best of all are four rows and a far column, whose banks differ among f32 results and f16 operands alike.
+ */
+function inBankOrder(rows: Bits, columns: Bits, across: Bits): Bits {
+  if (across.length > 2) return [...across, ...rows];
+  const far = columns.slice(4, 6).at(-1);
+  if (across.length === 0 || far === undefined) return rows.toSpliced(3, 0, ...across);
+  return rows.toSpliced(2, 0, far, ...without(across, [far]).slice(0, across.length - 1));
 }

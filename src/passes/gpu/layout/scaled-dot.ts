@@ -1,7 +1,20 @@
 // bf16 dots on matrix units that take only f16. A bf16 has 8 significant bits, so f16 holds a band of 33 of its exponents
 // exactly, once a power of two has moved that band to f16's own. Most tiles lie in one band. Any other is the sum of
 // its bands, and each pair of them is multiplied in turn.
-import { arith, Builder, f32, gpu, math, type OpOf, shapeOf, type tt, type Value } from "../../../ir/index.js";
+import {
+  arith,
+  Builder,
+  elementOf,
+  f32,
+  gpu,
+  math,
+  type Op,
+  type OpOf,
+  scf,
+  shapeOf,
+  tt,
+  type Value,
+} from "../../../ir/index.js";
 import { BAND, BIAS, F16_TOP, PART } from "../bands.js";
 
 /** A lower top would need a scale that f32 lacks. */
@@ -28,15 +41,20 @@ interface Factor extends Range {
 export const zeroAccumulator = (builder: Builder, like: Value): Value =>
   builder.value(gpu.ZeroAccumulator, [], {}, gpu.accumulatorType(shapeOf(like.type)));
 
+/** Rounding to bf16 is far cheaper once a tile is known to fit, so it is left to the scaling. */
+function unrounded(tile: Value): Value {
+  const source = tile.definedBy(arith.TruncF)?.source;
+  return source && elementOf(source.type) === f32 ? source : tile;
+}
+
 export const ownExtremes = (builder: Builder, tiles: readonly Value[]): Value[] =>
-  tiles.flatMap((tile) => builder.op(gpu.OwnExtremes, [tile]).results);
+  tiles.map((tile) => builder.value(gpu.OwnExtremes, [unrounded(tile)]));
 
 /** The ranges of one or two tiles. */
 export function rangesOf(builder: Builder, extremes: readonly Value[]): Range[] {
-  const exponents = builder.op(gpu.Largest, extremes).results.map((word) => builder.binary(arith.ShRUI, word, 24));
-  return Array.from({ length: extremes.length / 2 }, (_, tile) => ({
-    largest: exponents[2 * tile],
-    smallest: builder.sub(255, exponents[2 * tile + 1]),
+  return builder.op(gpu.Largest, extremes).results.map((word) => ({
+    largest: builder.and(word, 255),
+    smallest: builder.and(builder.not(builder.binary(arith.ShRUI, word, 16)), 255),
   }));
 }
 
@@ -54,7 +72,7 @@ function powerOfTwo(builder: Builder, power: Value): Value {
 }
 
 export function scaled(builder: Builder, tile: Value, top: Value, fits: Value): Value {
-  return builder.value(gpu.ScaleToF16, [tile, powerOfTwo(builder, builder.sub(F16_TOP, top)), fits]);
+  return builder.value(gpu.ScaleToF16, [unrounded(tile), powerOfTwo(builder, builder.sub(F16_TOP, top)), fits]);
 }
 
 function factorOf(builder: Builder, tile: Value, range: Range): Factor {
@@ -68,14 +86,17 @@ export function unscaling(builder: Builder, [topA, topB]: readonly Value[]): Val
   return builder.binary(arith.MaxSI, builder.sub(builder.add(topA, topB), 2 * F16_TOP), VANISHING);
 }
 
-/** `total + held * 2^power`, in two steps, since f32 may lack that power. */
+/** `total + held * 2^power`, in two steps where f32 lacks that power. */
 export function addHeld(builder: Builder, total: Value, held: Value, power: Value): Value {
-  const half = builder.binary(arith.ShRSI, power, 1);
-  const [first, second] = [half, builder.sub(power, half)].map((part) =>
-    builder.splat(powerOfTwo(builder, part), total.type),
-  );
+  const usual = builder.binary(arith.MinSI, builder.binary(arith.MaxSI, power, 1 - BIAS), BIAS);
+  const factor = (part: Value): Value => builder.splat(powerOfTwo(builder, part), total.type);
   const product = builder.value(gpu.ReadAccumulator, [held], {}, total.type);
-  return builder.value(math.Fma, [builder.mul(product, first), second, total]);
+  const [nearer] = builder.ifElse(
+    builder.compare("ne", power, usual),
+    () => [builder.mul(product, factor(builder.sub(power, usual)))],
+    () => [product],
+  );
+  return builder.value(math.Fma, [nearer, factor(usual), total]);
 }
 
 /**
@@ -111,11 +132,44 @@ function addByBands(builder: Builder, factors: readonly Factor[], addend: Value)
   return builder.forLoop([0, end, 1], [addend, builder.int(0), builder.int(0)], addPair)[0];
 }
 
-/** Measures and scales both operands, and multiplies them band by band. */
-export function scaleDot(dot: Dot): void {
-  const builder = Builder.before(dot);
-  const operands = [dot.named.a, dot.named.b];
-  const ranges = rangesOf(builder, ownExtremes(builder, operands));
-  const factors = operands.map((tile, side) => factorOf(builder, tile, ranges[side]));
-  dot.replaceWith([addByBands(builder, factors, dot.named.accumulator)]);
+/** Each tile is measured and scaled once, and one that a loop does not change is so before the loop. */
+export class Scaler {
+  private readonly factors = new Map<Value, Factor>();
+
+  rewrite(dot: Dot): void {
+    const operands = [dot.named.a, dot.named.b];
+    const sources = [...new Set(operands.map(untransposed))];
+    const isNew = (tile: Value): boolean => !isInReach(this.factors.get(tile), dot);
+    const loop = innermostLoop(dot);
+    if (loop)
+      this.measure(
+        Builder.before(loop),
+        sources.filter((tile) => isNew(tile) && !loop.encloses(tile)),
+      );
+    const builder = Builder.before(dot);
+    this.measure(builder, sources.filter(isNew));
+    const factors = operands.map((operand) => {
+      const factor = this.factors.get(untransposed(operand)) as Factor;
+      const trans = operand.definedBy(tt.Trans);
+      return trans ? { ...factor, tile: builder.value(tt.Trans, [factor.tile], trans.attrs) } : factor;
+    });
+    dot.replaceWith([addByBands(builder, factors, dot.named.accumulator)]);
+  }
+
+  private measure(builder: Builder, tiles: readonly Value[]): void {
+    if (tiles.length === 0) return;
+    const ranges = rangesOf(builder, ownExtremes(builder, tiles));
+    for (const [turn, tile] of tiles.entries()) this.factors.set(tile, factorOf(builder, tile, ranges[turn]));
+  }
+}
+
+const untransposed = (tile: Value): Value => tile.definedBy(tt.Trans)?.source ?? tile;
+
+function innermostLoop({ parent }: Op): Op | undefined {
+  return !parent || parent.is(scf.For) || parent.is(scf.While) ? parent : innermostLoop(parent);
+}
+
+/** Dots are rewritten in order, so a factor in an enclosing block comes before this one. */
+function isInReach(factor: Factor | undefined, op: Op | undefined): boolean {
+  return factor !== undefined && op !== undefined && (op.block === factor.tile.block || isInReach(factor, op.parent));
 }

@@ -1,7 +1,7 @@
 // The loop of a bf16 matmul. Its sum can stay in the matrix units only if all its trips share their scales, so a copy
 // of it runs with the scales that suit the first trip, and notes the range of all that it meets. If that range needs
 // other scales, the copy runs once more. If no scales will do, the loop itself runs.
-import { arith, Builder, gpu, Junction, type Op, type Slot, type Value } from "../../../ir/index.js";
+import { Builder, gpu, Junction, type Op, type Slot, type Value } from "../../../ir/index.js";
 import {
   addHeld,
   type Dot,
@@ -27,7 +27,7 @@ interface Attempt {
 }
 
 function attempt(builder: Builder, dot: Dot, loop: Op, addend: Value, given: readonly Value[]): Attempt {
-  const initial = [zeroAccumulator(builder, dot.result), ...given, ...Array(4).fill(builder.int(0))];
+  const initial = [zeroAccumulator(builder, dot.result), ...given, ...Array(2).fill(builder.int(0))];
   const copies = new Map<Value, Value>();
   const [junction] = Junction.allOf(builder.clone(loop, copies));
   const slots = initial.map(({ type }) => junction.addSlot(type));
@@ -40,7 +40,7 @@ function attempt(builder: Builder, dot: Dot, loop: Op, addend: Value, given: rea
   const choose = (): Value[] => rangesOf(trip, own).map(({ largest }) => topFor(trip, trip.add(largest, HEADROOM)));
   const tops = trip.ifElse(trip.compare("eq", topA, UNCHOSEN), choose, () => [topA, topB]);
   const tiles = operands.map((tile, side) => scaled(trip, tile, tops[side], trip.bool(true)));
-  const extremes = own.map((word, turn) => trip.binary(arith.MaxUI, word, seen[turn]));
+  const extremes = own.map((word, turn) => trip.value(gpu.LargerHalves, [word, seen[turn]]));
   const next = [trip.value(gpu.MatrixDot, [...tiles, held]), ...tops, ...extremes];
   for (const [turn, slot] of slots.entries()) junction.connect(slot, [initial[turn], next[turn]]);
   copy.replaceWith([copy.named.accumulator]);

@@ -3,6 +3,7 @@
 import { allocationOf, IndexAnalysis } from "../../../analysis/index.js";
 import { byteSize, elementOf, laneCount, type Module, type Op, shapeOf, view } from "../../../ir/index.js";
 import { among, type Bits, bitsOfAxis, combinations, dealBits, type Layout, without } from "../bit-layout.js";
+import { accessesByAllocation, suitsHalves } from "../halves.js";
 import { alignedRun, consecutiveRun, equalBits, heldRun } from "../runs.js";
 
 /** Memory serves the threads of this many low bits together. It reads whole lines, and writes sectors. */
@@ -11,14 +12,14 @@ const LINE_BYTES = 128;
 const SECTOR_BYTES = 32;
 
 /** In units of the time for one line. */
-const COST = { instruction: 1, gatheredAddress: 2, sector: 0.5, convertedWord: 2, barriers: 16 } as const;
+const COST = { instruction: 1, gatheredAddress: 2, sector: 0.5, convertedWord: 1, barriers: 8 } as const;
 const SLOWDOWN = {
   /** Storing less than a word takes two atomics, for which the threads of one word take turns. */
   parts: 5,
   /** So may each half of a word that turns out not to be aligned. */
   unaligned: 3,
   /** To convert what it has just loaded, a thread must wait for it. */
-  afterLoad: 2,
+  afterLoad: 4,
 } as const;
 /** The stride that is assumed for an axis about which nothing is known, and a step that leaves every cache line. */
 const UNKNOWN = 64;
@@ -36,6 +37,7 @@ export class Traffic {
   readonly #distances = new Map<Op, Distances>();
   /** By allocation. A binding has one type, so none of its accesses moves more at once than its narrowest write. */
   readonly #mostBytes = new Map<number | undefined, number>();
+  readonly #inHalves: ReadonlySet<Op>;
 
   constructor(
     private readonly module: Module,
@@ -43,6 +45,11 @@ export class Traffic {
   ) {
     this.#proven = new IndexAnalysis(module);
     this.#typical = new IndexAnalysis(module, { ignoreEdges: true });
+    this.#inHalves = new Set(
+      accessesByAllocation(module)
+        .filter((all) => suitsHalves(all, module, this.#proven))
+        .flat(),
+    );
     for (const write of module.body.walk().filter((op) => view.isAccess(op) && op.has("writes"))) {
       const run = write.is(view.Store) ? alignedRun(write.named.view, this.#proven) : [];
       const bytes = Math.min(Math.max(4, 2 ** run.length * bytesOf(write)), this.#mostBytesOf(write));
@@ -52,7 +59,7 @@ export class Traffic {
 
   /** The neighbours that one thread would like to move together. Atomics move one word at a time. */
   wantedRun(access: Op): Bits {
-    if (!access.is(view.Load) && !access.is(view.Store)) return [];
+    if ((!access.is(view.Load) && !access.is(view.Store)) || this.#inHalves.has(access)) return [];
     const [aligned, least] = [alignedRun(view.viewOf(access), this.#proven), this.#leastRun(access)];
     const run = aligned.slice(0, Math.max(0, Math.log2(this.#mostBytesOf(access) / bytesOf(access))));
     return run.length > least.length ? run : least;
@@ -96,7 +103,9 @@ export class Traffic {
   }
 
   #leastRun(access: Op): Bits {
-    return access.is(view.Store) ? consecutiveRun(access.named.view, 4, this.#proven) : [];
+    return access.is(view.Store) && !this.#inHalves.has(access)
+      ? consecutiveRun(access.named.view, 4, this.#proven)
+      : [];
   }
 
   #cost(access: Op, layout: Layout): number {
@@ -108,11 +117,12 @@ export class Traffic {
     const places = combinations(layout.threads.slice(0, COALESCED_BITS).map((bit) => bytes.get(bit) ?? 0));
     const touched = (size: number): number => new Set(places.map((place) => Math.floor(place / size))).size;
     const fillsWords = (bits: Bits): boolean => 2 ** bits.length * bytesOf(access) >= 4;
-    const slowdown = !fillsWords(run)
-      ? (SLOWDOWN.parts * new Set(places).size) / touched(4)
-      : fillsWords(alignedRun(accessed, this.#proven))
-        ? 1
-        : SLOWDOWN.unaligned;
+    const slowdown =
+      !fillsWords(run) && !this.#inHalves.has(access)
+        ? (SLOWDOWN.parts * new Set(places).size) / touched(4)
+        : fillsWords(alignedRun(accessed, this.#proven))
+          ? 1
+          : SLOWDOWN.unaligned;
     // What a store leaves untouched of a sector has to be merged with it.
     const filled = (new Set(places).size * 2 ** run.length * bytesOf(access)) / SECTOR_BYTES;
     const written = COST.sector * (2 * touched(SECTOR_BYTES) - Math.min(filled, touched(SECTOR_BYTES))) * slowdown;

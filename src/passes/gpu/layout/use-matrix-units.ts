@@ -30,24 +30,26 @@ import {
 } from "../../../ir/index.js";
 import { removeDeadCode } from "../../cleanup/dce.js";
 import { memoryBudget, workgroupOf } from "../workgroup.js";
-import { type Dot, scaleDot, zeroAccumulator } from "./scaled-dot.js";
+import { type Dot, Scaler, zeroAccumulator } from "./scaled-dot.js";
 import { scaleLoop } from "./scaled-loop.js";
 
 /** f16 holds every value of these types. */
 const fitsF16 = (operand: Type): boolean => [f16, f8e4m3, f8e5m2].some((type) => type === elementOf(operand));
 
-/** Scaling an element of bf16 costs about as much as this many products do without matrix units. */
-const PRODUCTS_WORTH_SCALING = 32;
+/** Scaling an element of bf16 costs about as much as this many plain products. */
+const PRODUCTS_WORTH_SCALING = { onTensorCores: 16, elsewhere: 32 };
 
 /** The subgroup size must be certain, since each subgroup is given its own part of the result. */
-export function suitsMatrixUnits(dot: Dot, { subgroupMatrix, subgroups }: WebGpuTarget): boolean {
+export function suitsMatrixUnits(dot: Dot, { subgroupMatrix, subgroups, tensorCores }: WebGpuTarget): boolean {
   if (!subgroupMatrix || !subgroups || subgroups.minSize !== subgroups.maxSize) return false;
   const [a, b, sum] = dot.operands.map(({ type }) => type);
   if (elementOf(sum) !== f32 || shapeOf(a).length !== 2) return false;
   const [[rows, depth], [, columns]] = [shapeOf(a), shapeOf(b)];
-  const isWorthScaling =
-    elementOf(a) === bf16 && elementOf(b) === bf16 && rows * columns >= PRODUCTS_WORTH_SCALING * (rows + columns);
-  if (!(fitsF16(a) && fitsF16(b)) && !(isWorthScaling && soleSum(dot))) return false;
+  const products = (rows * columns) / (rows + columns);
+  const isWorthScaling = tensorCores
+    ? products >= PRODUCTS_WORTH_SCALING.onTensorCores
+    : products >= PRODUCTS_WORTH_SCALING.elsewhere && soleSum(dot);
+  if (![a, b].every(fitsF16) && !([a, b].every((type) => elementOf(type) === bf16) && isWorthScaling)) return false;
   const { m, n, k } = subgroupMatrix;
   return rows >= m && columns >= n && depth >= k && Math.min(m, n, k) >= 8;
 }
@@ -65,11 +67,13 @@ export const useMatrixUnits = definePass("use-matrix-units", "Gives narrow dots 
   const dots = module.body.opsOf(tt.Dot).filter((dot) => laneBits > 0 && suitsMatrixUnits(dot, target) && fits(dot));
   if (dots.length === 0) return;
   const chosen = new Set<Op>(dots.filter((dot) => fitsF16(dot.named.a.type)));
+  const scaler = new Scaler();
   for (const dot of dots) {
     if (chosen.has(dot)) rewrite(dot, chosen);
     else {
-      scaleLoop(dot, soleSum(dot) as Slot);
-      scaleDot(dot);
+      const slot = soleSum(dot);
+      if (slot) scaleLoop(dot, slot);
+      scaler.rewrite(dot);
     }
   }
   removeDeadCode(module.body);
@@ -112,8 +116,8 @@ function chainedSlot(carried: Value, chosen: ReadonlySet<Op>): Slot | undefined 
 const FEW_TRIPS = 4;
 
 /**
- * The slot that the dot adds to, if that is all the work of a long loop that can run again. Only there does scaling bf16
- * pay: what is computed from another dot, as in attention, seldom keeps to one band.
+ * The slot that the dot adds to, if that is all the work of a long loop that can run again. Only there can
+ * the trips share their scales: what is computed from another dot, as in attention, seldom keeps to one band.
  */
 function soleSum(dot: Dot): Slot | undefined {
   const slot = chainedSlot(dot.named.accumulator, new Set([dot]));

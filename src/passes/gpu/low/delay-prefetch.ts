@@ -1,28 +1,45 @@
 /**
- * Starts the loads for a loop's next trip after this trip's operands are staged, so that they can use the same registers.
- *   before:  %next = scf.if { gpu.load }; gpu.shared_store %now; gpu.shared_barrier; ...; scf.yield %next
- *   after:   gpu.shared_store %now; gpu.shared_barrier; %next = scf.if { gpu.load }; ...; scf.yield %next
+ * Starts each load for a loop's next trip once this trip's tile is staged, so that both can use the same registers.
+ *   before:  %next = gpu.load; gpu.shared_store %now; gpu.shared_barrier; ...; scf.yield %next
+ *   after:   gpu.shared_store %now; gpu.shared_barrier; %next = gpu.load; ...; scf.yield %next
  */
-import { type Block, definePass, gpu, hasEffect, type Op, type OpDef, scf } from "../../../ir/index.js";
+import { type Block, definePass, gpu, type Op, scf, shaderAttr, type Value } from "../../../ir/index.js";
 
-const ARRAY_EFFECTS: readonly OpDef[] = [gpu.Store, gpu.Atomic, gpu.CompareExchange, gpu.Barrier];
-
-export const delayPrefetch = definePass("delay-prefetch", "Moves early loads past the staging.", ({ body }) => {
-  for (const loop of body.opsOf(scf.For)) delayLoads(loop.regions[0]);
+export const delayPrefetch = definePass("delay-prefetch", "Moves early loads past the staging.", (module) => {
+  const bindings = shaderAttr(module, "bindings");
+  for (const loop of module.body.opsOf(scf.For)) {
+    const [trip] = loop.regions;
+    const { terminator } = trip;
+    const places = new Map(trip.ops.map((op, place) => [op, place]));
+    for (const [slot, next] of terminator.operands.entries()) {
+      const load = next.definedBy(gpu.Load);
+      if (load?.block !== trip || next.users.size > 1 || bindings[load.attrs.binding].access !== "read") continue;
+      const last = lastUse(trip.args[slot + 1], trip, places);
+      if (last && (places.get(last) ?? 0) > (places.get(load) ?? 0)) load.moveBefore(pastStaging(last));
+    }
+  }
 });
 
-function delayLoads(trip: Block): void {
-  const { ops, terminator } = trip;
-  const lastBarrier = ops.findLastIndex((op) => op.is(gpu.SharedBarrier));
-  if (lastBarrier < 0 || trip.walk().some((op) => ARRAY_EFFECTS.includes(op.def))) return;
-  const isForNextTrip = (op: Op): boolean =>
-    op.results.every(({ users }) => [...users].every((user) => user === terminator));
-  for (const op of ops.slice(0, lastBarrier)) {
-    if (op.is(scf.If) && isForNextTrip(op) && onlyLoadsArrays(op)) op.moveBefore(ops[lastBarrier + 1]);
-  }
+/** The op of `block` that holds `op`, or is it. */
+function outermost(op: Op, block: Block): Op {
+  return op.block === block ? op : outermost(op.parent as Op, block);
 }
 
-function onlyLoadsArrays(op: Op): boolean {
-  const reads = op.regions.flatMap((region) => region.walk()).filter((inner) => inner.has("reads"));
-  return reads.length > 0 && reads.every((read) => read.is(gpu.Load)) && !hasEffect(op);
+/** The last op of the trip that uses a value, or that stages what is computed from it. */
+function lastUse(value: Value, trip: Block, places: ReadonlyMap<Op, number>): Op | undefined {
+  const reached = new Set(value.users);
+  for (const op of reached) {
+    const results = op.is(scf.Yield) && op.parent?.is(scf.If) ? op.parent.results : op.has("pure") ? op.results : [];
+    for (const { users } of results) for (const user of users) reached.add(user);
+  }
+  const uses = [...value.users, ...[...reached].filter((op) => op.is(gpu.SharedStore) && op.block === trip)];
+  const ops = uses.map((op) => outermost(op, trip)).filter((op) => op !== trip.terminator);
+  return ops.toSorted((a, b) => (places.get(a) ?? 0) - (places.get(b) ?? 0)).at(-1);
+}
+
+/** Loads that came between the staging and its barrier would keep the other threads waiting. */
+function pastStaging(last: Op): Op {
+  let barrier = last.is(gpu.SharedStore) ? last.next : undefined;
+  while (barrier && !barrier.is(gpu.SharedBarrier)) barrier = barrier.next;
+  return (barrier ?? last).next as Op;
 }

@@ -10,19 +10,18 @@ import {
   definePass,
   definePattern,
   elementOf,
+  f16,
+  f32,
   gpu,
   i32,
   type Value,
+  vector,
   vectorType,
+  webGpuTargetOf,
 } from "../../../ir/index.js";
-import { concat, fromWords, lanesOf, pick, toWords, upTo } from "../vector/shares.js";
+import { concat, everyNth, fromWords, keepingRounding, lanesOf, pick, toWords, upTo } from "../vector/shares.js";
 
 const HALVES = [0, 1];
-
-function everyNth(builder: Builder, source: Value, first: number, step: number): Value {
-  const lanes = upTo(lanesOf(source), step).map((lane) => first + lane);
-  return pick(builder, source, lanes);
-}
 
 const pack = definePattern({
   root: gpu.Pack,
@@ -69,6 +68,31 @@ const concatHalves = definePattern({
   },
 });
 
+/** The f32 that a vector of f16 is rounded from, lane by lane. */
+function unrounded(builder: Builder, halves: Value): Value | undefined {
+  const shuffle = halves.definedBy(vector.Shuffle);
+  if (shuffle && shuffle.operands[0] === shuffle.operands[1]) {
+    const source = unrounded(builder, shuffle.operands[0]);
+    return source && pick(builder, source, shuffle.attrs.lanes);
+  }
+  const source = halves.definedBy(arith.TruncF)?.source;
+  return source && elementOf(source.type) === f32 && elementOf(halves.type) === f16 ? source : undefined;
+}
+
+const encodePairs = definePattern({
+  root: gpu.Pack,
+  rewrite({ operands: [source] }, builder) {
+    const wide = lanesOf(source) > 1 && unrounded(builder, source);
+    if (!wide) return undefined;
+    const pairs = builder.value(
+      gpu.EncodeF16Pair,
+      HALVES.map((half) => everyNth(builder, wide, half, 2)),
+    );
+    return keepingRounding(builder, pairs);
+  },
+});
+
 export const expandPacking = definePass("expand-packing", "Spells out how elements lie in words.", (module) => {
-  applyPatterns(module.body, [pack, unpack, concatHalves]);
+  const native = webGpuTargetOf(module).shaderF16 ? [encodePairs] : [];
+  applyPatterns(module.body, [...native, pack, unpack, concatHalves]);
 });

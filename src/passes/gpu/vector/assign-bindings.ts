@@ -5,11 +5,12 @@
  *   after:   bindings = [{access = "read", parameters = [0], words = 4}, {access = "read_write", parameters = [1], ...}]
  */
 
-import { allocationOf, backwardSlice, IndexAnalysis } from "../../../analysis/index.js";
+import { backwardSlice, IndexAnalysis } from "../../../analysis/index.js";
 import {
   byteSize,
   definePass,
   elementOf,
+  HALF_WORD,
   incomingValues,
   laneCount,
   type Module,
@@ -21,6 +22,7 @@ import {
   webGpuTargetOf,
 } from "../../../ir/index.js";
 import { among, type Bits, sumOf, without } from "../bit-layout.js";
+import { accessesByAllocation, suitsHalves } from "../halves.js";
 import { timesRun } from "../layout/work.js";
 import {
   alignedRun,
@@ -46,14 +48,13 @@ const isWritten = (group: Group): boolean => group.some((access) => access.has("
 export const assignBindings = definePass("assign-bindings", "Gives each array a storage binding.", (module) => {
   const analysis = new IndexAnalysis(module);
   const laneBits = workgroupOf(module).laneBits;
-  const byAllocation = new Map<number | undefined, Op[]>();
-  for (const access of module.body.walk().filter(view.isAccess)) {
-    if (access.is(view.Load) || access.is(view.Store)) noteRun(access, analysis, laneBits);
-    const allocation = allocationOf(module, view.arrayOf(access));
-    if (!byAllocation.get(allocation)?.push(access)) byAllocation.set(allocation, [access]);
-  }
-  const bindings = mergeGroups([...byAllocation.values()], webGpuTargetOf(module).maxBindings)
-    .map((group) => bindingFor(group, module, analysis))
+  const bindings = mergeGroups(accessesByAllocation(module), webGpuTargetOf(module).maxBindings)
+    .map((group) => {
+      const inHalves = suitsHalves(group, module, analysis);
+      for (const access of group.filter((op) => op.is(view.Load) || op.is(view.Store)))
+        noteRun(access, analysis, laneBits, inHalves);
+      return bindingFor(group, module, analysis, inHalves);
+    })
     .sort((a, b) => a.parameters[0] - b.parameters[0]);
   module.attrs = { ...module.attrs, bindings };
 });
@@ -67,11 +68,11 @@ export function bindingNumber(bindings: readonly TypedBinding[], access: Op): nu
  * To store part of a run, a thread may rewrite all of it. That is safe if whoever writes part of a run writes its first
  * element, since two such threads would race anyway. So a store's run is no longer than its mask keeps that true.
  */
-function noteRun(access: Op, analysis: IndexAnalysis, laneBits: number): void {
+function noteRun(access: Op, analysis: IndexAnalysis, laneBits: number, inHalves: boolean): void {
   const [accessed, mask, layout] = [view.viewOf(access), view.maskOf(access), layoutOfAccess(access)];
-  const held = heldRun(alignedRun(accessed, analysis), layout);
+  const held = inHalves ? [] : heldRun(alignedRun(accessed, analysis), layout);
   const run = access.is(view.Store) ? prefixRun(held, mask, analysis) : held;
-  const word = access.is(view.Store) ? heldRun(consecutiveRun(accessed, 4, analysis), layout) : [];
+  const word = access.is(view.Store) && !inHalves ? heldRun(consecutiveRun(accessed, 4, analysis), layout) : [];
   const repeats = access.is(view.Load) ? among(layout.registers, equalBits(accessed, analysis)) : [];
   const isUnaligned = word.length > run.length;
   const chain = isUnaligned ? chainOfPairs(accessed, layout.threads.slice(0, laneBits), analysis) : 1;
@@ -113,8 +114,9 @@ function likelyBytes(access: Op): number {
   return programs * timesRun(access) * laneCount(accessed) * byteSize(elementOf(accessed.type));
 }
 
-function bindingFor(group: Group, module: Module, analysis: IndexAnalysis): TypedBinding {
+function bindingFor(group: Group, module: Module, analysis: IndexAnalysis, inHalves: boolean): TypedBinding {
   const parameters = [...new Set(group.map(arrayOf))].sort((a, b) => a - b);
+  if (inHalves) return { access: "read_write", parameters, words: HALF_WORD };
   const runBytes = (access: Op): number =>
     2 ** ((access.attrs as RunNotes)["gpu.run"]?.length ?? 0) * byteSize(elementOf(view.viewOf(access).type));
   const owned = group.filter((op) => op.is(view.Store)).map(runBytes);

@@ -11,7 +11,6 @@ import {
   type Value,
   vectorType,
 } from "../../../ir/index.js";
-import { PART } from "../bands.js";
 import {
   among,
   type Bits,
@@ -27,15 +26,15 @@ import {
   without,
 } from "../bit-layout.js";
 import type { Workgroup } from "../workgroup.js";
-import { takePart } from "./scaling.js";
+import { takeParts } from "./scaling.js";
 import { concat, lanesOf, pack, reorder, type Thread, threadOffset } from "./shares.js";
 import {
+  allocate,
   convert,
   type Placement,
   quadOfThread,
   type Round,
   reader,
-  restage,
   type Staged,
   stage,
   stridesIn,
@@ -80,6 +79,22 @@ function inLines(quad: Bits, along: Bits, across: Bits): Placement & { stride: n
     size: stride * 2 ** across.length,
     stride,
   };
+}
+
+/**
+ * A matrix of results is stored two quads of four lines at a time, so lines lie two banks apart. The readers of each
+ * line differ in the column that is `skewed`, which takes them to the banks in between.
+ */
+function inSkewedLines(columns: Bits, rows: Bits, skewed: number): ReturnType<typeof inLines> {
+  const strides = new Map<number, number>();
+  let length = 1;
+  for (const bit of columns.slice(2)) {
+    strides.set(bit, length + Number(bit === skewed));
+    length += strides.get(bit) as number;
+  }
+  const stride = length + ((2 - length) & 3);
+  for (const [turn, bit] of rows.entries()) strides.set(bit, stride * 2 ** turn);
+  return { quad: columns.slice(0, 2), strides, size: stride * 2 ** rows.length, stride };
 }
 
 /** An operand whose threads hold whole quads of f16 along its `major` axis, as words. */
@@ -132,22 +147,23 @@ export function matrixDot(
 
   let sums = [...addend];
   for (const index of combinations(roundBits)) {
+    const sizes = placements().map(({ size }) => size);
+    const buffer = allocate(thread, sumOf(sizes));
     const loaders = placements().map((placement, side) => {
       const { words, layout, major } = operands[side];
       const round: Round = { bits: inOperand(side, roundBits), index: inOperand(side, [index])[0] };
-      const staged = stage(thread, words, layout, placement, round);
-      const part = op.named.parts[side];
-      const cut = (): undefined => void restage(thread, staged, layout, round, (quad) => takePart(builder, quad, part));
-      if (part) builder.ifElse(builder.compare("ne", part, PART.whole), cut);
+      const start = side * sizes[0];
+      stage(thread, words, layout, placement, round, { buffer, start });
       const first = quadOfThread(thread, placement, needed[side]);
       const levels = combinations(stridesIn(placement, inOperand(side, steps)));
       const attrs = { stride: placement.stride, order: major === 1 ? "row_major" : "col_major" } as const;
       const type = gpu.matrixType(side === 0 ? "left" : "right");
       return (step: number): Value[] =>
         combinations(stridesIn(placement, needed[side].registers)).map((offset) =>
-          builder.value(gpu.MatrixLoad, [staged.buffer, first], { ...attrs, plus: levels[step] + offset }, type),
+          builder.value(gpu.MatrixLoad, [buffer, first], { ...attrs, plus: start + levels[step] + offset }, type),
         );
     });
+    if (op.named.parts.length > 0) takeParts(thread, buffer, sizes, op.named.parts);
     for (let step = 0; step < 2 ** steps.length; step++) {
       const [left, right] = loaders.map((load) => load(step));
       sums = sums.map((sum, turn) =>
@@ -166,7 +182,8 @@ export function readAccumulator(thread: Thread, tile: Value, matrices: readonly 
   const roundBits: number[] = [];
   const placement = (): ReturnType<typeof inLines> => {
     const [rows, columns] = [0, 1].map((axis) => without(bitsOfAxis(shape, axis), roundBits));
-    return inLines(columns.slice(0, 2), columns.slice(2), rows);
+    const skewed = among(layout.threads.slice(0, 3), columns).find((bit) => bit >= matrixShape(workgroup).n);
+    return skewed ? inSkewedLines(columns, rows, skewed) : inLines(columns.slice(0, 2), columns.slice(2), rows);
   };
   const layout = layoutOf(tile);
   const cuts = [...without(block.registers, layout.registers), ...among(block.registers, layout.registers)];
@@ -177,7 +194,7 @@ export function readAccumulator(thread: Thread, tile: Value, matrices: readonly 
   const first = quadOfThread(thread, lines, block);
   const offsets = combinations(stridesIn(lines, block.registers));
   const readRound = (index: number): Value => {
-    const staged: Staged = { ...lines, buffer: builder.value(gpu.Alloc, [], { size: lines.size }, gpu.QUADS) };
+    const staged: Staged = { ...lines, buffer: allocate(thread, lines.size) };
     for (const [turn, corner] of combinations(block.registers).entries()) {
       if ((corner & sumOf(roundBits)) !== index) continue;
       builder.op(gpu.MatrixStore, [staged.buffer, first, matrices[turn]], {

@@ -5,6 +5,7 @@ import {
   arith,
   elementOf,
   gpu,
+  isConstant,
   isScalar,
   laneCount,
   type Op,
@@ -26,7 +27,20 @@ import type { AccessContext } from "./places.js";
 import { reduce } from "./reduce.js";
 import { largestOfAll, ownExtremes, scaleToF16 } from "./scaling.js";
 import { scan } from "./scan.js";
-import { concat, indicesOf, isOwner, laneOf, pick, reorder, shareType, threadOffset, viaWords } from "./shares.js";
+import {
+  concat,
+  indicesOf,
+  isOwner,
+  laneOf,
+  lanesOf,
+  pack,
+  pick,
+  reorder,
+  shareType,
+  threadOffset,
+  upTo,
+  viaWords,
+} from "./shares.js";
 import { convert } from "./staging.js";
 import { store } from "./store.js";
 
@@ -60,6 +74,23 @@ const elementwise: Rule = ({ builder, shareOf, analysis }, { def, operands, attr
     shareType({ registers: distinct, threads }, elementOf(result.type)),
   );
   return [reorder(builder, computed, distinct, registers)];
+};
+
+/** Narrow elements that are still in their words stay there, if the condition is the same throughout each. */
+const select: Rule = (context, op) => {
+  const { builder, analysis } = context;
+  const [condition, ifTrue] = sharesOf(context, op);
+  const perWord = 32 / elementOf(op.result.type).bits;
+  const inWord = layoutOf(op.result).registers.slice(0, Math.log2(perWord));
+  const staysPacked =
+    [2, 4].includes(perWord) &&
+    ifTrue.definedBy(gpu.Unpack) &&
+    isConstant(op.operands[2], 0) &&
+    lanesOf(condition) >= perWord &&
+    without(inWord, equalBits(op.operands[0], analysis)).length === 0;
+  if (!staysPacked) return elementwise(context, op);
+  const words = builder.select(pick(builder, condition, upTo(lanesOf(condition), perWord)), pack(builder, ifTrue), 0);
+  return [builder.value(gpu.Unpack, [words], {}, ifTrue.type)];
 };
 
 const rearrange: Rule = ({ builder, shareOf }, op) => {
@@ -116,6 +147,7 @@ const uniform: Rule = (context, { operands }) => {
 const RULES = new Map<OpDef, Rule>([
   rule(arith.Constant, ({ builder }, { attrs, result }) => [builder.constant(attrs.value, typeOfShare(result))]),
   rule(tt.Splat, ({ builder }, { operands, result }) => [builder.splat(operands[0], typeOfShare(result))]),
+  rule(arith.Select, select),
   rule(tt.Unsplat, sharesOf),
   rule(tt.MakeRange, (context, op) => [
     context.builder.add(indicesOf(context, layoutOf(op.result), same), op.attrs.start),
@@ -146,7 +178,7 @@ const RULES = new Map<OpDef, Rule>([
   rule(gpu.MatrixDot, (context, op) =>
     matrixDot(context, op, sharesOf(context, op).slice(0, 2), context.partsOf(op.named.accumulator)),
   ),
-  rule(gpu.OwnExtremes, ({ builder, shareOf }, op) => ownExtremes(builder, shareOf(op.named.tile))),
+  rule(gpu.OwnExtremes, ({ builder, shareOf }, op) => [ownExtremes(builder, shareOf(op.named.tile))]),
   rule(gpu.Largest, (context, op) => largestOfAll(context, op.operands)),
   rule(gpu.ScaleToF16, ({ builder, shareOf }, { named: { tile, scale, fits }, result }) => [
     builder.value(gpu.Unpack, [scaleToF16(builder, shareOf(tile), scale, fits)], {}, typeOfShare(result)),
@@ -157,6 +189,5 @@ const RULES = new Map<OpDef, Rule>([
 ]);
 
 export function ruleFor(op: Op): Rule | undefined {
-  if (op.has("elementwise")) return elementwise;
-  return RULES.get(op.def) ?? (op.has("rearranges") ? rearrange : undefined);
+  return RULES.get(op.def) ?? (op.has("elementwise") ? elementwise : op.has("rearranges") ? rearrange : undefined);
 }

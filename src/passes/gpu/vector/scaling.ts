@@ -1,24 +1,41 @@
 // What bf16 operands need on their way to the matrix units. It works on whole words, two elements at a time.
-import { arith, type Builder, f32, gpu, type Value } from "../../../ir/index.js";
+import { arith, type Builder, bf16, elementOf, f32, gpu, i32, math, type Value } from "../../../ir/index.js";
 import { BAND, BIAS, F16_TOP, PART } from "../bands.js";
-import { bitsBelow } from "../bit-layout.js";
-import { concat, laneOf, lanesOf, opaqueZero, pack, slice, type Thread } from "./shares.js";
+import { bitsBelow, sumOf } from "../bit-layout.js";
+import { concat, everyNth, keepingRounding, laneOf, lanesOf, opaqueZero, pack, slice, type Thread } from "./shares.js";
+import { changeQuads } from "./staging.js";
 
 const FRACTION_BITS = 7;
 const [SIGN, FRACTION, F16_INFINITY] = [0x8000, 0x7f, 0x7c00];
 /** A shift by one of these drops an element's sign, and brings its exponent to the top byte. */
 const TO_TOP = [1, 17];
+const NORMAL_HALVES = 0x04000400;
 const LAST_PLACE = 2 ** (24 - FRACTION_BITS);
 
+const isWide = (share: Value): boolean => elementOf(share.type) === f32;
+const asFloats = (builder: Builder, bits: Value): Value => builder.cast(arith.Bitcast, bits, f32);
+const asBits = (builder: Builder, floats: Value): Value => builder.cast(arith.Bitcast, floats, i32);
+
+/** Added to a number whose last place is one step of bf16, it is rounded to such steps. This needs room above and below. */
+function roundedToBf16(builder: Builder, floats: Value): Value {
+  const binade = asFloats(builder, builder.and(asBits(builder, floats), 0xff800000));
+  const plus = (times: number, addend: Value): Value =>
+    builder.value(math.Fma, [binade, builder.constant(times, floats.type), addend]);
+  const sum = keepingRounding(builder, asBits(builder, plus(2 ** 16, floats)));
+  return plus(-(2 ** 16), asFloats(builder, sum));
+}
+
 export function scaleToF16(builder: Builder, share: Value, scale: Value, fits: Value): Value {
-  const words = pack(builder, share);
-  const convert = (): Value[] => {
-    const halves = [builder.binary(arith.ShLI, words, 16), builder.and(words, 0xffff0000)];
-    const factor = builder.splat(scale, words.type);
-    const scaled = halves.map((bits) => builder.mul(builder.cast(arith.Bitcast, bits, f32), factor));
-    return [builder.value(gpu.EncodeF16Pair, scaled)];
+  const ownBits = (): Value[] => [pack(builder, builder.cast(arith.TruncF, share, bf16))];
+  const scaled = (floats: Value): Value => builder.mul(floats, builder.splat(scale, floats.type));
+  const halves = (): Value[] => {
+    if (isWide(share))
+      return [0, 1].map((half) => roundedToBf16(builder, scaled(everyNth(builder, share, half % lanesOf(share), 2))));
+    const words = pack(builder, share);
+    const tops = [builder.binary(arith.ShLI, words, 16), builder.and(words, 0xffff0000)];
+    return tops.map((bits) => scaled(asFloats(builder, bits)));
   };
-  return builder.ifElse(fits, convert, () => [words])[0];
+  return builder.ifElse(fits, () => [builder.value(gpu.EncodeF16Pair, halves())], ownBits)[0];
 }
 
 function foldLanes(builder: Builder, def: typeof arith.MaxUI, words: Value): Value {
@@ -28,21 +45,27 @@ function foldLanes(builder: Builder, def: typeof arith.MaxUI, words: Value): Val
   return foldLanes(builder, def, builder.binary(def, low, high));
 }
 
-/** A thread's largest magnitude, and the complement of its smallest. One is taken off that first, so that zero wraps. */
-export function ownExtremes(builder: Builder, share: Value): Value[] {
-  const words = pack(builder, share);
-  const [high, low] = TO_TOP.map((shift) => builder.binary(arith.ShLI, words, shift));
-  const smallest = builder.binary(arith.MinUI, builder.sub(high, LAST_PLACE), builder.sub(low, LAST_PLACE));
-  return [
-    foldLanes(builder, arith.MaxUI, builder.binary(arith.MaxUI, high, low)),
-    builder.not(foldLanes(builder, arith.MinUI, smallest)),
-  ];
+/** One is taken off the smallest magnitude first, so that zero wraps. The largest may yet be rounded up. */
+export function ownExtremes(builder: Builder, share: Value): Value {
+  const magnitudes = isWide(share)
+    ? builder.binary(arith.ShLI, asBits(builder, share), 1)
+    : concat(
+        builder,
+        TO_TOP.map((shift) => builder.binary(arith.ShLI, pack(builder, share), shift)),
+      );
+  const smallest = foldLanes(builder, arith.MinUI, builder.sub(magnitudes, isWide(share) ? 1 : LAST_PLACE));
+  const largest = foldLanes(builder, arith.MaxUI, magnitudes);
+  const rounded = isWide(share)
+    ? builder.add(builder.binary(arith.MinUI, largest, 0xff000000), LAST_PLACE / 2)
+    : largest;
+  const [low, high] = [rounded, builder.not(smallest)].map((word) => builder.binary(arith.ShRUI, word, 24));
+  return builder.or(builder.or(low, builder.binary(arith.ShLI, high, 16)), NORMAL_HALVES);
 }
 
 /** It shuffles, since NVIDIA's driver has given wrong values for `subgroupMax` in large shaders. */
 export function largestOfAll({ builder, workgroup }: Thread, words: readonly Value[]): Value[] {
   const inSubgroup = bitsBelow(2 ** workgroup.laneBits).reduce(
-    (own, mask) => builder.binary(arith.MaxUI, own, builder.value(gpu.ShuffleXor, [own], { mask })),
+    (own, mask) => builder.value(gpu.LargerHalves, [own, builder.value(gpu.ShuffleXor, [own], { mask })]),
     concat(builder, words),
   );
   const largest = builder.value(gpu.WorkgroupMax, [inSubgroup]);
@@ -72,8 +95,26 @@ function specialOrSign(builder: Builder, half: Value, unit: Value): Value {
   return builder.or(builder.select(isSpecial, special, finite), builder.and(half, SIGN));
 }
 
-/** One part of a quad of bf16, as f16. It is rare, so the words go through a loop that drivers cannot unroll. */
-export function takePart(builder: Builder, quad: Value, part: Value): Value {
+/** Two operands lie one after the other in the buffer. Each that still has the bits of bf16 becomes its part. */
+export function takeParts(thread: Thread, buffer: Value, sizes: readonly number[], parts: readonly Value[]): void {
+  const { builder } = thread;
+  const isCut = (part: Value): Value => builder.compare("ne", part, PART.whole);
+  const cut = (quad: Value, place: Value): Value => {
+    const part = builder.select(builder.compare("ult", place, sizes[0]), parts[0], parts[1]);
+    return builder.ifElse(
+      isCut(part),
+      () => [partOfQuad(builder, quad, part)],
+      () => [quad],
+    )[0];
+  };
+  builder.ifElse(
+    builder.or(isCut(parts[0]), isCut(parts[1])),
+    () => void changeQuads(thread, buffer, sumOf(sizes), cut),
+  );
+}
+
+/** It is rare, so the words go through a loop that drivers cannot unroll. */
+function partOfQuad(builder: Builder, quad: Value, part: Value): Value {
   return builder.forLoop([0, builder.add(opaqueZero(builder), 4), 1], [quad], (_, [words]) => [
     concat(builder, [slice(builder, words, 1, 3), partOfWord(builder, laneOf(builder, words, 0), part)]),
   ])[0];

@@ -49,6 +49,11 @@ export function slice(builder: Builder, source: Value, start: number, length: nu
   return pick(builder, source, lanes);
 }
 
+export function everyNth(builder: Builder, source: Value, first: number, step: number): Value {
+  const lanes = upTo(lanesOf(source), step).map((lane) => first + lane);
+  return pick(builder, source, lanes);
+}
+
 export function laneOf(builder: Builder, source: Value, lane: number): Value {
   return isScalar(source.type) ? source : builder.value(vector.Extract, [source], { lane });
 }
@@ -92,6 +97,11 @@ export function pack(builder: Builder, share: Value): Value {
 export function opaqueZero(builder: Builder): Value {
   const isEmptyGrid = builder.compare("eq", builder.value(tt.NumPrograms, [], { axis: "x" }), 0);
   return builder.cast(arith.ExtUI, isEmptyGrid, i32);
+}
+
+/** Drivers drop a rounding that later steps undo, such as a conversion to f16 and back, unless this comes between. */
+export function keepingRounding(builder: Builder, bits: Value): Value {
+  return builder.or(bits, builder.splat(opaqueZero(builder), bits.type));
 }
 
 /** The sum of the weights that the bits of `number` pick. Neighbouring bits whose weights double move together. */

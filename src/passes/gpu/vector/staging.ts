@@ -89,18 +89,20 @@ export function quadOfThread({ builder }: Thread, placement: Placement, { thread
   return boundedSpread(builder, builder.value(gpu.ThreadId, []), stridesIn(placement, threads));
 }
 
-/** Writes a round of a tile of words to new workgroup memory. */
+export const allocate = ({ builder }: Thread, size: number): Value => builder.value(gpu.Alloc, [], { size }, gpu.QUADS);
+
+/** Writes a round of a tile of words to workgroup memory, from `start` quads into the buffer. */
 export function stage(
   thread: Thread,
   share: Value,
   layout: Layout,
   placement: Placement,
   round: Round<Operand>,
+  { buffer, start } = { buffer: allocate(thread, placement.size), start: 0 },
 ): Staged {
   const { builder } = thread;
-  const { quad, size } = placement;
+  const { quad } = placement;
   const { bits, index } = round;
-  const buffer = builder.value(gpu.Alloc, [], { size }, gpu.QUADS);
   // A known round picks its registers now. Otherwise every register is offered, on condition that it is its turn.
   const isKnown = typeof index === "number";
   const others = without(layout.registers, isKnown ? [...quad, ...bits] : quad);
@@ -112,31 +114,26 @@ export function stage(
   const first = quadOfThread(thread, placement, layout);
   for (const [number, plus] of combinations(stridesIn(placement, others)).entries()) {
     const writes = turn ? builder.and(builder.compare("eq", turn, turns[number]), owns) : owns;
-    builder.op(gpu.SharedStore, [buffer, first, slice(builder, quads, 4 * number, 4), writes], { plus });
+    builder.op(gpu.SharedStore, [buffer, first, slice(builder, quads, 4 * number, 4), writes], { plus: start + plus });
   }
   return { ...placement, buffer };
 }
 
-/** Each thread changes the quads that it has just staged. It is a loop, and so adds little code. */
-export function restage(
-  thread: Thread,
-  staged: Staged,
-  layout: Layout,
-  round: Round,
-  change: (quad: Value) => Value,
+/** Changes every quad of a buffer. It is a loop that drivers cannot unroll, and so adds little code. */
+export function changeQuads(
+  { builder, workgroup: { threads } }: Thread,
+  buffer: Value,
+  size: number,
+  change: (quad: Value, place: Value) => Value,
 ): void {
-  const { builder } = thread;
-  const { buffer, quad } = staged;
-  const strides = stridesIn(staged, without(layout.registers, [...quad, ...round.bits]));
-  const first = quadOfThread(thread, staged, layout);
-  const changeQuad = (turn: Value): undefined => {
-    const place = builder.add(first, spread(builder, turn, strides));
-    const changed = change(builder.value(gpu.SharedLoad, [buffer, place], { own: true }));
-    builder.op(gpu.SharedStore, [buffer, place, changed, builder.bool(true)]);
-  };
-  builder.ifElse(isOwner(thread, layout, round.bits, round.index), () =>
-    builder.forLoop([0, builder.add(opaqueZero(builder), 2 ** strides.length), 1], [], changeQuad),
-  );
+  builder.op(gpu.SharedBarrier, []);
+  builder.forLoop([0, builder.add(opaqueZero(builder), size), threads], [], (first) => {
+    const place = builder.add(first, builder.value(gpu.ThreadId, []));
+    builder.ifElse(builder.compare("ult", place, size), () => {
+      const changed = change(builder.value(gpu.SharedLoad, [buffer, place], { own: true }), place);
+      builder.op(gpu.SharedStore, [buffer, place, changed, builder.bool(true)]);
+    });
+  });
 }
 
 /** Gives what reads a share in `layout`, from `start` quads into the buffer and some further. */

@@ -1,5 +1,15 @@
 // view.store, as stores of words, and atomics for what is less than one.
-import { arith, type Builder, elementOf, gpu, i32, type OpOf, type Value, type view } from "../../../ir/index.js";
+import {
+  arith,
+  type Builder,
+  elementOf,
+  gpu,
+  HALF_WORD,
+  i32,
+  type OpOf,
+  type Value,
+  type view,
+} from "../../../ir/index.js";
 import type { RunNotes } from "../runs.js";
 import { either } from "./combine.js";
 import { type AccessContext, eitherPath, inMemory, Places } from "./places.js";
@@ -112,6 +122,8 @@ interface Run {
 function storeWholeRun(builder: Builder, places: Places, run: Run, isOn: Value): undefined {
   const { words: width, number } = places.binding;
   const runBytes = places.runLength * places.bytes;
+  if (width === HALF_WORD)
+    return void builder.op(gpu.Store, [isOn, laneOf(builder, run.words, 0), run.address], { binding: number });
   if (runBytes < 4)
     return void builder.ifElse(isOn, () => storeBits(builder, places, run, builder.int(2 ** (8 * runBytes) - 1)));
   for (const word of upTo(runBytes / 4, width)) {
