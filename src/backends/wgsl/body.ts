@@ -5,6 +5,8 @@ import {
   type Block,
   elementOf,
   f32,
+  gpu,
+  HALF_WORD,
   i32,
   type Lane,
   nameHintOf,
@@ -111,8 +113,15 @@ export class BodyPrinter {
     for (const kind of [this.constants, this.changing]) if (kind.has(source)) kind.add(result);
   }
 
+  /** WGSL refuses a constant f16 that is infinite or NaN, and Dawn drops the sign of one that is zero. */
+  private operandsOf(op: Op): string[] {
+    const texts = op.operands.map(this.textOf);
+    const storesHalf = op.is(gpu.Store) && this.environment.shader.bindings[op.attrs.binding].words === HALF_WORD;
+    return storesHalf && this.constants.has(op.named.value) ? texts.with(1, this.hidden(texts[1], i32)) : texts;
+  }
+
   private plain(op: Op): void {
-    const operands = op.operands.map(this.textOf);
+    const operands = this.operandsOf(op);
     const memory = MEMORY.get(op.def)?.(operands, op, this.environment);
     if (memory?.kind === "alias") this.texts.set(op.result, memory.text);
     else if (memory?.kind === "statement") this.writer.line(memory.text, op.location);
