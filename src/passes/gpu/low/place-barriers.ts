@@ -16,7 +16,7 @@ const KINDS = new Map<OpDef, "read" | "write" | "count">([
   [gpu.SharedIncrement, "count"],
 ]);
 
-/** A thread may read back what it wrote itself, while the others are still writing. */
+/** A thread may read a place that only it will write, while the others are writing theirs. */
 const kindOf = (access: Op): string | undefined => (access.attrs.own ? "write" : KINDS.get(access.def));
 
 const allocOf = (access: Op): OpOf<typeof gpu.Alloc> => access.operands[0].op as OpOf<typeof gpu.Alloc>;

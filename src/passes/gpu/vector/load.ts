@@ -69,6 +69,7 @@ export function load(context: AccessContext, op: OpOf<typeof view.Load>): Value 
   const element = elementOf(op.result.type);
   const { mask, other } = op.named;
   const runBytes = runLength * bytes;
+  const isUnfilled = (op.attrs as RunNotes)["gpu.unfilled"];
 
   // A run lies within one quad of the buffer, so all of it may be read if any of it is wanted.
   const loadRuns = (isOn: readonly Value[]): Value => {
@@ -98,7 +99,6 @@ export function load(context: AccessContext, op: OpOf<typeof view.Load>): Value 
     );
   };
 
-  const isUnfilled = (op.attrs as RunNotes)["gpu.unfilled"];
   const [words] = isUnfilled ? [loadRuns(places.testMask())] : eitherPath(builder, places, (isOn) => [loadRuns(isOn)]);
   const stored = reorder(builder, unpack(words), order.registers, layout.registers);
   const share = element === i1 ? builder.compare("ne", stored, 0) : stored;

@@ -95,6 +95,7 @@ function axisOfTrips(accessed: Value, analysis: IndexAnalysis): Axis {
   let outermost: Op | undefined;
   for (let op = accessed.block?.parent; op; op = op.parent) if (op.is(scf.For) || op.is(scf.While)) outermost = op;
   const moving = termsOf(view.partsOf(accessed).offset).filter((term) => outermost?.encloses(term));
+  // Trips past the longest span are not counted. Four fill it, so that no other axis finds room beyond them.
   const stride = Math.min(LONGEST_SPAN / 4, ...moving.map((term) => analysis.divisor(term)));
   const distance = sumOf(moving.map((term) => analysis.of(term).max - analysis.of(term).min));
   return { stride, size: Math.min(Math.floor(distance / stride) + 1, LONGEST_SPAN / stride) };

@@ -1,4 +1,4 @@
-// What bf16 operands need on their way to the matrix units. It works on whole words, two elements at a time.
+// What bf16 operands need on their way to the matrix units. They come two to a word, or as f32 that are yet to be rounded.
 import { arith, type Builder, bf16, elementOf, f32, gpu, i32, math, type Value } from "../../../ir/index.js";
 import { BAND, BIAS, F16_TOP, PART } from "../bands.js";
 import { bitsBelow, sumOf } from "../bit-layout.js";
