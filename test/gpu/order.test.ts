@@ -27,3 +27,15 @@ test.each([
   const kernel = kernelFor({ body, arrays: { x: ["i32", 0] }, scalars: { n: 0 } }).with({ signature: "*i32:16,i32" });
   expect(lowerKernel(kernel, "vector", { target: "webgpu" }).body.opsOf(gpu.Barrier)).toHaveLength(barriers);
 });
+
+test.each([
+  ["are read back", "tl.store(y + at, at, at < 999)\ntl.store(x + at, tl.load(y + at))", 1],
+  ["are changed in place", "tl.store(y + at, tl.load(y + at) + 1)", 0],
+])("halves that a neighbouring thread stores %s", (_, lines, barriers) => {
+  const body = `at = n + tl.arange(0, 1024)\n${lines}`;
+  const kernel = kernelFor({ body, arrays: { x: ["fp16", 0], y: ["fp16", 0] }, scalars: { n: 0 } });
+  const options = { target: "webgpu", features: ["subgroups"] } as const;
+  const { body: lowered } = lowerKernel(kernel.with({ signature: "*fp16:16,*fp16:16,i32" }), "vector", options);
+  expect(lowered.opsOf(gpu.Shuffle)).not.toHaveLength(0);
+  expect(lowered.opsOf(gpu.Barrier)).toHaveLength(barriers);
+});

@@ -20,7 +20,7 @@ import {
 } from "../../../ir/index.js";
 import { sameLayout, sumOf } from "../bit-layout.js";
 import { separateHazards } from "../hazards.js";
-import { layoutOfAccess } from "../runs.js";
+import { layoutOfAccess, type RunNotes } from "../runs.js";
 
 export const orderAccesses = definePass("order-accesses", "Puts barriers between accesses to one place.", (module) => {
   const analysis = new IndexAnalysis(module);
@@ -57,6 +57,9 @@ function staysWithOneThread(earlier: Op, later: Op): boolean {
   const [first, second] = [earlier, later].map(layoutOfAccess);
   const hasCopies = first.threads.length === 0 || first.threads.includes(0);
   const bothWrite = earlier.has("writes") && later.has("writes");
+  // In a chain of pairs, an element may be stored by the next thread.
+  const [before, after] = [earlier, later].map(({ attrs }) => (attrs as RunNotes)["gpu.chain"]);
+  if (earlier.has("writes") && before !== after) return false;
   return sameLayout(first, second) && (bothWrite || !hasCopies);
 }
 
