@@ -7,7 +7,6 @@ export { divisorOver, fullRange, type IndexFacts, type Range } from "./indices/f
 export * from "./indices/masked.js";
 export * from "./indices/terms.js";
 export * from "./lifetimes.js";
-export * from "./loops.js";
 export * from "./program-periods.js";
 export * from "./reach.js";
 export * from "./slice.js";

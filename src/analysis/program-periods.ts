@@ -10,6 +10,7 @@ import {
   type Op,
   type OpDef,
   scf,
+  tripCount,
   tt,
   type Value,
   view,
@@ -17,7 +18,6 @@ import {
 import { mayOverlap } from "./aliasing.js";
 import type { IndexAnalysis } from "./indices/analysis.js";
 import { gcd, lcm, shiftFactor } from "./indices/divisors.js";
-import { tripCount } from "./loops.js";
 import { backwardSlice } from "./slice.js";
 
 /** Every lane is greater by `gain`, in wrapping arithmetic, in the program that comes `programs` later along x. */

@@ -14,6 +14,7 @@ export * from "./junction.js";
 export * from "./lanes.js";
 export * from "./lists.js";
 export * from "./location.js";
+export * from "./loops.js";
 export * from "./marks.js";
 export * from "./module.js";
 export * from "./rewrite.js";

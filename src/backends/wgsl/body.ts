@@ -1,5 +1,4 @@
 // Prints the body of `main`: a `let` for each value, and a `var` for each that control flow hands on.
-import { tripCount } from "../../analysis/index.js";
 import {
   arith,
   type Block,
@@ -16,6 +15,7 @@ import {
   scf,
   TextWriter,
   type Type,
+  tripCount,
   tt,
   UniqueNames,
   type Value,

@@ -1,6 +1,5 @@
 // Counts flops and bytes in a `views` module.
 
-import { tripCount } from "../../analysis/index.js";
 import type { Observer, Tile } from "../../backends/interp/index.js";
 import {
   type Block,
@@ -15,6 +14,7 @@ import {
   shapeOf,
   sourceAxes,
   stridesOf,
+  tripCount,
   tt,
   type Value,
   view,

@@ -1,6 +1,6 @@
 /** The tiles that come again in later programs, and that cost more to compute than to keep. */
 
-import { backwardSlice, IndexAnalysis, ProgramPeriods, tripCount } from "../../../analysis/index.js";
+import { backwardSlice, IndexAnalysis, ProgramPeriods } from "../../../analysis/index.js";
 import {
   byteSize,
   elementOf,
@@ -10,6 +10,7 @@ import {
   type OpOf,
   scf,
   shapeOf,
+  tripCount,
   tt,
   type Value,
   view,

@@ -8,7 +8,7 @@
  *            %c = view.load %kept[%form]
  */
 
-import { inOrderOfDefinition, tripCount } from "../../../analysis/index.js";
+import { inOrderOfDefinition } from "../../../analysis/index.js";
 import {
   arith,
   type Block,
@@ -18,6 +18,7 @@ import {
   i1,
   named,
   type Op,
+  tripCount,
   tt,
   type Value,
   view,

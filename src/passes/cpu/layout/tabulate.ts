@@ -8,7 +8,7 @@
  *            %y = arith.select splat(%pays), (view.load %table[bitcast %x]), truncf gelu(extf %x)
  */
 
-import { backwardSlice, tripCount } from "../../../analysis/index.js";
+import { backwardSlice } from "../../../analysis/index.js";
 import {
   arith,
   type Block,
@@ -24,6 +24,7 @@ import {
   type Op,
   shapeOf,
   tensorType,
+  tripCount,
   tt,
   type Value,
   view,

@@ -7,7 +7,6 @@
  */
 
 import type { WebGpuTarget } from "../../../abi/target.js";
-import { tripCount } from "../../../analysis/index.js";
 import {
   Builder,
   bf16,
@@ -25,6 +24,7 @@ import {
   scf,
   shapeOf,
   type Type,
+  tripCount,
   tt,
   type Value,
 } from "../../../ir/index.js";

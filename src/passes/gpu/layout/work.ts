@@ -1,5 +1,4 @@
 // What a layout costs apart from loads and stores, in the units of `Traffic`. These too are guesses.
-import { tripCount } from "../../../analysis/index.js";
 import {
   formatAttr,
   type Module,
@@ -9,6 +8,7 @@ import {
   sameShape,
   scf,
   shapeOf,
+  tripCount,
   tt,
 } from "../../../ir/index.js";
 import { among, bitsOfAxis, type Layout, mapLayout, unbroadcasting } from "../bit-layout.js";

@@ -1,4 +1,6 @@
-import { numberOf, type Op, scf } from "../ir/index.js";
+import type { Op } from "./core.js";
+import { numberOf } from "./dialects/arith/constant.js";
+import { scf } from "./dialects/index.js";
 
 /** Undefined unless it is an `scf.for` with constant bounds. */
 export function tripCount(loop: Op): number | undefined {
