@@ -20,7 +20,10 @@ import { floorToPowerOfTwo } from "../workgroup.js";
 import { suitsMatrixUnits } from "./use-matrix-units.js";
 
 const THREADS_PER_WARP = 32;
-/** Beyond this, a thread's results of a dot no longer fit its registers beside the operands. */
+/**
+ * Beyond this, a thread's results of a dot no longer fit its registers beside the operands. Matrix units
+ * allow more, which is worth it only once a workgroup has ample threads.
+ */
 const MOST_SUMS = { plain: 64, matrix: 128 };
 
 /** For each thread. More than `liked` make long code, and more than `most` spill. */
@@ -56,8 +59,8 @@ function hintedThreads(module: Module): number {
 function threadsForSums(module: Module): number {
   const target = webGpuTargetOf(module);
   return module.body.opsOf(tt.Dot).reduce((most, dot) => {
-    const sums = suitsMatrixUnits(dot, target) ? MOST_SUMS.matrix : MOST_SUMS.plain;
-    return Math.max(most, largest([dot]) / sums);
+    const [liked, fewest] = [MOST_SUMS.plain, MOST_SUMS.matrix].map((sums) => largest([dot]) / sums);
+    return Math.max(most, suitsMatrixUnits(dot, target) ? clamp(AMPLE_THREADS, fewest, liked) : liked);
   }, 1);
 }
 
