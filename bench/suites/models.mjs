@@ -3,7 +3,6 @@ import { openDevice } from "tilec";
 import { describeGpu } from "../gpu-workloads.mjs";
 import { launchesOf, MODELS, openLaunch, record } from "../models/recordings.mjs";
 import { summarize } from "../models/summary.mjs";
-import { medianMs } from "../workloads.mjs";
 
 export const title = "Speed beside Triton on the launches of real models";
 export const names = MODELS;
@@ -14,28 +13,29 @@ export const prepare = record;
 const GRAPH_MS = 20;
 /** An idle GPU runs at half its clock for a while. */
 const WARM_UP_MS = 1500;
+/** The launches take turns, so that a pause of the host or the driver spoils only one round of each. */
+const ROUNDS = 4;
 
 export async function measure(model, { portable }) {
   const device = await openDevice("webgpu", { portable });
   // All is compiled first, so that the GPU stays busy while it is timed.
-  const launches = [];
+  const rows = [];
   for (const launch of launchesOf(model)) {
     const { run } = await openLaunch(device, launch);
     const count = Math.ceil(GRAPH_MS / launch.tritonMs);
     const graph = await device.capture(async () => {
       for (let turn = 0; turn < count; turn++) await run();
     });
-    launches.push({ ...launch, graph, count });
+    rows.push({ ...launch, graph, count, ms: Infinity, baselineMs: launch.tritonMs });
   }
-  const rows = [];
-  for (const { name, tritonMs, graph, count } of launches) {
-    const runGraph = async () => {
-      await graph.run();
-      await device.synchronize();
-    };
-    const ms = await medianMs(runGraph, { warmUpMs: rows.length === 0 ? WARM_UP_MS : 0, rounds: 3, maxCount: 1 });
-    rows.push({ name, ms: ms / count, baselineMs: tritonMs });
-  }
+  const msOf = async ({ graph, count }) => {
+    const start = performance.now();
+    await graph.run();
+    await device.synchronize();
+    return (performance.now() - start) / count;
+  };
+  for (const end = performance.now() + WARM_UP_MS; performance.now() < end; ) await msOf(rows[0]);
+  for (let round = 0; round < ROUNDS; round++) for (const row of rows) row.ms = Math.min(row.ms, await msOf(row));
   await device.close();
-  return summarize(rows, `Triton ${launches[0].triton}`);
+  return summarize(rows, `Triton ${rows[0].triton}`);
 }
