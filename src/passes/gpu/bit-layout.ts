@@ -8,7 +8,7 @@
  * hold copies of what threads 0 to 7 do. Reshaping changes nothing in this picture; transposing, broadcasting and
  * reducing each rename or drop some bits.
  */
-import { type Shape, sameShape, stridesOf, type Value } from "../../ir/index.js";
+import { generate, type Shape, sameShape, stridesOf, type Value } from "../../ir/index.js";
 
 export type Bits = readonly number[];
 
@@ -32,7 +32,7 @@ export function layoutOf({ type }: Value): Layout {
 
 /** 1, 2, 4 and so on below `size`, each times `stride`. */
 export function bitsBelow(size: number, stride = 1): number[] {
-  return Array.from({ length: Math.max(0, Math.log2(size)) }, (_, position) => stride << position);
+  return generate(Math.floor(Math.log2(size)), (position) => stride << position);
 }
 
 /** The bits of the index that count along an axis, lowest first. */
@@ -99,7 +99,7 @@ export function dealBits(bits: Bits, registers: Bits, threadBits: number): Layou
   const rest = without(bits, registers);
   return {
     registers: [...registers, ...rest.slice(threadBits)],
-    threads: Array.from({ length: threadBits }, (_, position) => rest[position] ?? 0),
+    threads: generate(threadBits, (position) => rest[position] ?? 0),
   };
 }
 

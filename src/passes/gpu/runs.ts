@@ -2,7 +2,7 @@
 
 import { divisorOver, type IndexAnalysis, splitMask } from "../../analysis/index.js";
 import { byteSize, elementOf, type Op, QUAD_BYTES, shapeOf, type Value, view } from "../../ir/index.js";
-import { type Bits, bitsOfAxis, type Layout, layoutOf } from "./bit-layout.js";
+import { type Bits, bitsBelow, bitsOfAxis, type Layout, layoutOf } from "./bit-layout.js";
 
 /** What assign-bindings notes on a load or store. A list has register bits of its layout. */
 export type RunNotes = {
@@ -22,7 +22,8 @@ export type RunNotes = {
 
 /** The index bits that leave a tile as it is, or the address of a view. */
 export function equalBits(value: Value, analysis: IndexAnalysis): Bits {
-  return analysis.of(value).steps.flatMap((step, position) => (step === 0 ? [2 ** position] : []));
+  const { steps } = analysis.of(value);
+  return bitsBelow(2 ** steps.length).filter((_, position) => steps[position] === 0);
 }
 
 /** The index bits that move the address by 1, 2, 4 and so on, for a run of up to `bytes`. */

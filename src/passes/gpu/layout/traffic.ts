@@ -116,6 +116,9 @@ export class Traffic {
     const { bytes } = this.#distancesOf(access);
     const places = combinations(layout.threads.slice(0, COALESCED_BITS).map((bit) => bytes.get(bit) ?? 0));
     const touched = (size: number): number => new Set(places.map((place) => Math.floor(place / size))).size;
+    const each = COST.instruction + (view.partsOf(accessed).indices.length > 0 ? COST.gatheredAddress : 0);
+    if (!access.has("writes")) return instructions * (each + touched(LINE_BYTES));
+
     const fillsWords = (bits: Bits): boolean => 2 ** bits.length * bytesOf(access) >= 4;
     const slowdown =
       !fillsWords(run) && !this.#inHalves.has(access)
@@ -125,9 +128,9 @@ export class Traffic {
           : SLOWDOWN.unaligned;
     // What a store leaves untouched of a sector has to be merged with it.
     const filled = (new Set(places).size * 2 ** run.length * bytesOf(access)) / SECTOR_BYTES;
-    const written = COST.sector * (2 * touched(SECTOR_BYTES) - Math.min(filled, touched(SECTOR_BYTES))) * slowdown;
-    const address = view.partsOf(accessed).indices.length > 0 ? COST.gatheredAddress : 0;
-    return instructions * (COST.instruction + address + (access.has("writes") ? written : touched(LINE_BYTES)));
+    const sectors = touched(SECTOR_BYTES);
+    const written = COST.sector * (2 * sectors - Math.min(filled, sectors)) * slowdown;
+    return instructions * (each + written);
   }
 
   #distancesOf(access: Op): Distances {

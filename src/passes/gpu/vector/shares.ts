@@ -3,6 +3,7 @@ import {
   arith,
   type Builder,
   elementOf,
+  generate,
   gpu,
   i32,
   i64,
@@ -29,8 +30,7 @@ export interface Thread {
 }
 
 /** 0, `step`, twice that and so on below `end`. */
-export const upTo = (end: number, step = 1): number[] =>
-  Array.from({ length: Math.ceil(end / step) }, (_, turn) => turn * step);
+export const upTo = (end: number, step = 1): number[] => generate(Math.ceil(end / step), (turn) => turn * step);
 
 export const lanesOf = (share: Value): number => laneCount(share);
 
