@@ -41,7 +41,7 @@ export const balanceThreads = definePass("balance-threads", "Fits the workgroup 
   module.attrs = { ...module.attrs, threads: Math.max(fewer, more) };
 });
 
-/** The elements that a thread needs. Kernels of 32-bit elements gain nothing from more, and have no such number. */
+/** The elements that a thread needs. Only narrow ones gain from being more than `num_warps` makes them. */
 function fewestIfPointwise(ops: readonly Op[], isLargest: (value: Value) => boolean): number {
   if (ops.some((op) => op.regions.length > 0 && !op.is(scf.If))) return 0;
   const moved = ops.filter(view.isAccess).map(view.viewOf).filter(isLargest);

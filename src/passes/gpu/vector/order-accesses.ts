@@ -74,22 +74,14 @@ function termsOf(sum: Value, depth = 0): Value[] {
 /** How far one view lies from the other, if they differ only by a constant. */
 function shiftBetween(first: Value, second: Value): number | undefined {
   const [a, b] = [first, second].map(view.partsOf);
-  const sameValues = (x: readonly Value[], y: readonly Value[]): boolean =>
-    x.length === y.length && x.every((value, place) => value === y[place]);
-  if (
-    first.type !== second.type ||
-    !sameValues([a.array, ...a.strides, ...a.indices], [b.array, ...b.strides, ...b.indices])
-  )
-    return undefined;
+  const [parts, others] = [a, b].map(({ array, strides, indices }) => [array, ...strides, ...indices]);
+  const isAlike = parts.length === others.length && parts.every((part, place) => part === others[place]);
+  if (first.type !== second.type || !isAlike) return undefined;
   const counts = new Map<Value, number>();
-  for (const [offset, sign] of [
-    [a.offset, -1],
-    [b.offset, 1],
-  ] as const)
-    for (const term of termsOf(offset)) counts.set(term, (counts.get(term) ?? 0) + sign);
-  const shift = sumOf(
-    Array.from(counts, ([term, count]) => (count === 0 ? 0 : count * (numberOf(term) ?? Number.NaN))),
-  );
+  for (const term of termsOf(a.offset)) counts.set(term, (counts.get(term) ?? 0) - 1);
+  for (const term of termsOf(b.offset)) counts.set(term, (counts.get(term) ?? 0) + 1);
+  const unshared = [...counts].filter(([, count]) => count !== 0);
+  const shift = sumOf(unshared.map(([term, count]) => count * (numberOf(term) ?? Number.NaN)));
   return Number.isNaN(shift) ? undefined : shift;
 }
 

@@ -9,6 +9,7 @@ const FRACTION_BITS = 7;
 const [SIGN, FRACTION, F16_INFINITY] = [0x8000, 0x7f, 0x7c00];
 /** A shift by one of these drops an element's sign, and brings its exponent to the top byte. */
 const TO_TOP = [1, 17];
+/** With these bits, two small integers are normal f16, whose maxima take one instruction. */
 const NORMAL_HALVES = 0x04000400;
 const LAST_PLACE = 2 ** (24 - FRACTION_BITS);
 
@@ -16,7 +17,7 @@ const isWide = (share: Value): boolean => elementOf(share.type) === f32;
 const asFloats = (builder: Builder, bits: Value): Value => builder.cast(arith.Bitcast, bits, f32);
 const asBits = (builder: Builder, floats: Value): Value => builder.cast(arith.Bitcast, floats, i32);
 
-/** Added to a number whose last place is one step of bf16, it is rounded to such steps. This needs room above and below. */
+/** For floats far from the ends of f32's range. Each is added to a number whose last place is its own step in bf16. */
 function roundedToBf16(builder: Builder, floats: Value): Value {
   const binade = asFloats(builder, builder.and(asBits(builder, floats), 0xff800000));
   const plus = (times: number, addend: Value): Value =>
