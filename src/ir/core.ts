@@ -134,6 +134,11 @@ export class Op<A extends Attrs = Attrs, N = unknown> {
     return false;
   }
 
+  /** The op of `block` that encloses this one, or is it. */
+  ancestorIn(block: Block | undefined): Op | undefined {
+    return this.block === block ? this : this.parent?.ancestorIn(block);
+  }
+
   moveBefore(anchor: Op): void {
     anchor.block?.insert(this, anchor);
   }

@@ -1,7 +1,5 @@
-import { incomingValues, type Op, scf, type Value } from "../../ir/index.js";
+import { incomingValues, isLoop, type Op, scf, type Value } from "../../ir/index.js";
 import type { Variable } from "./indices.js";
-
-export const isLoop = (op: Op): boolean => op.is(scf.For) || op.is(scf.While);
 
 /** The indices of a `forall` on which each value of its body may depend. */
 export class Dependence {

@@ -4,8 +4,7 @@
  *   before:  scf.while { %c = tt.load %p; ... }
  *   after:   %c = tt.load %p, %is_inside;  scf.while { ... }
  */
-import { array, Builder, definePass, type Module, type Op, tt, type Value } from "../../ir/index.js";
-import { isLoop } from "./dependence.js";
+import { array, Builder, definePass, loopsAround, type Module, type Op, tt, type Value } from "../../ir/index.js";
 import { allocationOf, elementsIn, writtenBy } from "./memory.js";
 
 export const hoistLoads = definePass(
@@ -24,12 +23,6 @@ export const hoistLoads = definePass(
     }
   },
 );
-
-/** The innermost first. */
-function loopsAround({ parent }: Op): Op[] {
-  if (!parent) return [];
-  return [...(isLoop(parent) ? [parent] : []), ...loopsAround(parent)];
-}
 
 function isInvariant(value: Value, loop: Op): boolean {
   const sources = new Set([value]);

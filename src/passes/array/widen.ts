@@ -12,6 +12,7 @@ import {
   elementOf,
   i1,
   isConstant,
+  isLoop,
   type Op,
   type OpOf,
   readsMemory,
@@ -21,7 +22,7 @@ import {
 } from "../../ir/index.js";
 import { forallBlocks, type Machine } from "./blocks.js";
 import { identityOf } from "./combiners.js";
-import { Dependence, isLoop } from "./dependence.js";
+import { Dependence } from "./dependence.js";
 import type { Draft, Lowered } from "./draft.js";
 import { Variable } from "./indices.js";
 import { capturesOf } from "./memory.js";

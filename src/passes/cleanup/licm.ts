@@ -3,7 +3,7 @@
  *   before:  scf.for %i ... { %s = arith.muli %n, %m; %t = arith.addi %i, %s }
  *   after:   %s = arith.muli %n, %m; scf.for %i ... { %t = arith.addi %i, %s }
  */
-import { type Block, concatenate, definePass, type Op, scf, tt, type Value } from "../../ir/index.js";
+import { type Block, concatenate, definePass, isLoop, type Op, tt, type Value } from "../../ir/index.js";
 
 export const licm = definePass("licm", "Moves invariant code out of loops.", (module) => {
   hoistInvariants(module.body);
@@ -12,10 +12,7 @@ export const licm = definePass("licm", "Moves invariant code out of loops.", (mo
 /** Says whether anything moved. */
 export function hoistInvariants(body: Block): boolean {
   let changed = false;
-  const innermostFirst = body
-    .walk()
-    .filter((op) => op.is(scf.For) || op.is(scf.While))
-    .reverse();
+  const innermostFirst = body.walk().filter(isLoop).reverse();
   for (const loop of innermostFirst) {
     for (const op of concatenate(loop.regions.map((region) => region.ops))) {
       if (!isInvariant(op, loop)) continue;

@@ -1,4 +1,4 @@
-import { type Block, type Op, scf } from "../../ir/index.js";
+import { type Block, isLoop, type Op, scf } from "../../ir/index.js";
 
 /** How threads may get in each other's way in one kind of memory. */
 export interface HazardRules {
@@ -36,7 +36,7 @@ export function separateHazards(body: Block, rules: HazardRules): void {
         const key = rules.keyOf(op);
         pending.set(key, { op, sameTrip: pending.get(key)?.sameTrip ?? true });
       } else if (op.is(scf.If)) pending = joined(visit(op.regions[0], pending), visit(op.regions[1], pending));
-      else if (op.is(scf.For) || op.is(scf.While)) pending = visitLoop(op, pending);
+      else if (isLoop(op)) pending = visitLoop(op, pending);
     }
     return pending;
   };

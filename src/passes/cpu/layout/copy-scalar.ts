@@ -36,8 +36,7 @@ export class ScalarCopier {
   }
 
   #existsAt(anchor: Op, { op, block }: Value): boolean {
-    let ancestor: Op | undefined = anchor;
-    while (ancestor && ancestor.block !== block) ancestor = ancestor.parent;
+    const ancestor = anchor.ancestorIn(block);
     return ancestor !== undefined && this.#place(op) < this.#place(ancestor);
   }
 }

@@ -12,6 +12,7 @@ import {
   definePass,
   elementOf,
   i1,
+  isLoop,
   type Op,
   scf,
   shapeOf,
@@ -41,11 +42,11 @@ export const keepInRegisters = definePass(
 );
 
 const opsIn = (loop: Op): Op[] => loop.regions.flatMap((region) => region.walk());
-const isControl = (op: Op): boolean => op.is(scf.For) || op.is(scf.While) || op.is(scf.If) || op.has("terminator");
+const isControl = (op: Op): boolean => isLoop(op) || op.is(scf.If) || op.has("terminator");
 
 function shortLoopsIn(block: Block): Op[] {
   return block.ops.flatMap((op) => {
-    const carriesTiles = (op.is(scf.For) || op.is(scf.While)) && op.operands.some(isTile);
+    const carriesTiles = isLoop(op) && op.operands.some(isTile);
     return carriesTiles && [op, ...opsIn(op)].every(fitsRegisters) ? op : op.regions.flatMap(shortLoopsIn);
   });
 }

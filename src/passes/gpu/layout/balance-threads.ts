@@ -7,7 +7,18 @@
  */
 
 import type { WebGpuTarget } from "../../../abi/target.js";
-import { byteSize, definePass, elementOf, laneCount, type Op, scf, tt, type Value, view } from "../../../ir/index.js";
+import {
+  byteSize,
+  definePass,
+  elementOf,
+  isLoop,
+  laneCount,
+  type Op,
+  scf,
+  tt,
+  type Value,
+  view,
+} from "../../../ir/index.js";
 import { floorToPowerOfTwo, workgroupOf } from "../workgroup.js";
 
 /** Elements of the largest tile for each thread. A gathered one has an address of its own. */
@@ -50,7 +61,7 @@ function fewestIfPointwise(ops: readonly Op[], isLargest: (value: Value) => bool
 }
 
 function fewestThreads(ops: readonly Op[], { subgroups }: WebGpuTarget): number {
-  const loops = ops.filter((op) => op.is(scf.For) || op.is(scf.While));
+  const loops = ops.filter(isLoop);
   const writes = loops.some(({ regions }) => regions.some((body) => body.walk().some((op) => op.has("writes"))));
   const fewest = FEWEST_THREADS[writes ? "writingInLoop" : loops.length > 0 ? "looping" : "straight"];
   // Only a workgroup that fills the largest subgroup may shuffle.

@@ -108,8 +108,7 @@ class Order {
   canDelay(load: Op, sink: Op): boolean {
     const accessed = view.viewOf(load);
     const allocation = allocationOf(this.module, view.partsOf(accessed).array);
-    let outer = sink;
-    while (outer.block !== load.block) outer = outer.parent as Op;
+    const outer = sink.ancestorIn(load.block) as Op;
     const end = outer === sink ? this.timeOf(sink) : this.timeOf(outer.regions.at(-1)?.last as Op);
     return this.writes.every(({ op, accessed: written, array }) => {
       const isBetween = this.timeOf(op) > this.timeOf(load) && this.timeOf(op) <= end;

@@ -11,6 +11,7 @@ import {
   definePass,
   incomingValues,
   Junction,
+  loopsAround,
   type Module,
   type Op,
   scf,
@@ -49,8 +50,7 @@ export const cutKernel = definePass("cut-kernel", "Runs a kernel once for each c
 /** Whether the op is a store that runs at most once, to an array that nothing else touches. Its lanes may then go in any order. */
 function isAlone(store: Op, module: Module): boolean {
   if (!store.is(view.Store) || shapeOf(view.viewOf(store).type).length === 0) return false;
-  for (let { parent } = store; parent; parent = parent.parent)
-    if (parent.is(scf.For) || parent.is(scf.While)) return false;
+  if (loopsAround(store).length > 0) return false;
   const others = module.body.walk().filter((op) => view.isAccess(op) && op !== store);
   return others.every((op) => !op.attrs.isVolatile && !mayOverlap(module, view.viewOf(op), view.viewOf(store)));
 }

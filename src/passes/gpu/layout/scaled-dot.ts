@@ -7,10 +7,9 @@ import {
   elementOf,
   f32,
   gpu,
+  loopsAround,
   math,
-  type Op,
   type OpOf,
-  scf,
   shapeOf,
   tt,
   type Value,
@@ -139,8 +138,12 @@ export class Scaler {
   rewrite(dot: Dot): void {
     const operands = [dot.named.a, dot.named.b];
     const sources = [...new Set(operands.map(untransposed))];
-    const isNew = (tile: Value): boolean => !isInReach(this.factors.get(tile), dot);
-    const loop = innermostLoop(dot);
+    // Dots are rewritten in order, so a factor in an enclosing block comes before this one.
+    const isNew = (tile: Value): boolean => {
+      const factor = this.factors.get(tile);
+      return !factor || !dot.ancestorIn(factor.tile.block);
+    };
+    const [loop] = loopsAround(dot);
     if (loop)
       this.measure(
         Builder.before(loop),
@@ -164,12 +167,3 @@ export class Scaler {
 }
 
 const untransposed = (tile: Value): Value => tile.definedBy(tt.Trans)?.source ?? tile;
-
-function innermostLoop({ parent }: Op): Op | undefined {
-  return !parent || parent.is(scf.For) || parent.is(scf.While) ? parent : innermostLoop(parent);
-}
-
-/** Dots are rewritten in order, so a factor in an enclosing block comes before this one. */
-function isInReach(factor: Factor | undefined, op: Op | undefined): boolean {
-  return factor !== undefined && op !== undefined && (op.block === factor.tile.block || isInReach(factor, op.parent));
-}

@@ -20,11 +20,6 @@ export const delayPrefetch = definePass("delay-prefetch", "Moves early loads pas
   }
 });
 
-/** The op of `block` that holds `op`, or is it. */
-function outermost(op: Op, block: Block): Op {
-  return op.block === block ? op : outermost(op.parent as Op, block);
-}
-
 /** The last op of the trip that uses a value, or that stages what is computed from it. */
 function lastUse(value: Value, trip: Block, places: ReadonlyMap<Op, number>): Op | undefined {
   const reached = new Set(value.users);
@@ -33,7 +28,7 @@ function lastUse(value: Value, trip: Block, places: ReadonlyMap<Op, number>): Op
     for (const { users } of results) for (const user of users) reached.add(user);
   }
   const uses = [...value.users, ...[...reached].filter((op) => op.is(gpu.SharedStore) && op.block === trip)];
-  const ops = uses.map((op) => outermost(op, trip)).filter((op) => op !== trip.terminator);
+  const ops = uses.map((op) => op.ancestorIn(trip) as Op).filter((op) => op !== trip.terminator);
   return ops.toSorted((a, b) => (places.get(a) ?? 0) - (places.get(b) ?? 0)).at(-1);
 }
 

@@ -145,11 +145,12 @@ export function matrixDot(
   while (steps.length > 0 && sumOf(placements().map(({ size }) => size)) > roomOf(thread))
     roundBits.push(steps.pop() as number);
 
+  const placed = placements();
+  const sizes = placed.map(({ size }) => size);
   let sums = [...addend];
   for (const index of combinations(roundBits)) {
-    const sizes = placements().map(({ size }) => size);
     const buffer = allocate(thread, sumOf(sizes));
-    const loaders = placements().map((placement, side) => {
+    const loaders = placed.map((placement, side) => {
       const { words, layout, major } = operands[side];
       const round: Round = { bits: inOperand(side, roundBits), index: inOperand(side, [index])[0] };
       const start = side * sizes[0];

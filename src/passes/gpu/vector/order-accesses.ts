@@ -11,10 +11,10 @@ import {
   Builder,
   definePass,
   gpu,
+  loopsAround,
   type Module,
   numberOf,
   type Op,
-  scf,
   type Value,
   view,
 } from "../../../ir/index.js";
@@ -87,8 +87,7 @@ function shiftBetween(first: Value, second: Value): number | undefined {
 
 /** How a view moves from one trip of the loops around it to any other. */
 function axisOfTrips(accessed: Value, analysis: IndexAnalysis): Axis {
-  let outermost: Op | undefined;
-  for (let op = accessed.block?.parent; op; op = op.parent) if (op.is(scf.For) || op.is(scf.While)) outermost = op;
+  const outermost = loopsAround(accessed).at(-1);
   const moving = termsOf(view.partsOf(accessed).offset).filter((term) => outermost?.encloses(term));
   // Trips past the longest span are not counted. Four fill it, so that no other axis finds room beyond them.
   const stride = Math.min(LONGEST_SPAN / 4, ...moving.map((term) => analysis.divisor(term)));

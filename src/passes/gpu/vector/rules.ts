@@ -41,7 +41,7 @@ import {
   upTo,
   viaWords,
 } from "./shares.js";
-import { convert } from "./staging.js";
+import { allocate, convert } from "./staging.js";
 import { store } from "./store.js";
 
 export interface Context extends AccessContext {
@@ -136,7 +136,7 @@ const window: Rule = (context, { operands: [low, high], result }) => {
 const uniform: Rule = (context, { operands }) => {
   const { builder, workgroup } = context;
   return viaWords(builder, operands, (words) => {
-    const buffer = builder.value(gpu.Alloc, [], { size: 1 }, gpu.QUADS);
+    const buffer = allocate(context, 1);
     const quad = pick(builder, concat(builder, words), [0, words.length - 1, 0, 0]);
     builder.op(gpu.SharedStore, [buffer, builder.int(0), quad, isOwner(context, scalarLayout(workgroup.threadBits))]);
     const seen = builder.value(gpu.SharedLoad, [buffer, builder.int(0)], { uniform: true });
